@@ -1,0 +1,1 @@
+"""Readers for sensor logs and activity labels."""

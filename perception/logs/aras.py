@@ -1,0 +1,59 @@
+"""ARAS days: a line a second, with the states of 20 sensors and the activity of each of two residents."""
+
+import re
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+
+from perception.errors import InputError, Place
+from perception.logs.log import Log, Options
+from perception.logs.rows import add_labels, add_readings, changes, runs, typed
+from perception.text import read_text
+
+SENSORS, RESIDENTS = 20, 2
+ROW = rf"^\s*(?:[01][ \t,;]+){{{SENSORS}}}[0-9]+[ \t,;]+[0-9]+\s*$"
+FIRST_DAY = datetime(2000, 1, 1)  # The files have no dates.
+
+
+def is_aras(text: str) -> bool:
+    return re.match(ROW, text.lstrip()[:200].partition("\n")[0]) is not None
+
+
+def read_aras(text: str, options: Options, file: str) -> Log:
+    day = re.search(r"(?i)day\D?(\d{1,4})", Path(file).name)
+    if day is None:
+        raise InputError("an ARAS file's name must give its day, as DAY_7.txt does. Rename it.", Place(file))
+    log = Log("aras", notes=[f"ARAS has no dates: day 1 is read as {FIRST_DAY:%Y-%m-%d}."])
+    legend, log.home = _legend(Path(file))
+    described = {row[0]: row[1:] for row in re.findall(r"(?m)^(\d+)\t+(\w+)\s*\t+(.+?)\s*\t+(.+?)\s*$", legend)}
+    activities = dict(re.findall(r"(?m)^(\d+)\t([^\t\n]+?)\s*$", legend))
+    sensors = {str(i): described.get(str(i), (f"sensor{i}", None, None)) for i in range(1, SENSORS + 1)}
+
+    rows = pl.DataFrame({"text": text.split("\n")}).with_row_index("line", 1).filter(pl.col("text").str.contains(r"\S"))
+    fields = [str(i) for i in range(1, SENSORS + RESIDENTS + 1)]
+    rows = rows.select(
+        "line",
+        time=pl.lit(FIRST_DAY + timedelta(int(day[1]) - 1)) + pl.duration(seconds=pl.int_range(pl.len())),
+        source=pl.lit(""),
+        problem=pl.when(~pl.col("text").str.contains(ROW)).then(pl.lit("expected 20 states and 2 activity numbers")),
+        cells=pl.col("text").str.extract_all("[0-9]+").list.to_struct(fields=fields),
+    )
+    rows = typed(rows.unnest("cells"), log, options, file)
+    details = pl.DataFrame(list(sensors.values()), dict.fromkeys(("source", "type", "title"), pl.String), orient="row")
+    readings = changes(rows, {column: name for column, (name, *_) in sensors.items()})
+    add_readings(log, typed(readings.join(details, on="source", maintain_order="left"), log, options, file))
+    for resident, column in enumerate(fields[SENSORS:], 1):
+        own = rows.select("line", "time", activity=pl.col(column).replace(activities), actor=pl.lit(str(resident)))
+        add_labels(log, runs(own, sampled=True))
+    return log
+
+
+def _legend(day: Path) -> tuple[str, str | None]:
+    """The text of the house's README, which names sensors and activities, and the house's name if it gives one."""
+    for house in day.resolve().parents[:2]:
+        for readme in sorted([*house.glob("README*"), *house.parent.glob("README_*")]):
+            named = readme.stem.casefold() == f"readme_{house.name}".casefold()
+            if (named or readme.stem == "README") and "SENSOR EXPLANATIONS" in (text := read_text(readme)):
+                return text, house.name if named else None
+    return "", None

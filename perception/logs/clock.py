@@ -1,0 +1,142 @@
+"""Dates and times as people and programs write them, read as instants."""
+
+import polars as pl
+
+from perception.errors import InputError, Place
+from perception.logs.log import INSTANT, Options
+
+MONTHS = dict(zip(("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"), range(1, 13), strict=True))
+SPELLED = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(?P<a>[0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<b>[0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
+    r"[-/., ]+(?P<c>[0-9]{1,4})(?:[t_, ]+| at )"
+    r"(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]+))?)?"
+    r"\s?(?P<half>[ap])?\.?m?\.?\s?(?P<utc>z|utc|gmt)?(?:(?P<sign>[+-])(?P<east>[0-9]{2}):?(?P<and>[0-9]{2})?)?$"
+)
+YEARS = (1971, 2200)
+SPREADSHEET_EPOCH = 25569  # 1970-01-01 as a spreadsheet's day number.
+
+
+def instants(cells: pl.Series, lines: pl.Series, options: Options, file: str) -> pl.DataFrame:
+    """Columns `instant`, in UTC; `problem`, where the instant is null; and `guessed`, for the repeated autumn hour."""
+    if cells.dtype == INSTANT:
+        return cells.to_frame("instant").with_columns(problem=pl.lit(None, pl.String), guessed=False)
+    frame = _wall_clock(cells, lines, options.dates, file) if cells.dtype == pl.String else cells.to_frame("wall").with_columns(zoned=False)
+    wall, local = pl.col("wall"), pl.when(~pl.col("zoned")).then("wall")
+    frame = frame.with_columns(
+        pl.when(wall.is_between(pl.datetime(YEARS[0], 1, 1), pl.datetime(YEARS[1], 1, 1))).then(wall)
+    ).with_columns(early=_in_zone(local, options.zone, "earliest"), late=_in_zone(local, options.zone, "latest"))
+    frame = frame.with_columns(instant=pl.coalesce("early", wall.dt.replace_time_zone("UTC").cast(INSTANT)), guessed=False)
+    if (frame["early"] != frame["late"]).any():
+        frame = _repeated_hour(frame)
+    skipped = wall.is_not_null() & ~pl.col("zoned") & pl.col("early").is_null()
+    problem = (
+        pl.when(wall.is_null())
+        .then(pl.lit("no date and time such as 2024-03-31 14:05:00"))
+        .when(skipped)
+        .then(pl.lit(f"clocks in {options.zone} skipped this time; give the logger's zone with --tz"))
+    )
+    return frame.select(pl.when(~skipped).then("instant"), problem.alias("problem"), "guessed")
+
+
+def _in_zone(wall: pl.Expr, zone: str, ambiguous: str) -> pl.Expr:
+    zoned = wall.dt.replace_time_zone(zone, ambiguous=pl.lit(ambiguous), non_existent="null")
+    return zoned.dt.convert_time_zone("UTC")
+
+
+def _repeated_hour(frame: pl.DataFrame) -> pl.DataFrame:
+    """When clocks go back, rows are in the second pass once the time has stepped back within that hour."""
+    twice = (pl.col("early") != pl.col("late")).fill_null(False)
+    frame = frame.with_columns(run=twice.rle_id(), back=twice & twice.shift(1) & (pl.col("wall").diff() < pl.duration()))
+    second = pl.col("back").fill_null(False).cum_sum().over("run") > 0
+    return frame.with_columns(
+        instant=pl.when(second).then("late").otherwise("instant"), guessed=twice & ~pl.col("back").any().over("run")
+    )
+
+
+def _wall_clock(cells: pl.Series, lines: pl.Series, order: str | None, file: str) -> pl.DataFrame:
+    """Columns `wall` and `zoned`; where the text gives a zone, `wall` is the time in UTC."""
+    sample = cells.drop_nulls().head(1)
+    separator = "T" if sample.str.contains("T", literal=True).any() else " "
+    zoned = bool(sample.str.contains(r":[0-9.]+(Z|[+-][0-9:]+)$").any())
+    pattern = f"%Y-%m-%d{separator}%H:%M:%S%.f" + ("%#z" if zoned else "")
+    frame = pl.DataFrame({"text": cells, "line": lines})
+    text = pl.col("text")
+    # Most logs are ISO 8601 throughout, which one pass reads; the rest are taken apart field by field.
+    iso = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False).dt.replace_time_zone(None)
+    frame = frame.lazy().with_columns(wall=pl.when(text.str.slice(4, 1) == "-").then(iso), zoned=zoned).collect()
+    others = frame.with_row_index().filter(pl.col("wall").is_null() & text.is_not_null())
+    if others.is_empty():
+        return frame.select("wall", "zoned")
+    spelled, counted = _spelled(others, order, file), _counted(others["text"])
+    found = spelled.with_columns(pl.coalesce("wall", counted["wall"]), pl.col("zoned") | counted["zoned"])
+    return pl.DataFrame([frame[name].scatter(others["index"], found[name]) for name in ("wall", "zoned")])
+
+
+def _counted(cells: pl.Series) -> pl.DataFrame:
+    """Unix times in any unit, which their size tells apart, and spreadsheets' day numbers, which are local."""
+    count = pl.col("count")
+    micros = pl.coalesce(
+        pl.when(count.is_between(30_000, 80_000)).then(((count - SPREADSHEET_EPOCH) * 86_400).round() * 1e6),
+        *(pl.when(count.is_between(3e8 * unit, 5e9 * unit)).then(count * (1e6 / unit)) for unit in (1, 1e3, 1e6, 1e9)),
+    )
+    # A spreadsheet shows 1711893900000 as 1.71189E+12, and saves it so: the time is lost.
+    plain = pl.when(pl.first().str.contains(r"^[0-9]+([.,][0-9]*)?$")).then(pl.first().str.replace(",", "."))
+    frame = cells.to_frame().select(count=plain.cast(pl.Float64))
+    return frame.select(wall=micros.round().cast(pl.Int64).cast(pl.Datetime("us")), zoned=(count > 1e6).fill_null(False))
+
+
+def _spelled(rows: pl.DataFrame, order: str | None, file: str) -> pl.DataFrame:
+    fields = pl.col("text").str.to_lowercase().str.replace_all(r"\s+", " ").str.extract_groups(SPELLED)
+    frame = rows.lazy().select("line", "text", fields=fields).unnest("fields").collect()
+
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Int64, strict=False)
+
+    def wall(year: str, month: str, day: str) -> pl.Expr:
+        full = number(year) + pl.when(number(year) >= 100).then(0).when(number(year) < 70).then(2000).otherwise(1900)
+        named = pl.col(month).str.head(3).replace_strict(MONTHS, default=None)
+        date = pl.format("{}-{}-{}", full, pl.coalesce(number(month), named), day).str.to_date("%Y-%m-%d", strict=False)
+        return date.cast(pl.Datetime("us")) + pl.duration(microseconds="micros")
+
+    hour, minute, second = number("hour"), number("minute"), number("second").fill_null(0)
+    valid = (hour <= pl.when(pl.col("half").is_null()).then(24).otherwise(12)) & (minute < 60) & (second <= 60)
+    hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
+    east = (number("east") * 60 + number("and").fill_null(0)) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
+    micros = ((hour * 60 + minute - east.fill_null(0)) * 60 + second) * 1_000_000 + fraction
+    frame = frame.with_columns(micros=pl.when(valid).then(micros), zoned=pl.coalesce("utc", "sign").is_not_null())
+    frame = frame.lazy().with_columns(ymd=wall("a", "b", "c"), dmy=wall("c", "b", "a"), mdy=wall("c", "a", "b")).collect()
+    evident = (
+        pl.when(pl.col("a").str.contains("^[0-9]{4}$")).then("ymd")
+        .when(number("a").is_null()).then("mdy")
+        .when(number("b").is_null()).then("dmy")
+    )  # fmt: skip
+    frame = frame.with_columns(wall=evident)
+    unclear = frame.filter(pl.col("a").str.contains("^[0-9]{1,2}$") & number("b").is_not_null())
+    if unclear.is_empty():
+        return frame.select("wall", "zoned")
+    chosen = pl.when(pl.col("a").str.len_chars() <= 2).then(order or _date_order(unclear, file))
+    return frame.select(pl.coalesce("wall", chosen), "zoned")
+
+
+def _date_order(rows: pl.DataFrame, file: str) -> str:
+    """The only order of day, month and year that fits the rows."""
+    if (rows["mark"] == ".").all():
+        return "dmy"
+    possible = ["dmy", "mdy"] + (["ymd"] if (rows["c"].str.len_chars() <= 2).all() and rows["mark"][0] == "-" else [])
+    fitting = [order for order in possible if rows[order].null_count() == rows.select(pl.coalesce(possible)).null_count().item()]
+    # One mistyped date must not turn every other date round.
+    if len(fitting) == 1 and _decisive(rows, fitting[0], possible):
+        return fitting[0]
+    differing = rows.filter(pl.any_horizontal(pl.col(possible).ne_missing(pl.col("dmy"))))
+    if differing.is_empty():
+        return "dmy"
+    choices = " or ".join(f"--dates {order}" for order in possible)
+    message = f"{differing['text'][0]} does not show whether the day or the month comes first. Give {choices}."
+    raise InputError(message, Place(file, differing["line"][0]))
+
+
+def _decisive(rows: pl.DataFrame, order: str, possible: list[str]) -> bool:
+    fewest = min(rows[other].null_count() - rows[order].null_count() for other in possible if other != order)
+    return fewest > 1 or rows.height < 20

@@ -1,0 +1,52 @@
+"""What a reader is told, and what it returns."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from perception.errors import InputError
+
+INSTANT = pl.Datetime("us", "UTC")
+READINGS = pl.Schema({
+    "line": pl.UInt32, "time": INSTANT, "end": INSTANT, "source": pl.String,
+    "word": pl.String, "number": pl.Float64, "certainty": pl.Float64, "actor": pl.String,
+})  # fmt: skip
+LABELS = pl.Schema({"line": pl.UInt32, "time": INSTANT, "end": INSTANT, "activity": pl.String, "actor": pl.String})
+SENSORS = pl.Schema(dict.fromkeys(("source", "title", "type", "object", "room"), pl.String))
+REFUSED = pl.Schema({"line": pl.UInt32, "reason": pl.String})
+
+
+class UnknownFormat(InputError):
+    """The file is no log of any known kind, as opposed to a damaged one."""
+
+
+@dataclass(frozen=True)
+class Options:
+    zone: str = "UTC"  # Of times that give none.
+    dates: str | None = None  # dmy, mdy or ymd, for dates that could be read either way.
+    columns: str | None = None
+    remembered: Mapping[str, str] = field(default_factory=dict)  # Earlier `columns`, by the header that they fitted.
+    states: Set[str] = frozenset()  # Words for on and off, by which a column of states is recognised.
+
+
+@dataclass
+class Log:
+    """The content of one file. Every row that is not blank is in `readings`, `labels`, `sensors` or `refused`."""
+
+    format: str
+    readings: pl.DataFrame = field(default_factory=READINGS.to_frame)
+    labels: pl.DataFrame = field(default_factory=LABELS.to_frame)
+    sensors: pl.DataFrame = field(default_factory=SENSORS.to_frame)
+    refused: pl.DataFrame = field(default_factory=REFUSED.to_frame)
+    notes: list[str] = field(default_factory=list)
+    scripted: bool = False  # A staged session: it says nothing of the time before its first row or after its last.
+    header: str | None = None
+    home: str | None = None  # Where the format itself tells homes apart.
+
+
+def shaped(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """The frame with exactly the schema's columns; those that it lacks are null."""
+    return frame.with_columns(pl.lit(None).alias(name) for name in schema if name not in frame).select(
+        pl.col(name).cast(dtype) for name, dtype in schema.items()
+    )

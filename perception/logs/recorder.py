@@ -1,0 +1,46 @@
+"""Home Assistant's recorder database, as written since release 2023.4."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import polars as pl
+
+from perception.errors import InputError, Place
+from perception.logs.log import INSTANT, Log, Options
+from perception.logs.rows import add_readings, typed
+
+# last_changed_ts is set only where the state stayed and attributes changed. An empty state is a removed entity.
+STATES = """
+SELECT state_id, last_updated_ts, states_meta.entity_id, coalesce(nullif(state, ''), 'unavailable')
+FROM states JOIN states_meta USING (metadata_id)
+WHERE last_changed_ts IS NULL OR last_changed_ts = last_updated_ts
+ORDER BY last_updated_ts, state_id
+"""
+DESCRIPTIONS = """
+SELECT states_meta.entity_id, json_extract(shared_attrs, '$.friendly_name'), json_extract(shared_attrs, '$.device_class')
+FROM states JOIN states_meta USING (metadata_id) JOIN state_attributes USING (attributes_id)
+WHERE json_valid(shared_attrs) AND state_id IN (SELECT max(state_id) FROM states GROUP BY metadata_id)
+"""
+
+
+def is_database(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(16) == b"SQLite format 3\0"
+
+
+def read_recorder(path: Path, options: Options) -> Log:
+    """The changes of state. A row's `line` is its state_id."""
+    schema = {"line": pl.UInt32, "time": pl.Float64, "source": pl.String, "value": pl.String}
+    described = dict.fromkeys(("source", "title", "type"), pl.String)
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            rows = pl.DataFrame(database.execute(STATES).fetchall(), schema, orient="row")
+            details = pl.DataFrame(database.execute(DESCRIPTIONS).fetchall(), described, orient="row", strict=False)
+    except sqlite3.Error as error:
+        message = f"no recorder database of Home Assistant 2023.4 or later ({error}). Download its history as CSV."
+        raise InputError(message, Place(str(path))) from None
+    rows = rows.with_columns(time=(pl.col("time") * 1e6).round().cast(pl.Int64).cast(INSTANT))
+    log = Log("recorder")
+    add_readings(log, typed(rows.join(details, on="source", how="left", maintain_order="left"), log, options, str(path)))
+    return log

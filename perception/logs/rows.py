@@ -1,0 +1,103 @@
+"""Turns rows of text under standard column names into typed readings and labels. Every format ends here."""
+
+import polars as pl
+
+from perception.errors import InputError, Place
+from perception.logs.clock import instants
+from perception.logs.log import LABELS, READINGS, REFUSED, SENSORS, Log, Options, shaped
+
+NUMBER = r"^[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?$"
+THOUSANDS = r"^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"
+MAX_NAME = 200
+
+
+def typed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataFrame:
+    """The usable rows, with their times and values read. The others go to `log.refused` with the first reason found."""
+    problems = [pl.col("problem")] if "problem" in rows else []
+    for column in (name for name in ("time", "end") if name in rows):
+        read = instants(rows[column], rows["line"], options, file)
+        optional = pl.lit(rows[column]).is_null() & pl.lit(column == "end" and "value" in rows)
+        problems.append(pl.when(~optional).then(pl.lit(read["problem"])))
+        rows = rows.with_columns(read["instant"].alias(column))
+        if read["guessed"].any():
+            line = rows["line"].filter(read["guessed"])[0]
+            log.notes.append(f"line {line} is in the hour that clocks repeat; it is read as the first of the two.")
+    if "end" in rows:
+        problems.append(pl.when(pl.col("end") < pl.col("time")).then(pl.lit("it ends before it starts")))
+    name, what = ("source", "sensor") if "source" in rows else ("activity", "activity")
+    problems.append(pl.when(pl.col(name).is_null()).then(pl.lit(f"no {what} is named")))
+    problems.append(pl.when(pl.col(name).str.len_bytes() > MAX_NAME).then(pl.lit(f"a name over {MAX_NAME} bytes")))
+    if "value" in rows:
+        problems.append(pl.when(pl.col("value").is_null()).then(pl.lit("no value is given")))
+        rows = rows.hstack(_values(rows, file))
+    if "certainty" in rows:
+        given = pl.col("certainty")
+        share = _number(given.str.strip_suffix("%").str.strip_chars()) / (1 + 99 * given.str.ends_with("%"))
+        rows = rows.with_columns(certainty=pl.when(given.is_null()).then(1.0).otherwise(share))
+        outside = ~pl.col("certainty").is_between(0, 1).fill_null(False)
+        problems.append(pl.when(outside).then(pl.lit("the certainty is no number from 0 to 1")))
+    rows = rows.with_columns(reason=pl.coalesce(problems))
+    refuse(log, rows.filter(pl.col("reason").is_not_null()))
+    return rows.filter(pl.col("reason").is_null()).drop("reason")
+
+
+def refuse(log: Log, rows: pl.DataFrame) -> None:
+    log.refused = pl.concat([log.refused, shaped(rows, REFUSED)]).unique(maintain_order=True).sort("line")
+
+
+def _number(text: pl.Expr) -> pl.Expr:
+    number = pl.when(text.str.contains(NUMBER)).then(text.str.replace(",", ".", literal=True))
+    return number.cast(pl.Float64, strict=False)
+
+
+def _values(rows: pl.DataFrame, file: str) -> pl.DataFrame:
+    """Columns `word` and `number`, one of which is null. Each distinct value is read once."""
+    text = pl.col("value").str.replace("−", "-", literal=True)
+    values = rows.select(pl.col("value").unique()).with_columns(number=_number(text))
+    commas = values.filter(pl.col("number").is_not_null() & pl.col("value").str.contains(","))["value"]
+    if len(commas) and commas.str.contains(THOUSANDS).all():
+        first = rows.filter(pl.col("value").is_in(commas.implode())).row(0, named=True)
+        message = f"{first['value']} could have a decimal comma or a thousands separator. Save numbers as 1234.5."
+        raise InputError(message, Place(file, first["line"]))
+    values = values.with_columns(pl.when(pl.col("number").is_finite()).then("number"))
+    values = values.with_columns(word=pl.when(pl.col("number").is_null()).then(text.str.to_lowercase()))
+    return rows.select("value").join(values, on="value", how="left", maintain_order="left").drop("value")
+
+
+def add_readings(log: Log, rows: pl.DataFrame) -> None:
+    """Adds typed rows as readings. Without a value a row is an activation, which lasts until its end if it has one."""
+    if "value" not in rows:
+        rows = rows.with_columns(word=pl.lit("on"), end=pl.col("end" if "end" in rows else "time"))
+    log.readings = shaped(rows, READINGS).with_columns(pl.col("certainty").fill_null(1))
+    described = rows.select(name for name in SENSORS if name in rows).group_by("source", maintain_order=True)
+    log.sensors = shaped(described.agg(pl.all().drop_nulls().first()), SENSORS)
+
+
+def add_labels(log: Log, rows: pl.DataFrame) -> None:
+    log.labels = pl.concat([log.labels, shaped(rows, LABELS)])
+
+
+def runs(rows: pl.DataFrame, sampled: bool = False) -> pl.DataFrame:
+    """Labels from rows that each name an activity: a run lasts from its first row to its last.
+
+    Where the rows are regular samples, the last one lasts as long as the others.
+    """
+    rows = shaped(rows, LABELS).sort("actor", "time", maintain_order=True)
+    step = pl.col("time").diff().over("actor").median() if sampled else pl.duration()
+    rows = rows.with_columns(end=pl.col("time") + step.fill_null(pl.duration()))
+    labels = rows.group_by(run=pl.struct("actor", "activity").rle_id(), maintain_order=True).agg(
+        pl.col("line", "time", "activity", "actor").first(), pl.col("end").last()
+    )
+    return labels.drop_nulls("activity")
+
+
+def changes(rows: pl.DataFrame, sensors: dict[str, str]) -> pl.DataFrame:
+    """One row a reading, from one column a sensor: a cell counts where it differs from the one above."""
+    rows = rows.sort("time", maintain_order=True)
+    pieces = [
+        rows.select("line", "time", source=pl.lit(name), value=pl.col(column))
+        .drop_nulls("value")
+        .filter(pl.col("value").ne_missing(pl.col("value").shift(1)))
+        for column, name in sensors.items()
+    ]
+    return pl.concat(pieces).sort("time", maintain_order=True)

@@ -1,0 +1,159 @@
+"""Delimited tables: readings, labels, one column a sensor, or a list of sensors."""
+
+import csv
+import io
+import re
+from typing import NamedTuple
+
+import polars as pl
+
+from perception.errors import InputError, Place
+from perception.logs import columns as naming
+from perception.logs.log import SENSORS, Log, Options, UnknownFormat, shaped
+from perception.logs.rows import NUMBER, add_labels, add_readings, changes, refuse, runs, typed
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 100  # Lines.
+MAX_LINE = 100_000
+LEGEND = re.compile(r"^\W*(\d+)\]?[\s:]*'(.+?)'\s*$", re.MULTILINE)
+RULE = re.compile(r"^-{2,}[- \t]*$", re.MULTILINE)
+FOOTER = re.compile(r"^Length:\s+\d+\s*\Z", re.MULTILINE)
+
+
+class Header(NamedTuple):
+    skipped: int  # The lines before the first row.
+    separator: str
+    cells: list[str]
+    columns: naming.Columns
+
+
+def read_table(text: str, options: Options, file: str) -> Log:
+    log = Log("table")
+    if RULE.search(text, 0, 5000) and "\t" in text:
+        # Ordóñez and Kasteren align their columns under a rule of dashes, with as many tabs as it takes.
+        text = RULE.sub("", re.sub(r" *\t[ \t]*| {2,}", "\t", FOOTER.sub("", text)))
+    header = _header(text, options, file)
+    log.header = "|".join(map(naming.plain, header.cells))
+    *above, body = (text if text.endswith("\n") else text + "\n").split("\n", header.skipped)
+    cells = _cells(body, header, file)
+    legend = dict(LEGEND.findall("\n".join(above)))
+    columns = dict(header.columns)
+    if legend and "id" in (names := [naming.plain(cell) for cell in header.cells]):
+        # Kasteren: numbers stand for names that are listed above the table.
+        index = names.index("id")
+        columns.setdefault("sensor" if "value" in columns else "activity", [index])
+        cells = cells.with_columns(pl.col(str(index)).replace(legend))
+    rows = cells.with_columns(_joined(indices, field) for field, indices in columns.items() if field != "sensors")
+    rows = rows.rename({"sensor": "source"}, strict=False)
+    if "time" not in columns:
+        log.format, log.sensors = "sensor list", shaped(rows.drop_nulls("source"), SENSORS)
+        refuse(log, rows.filter(pl.col("source").is_null()).with_columns(reason=pl.lit("no sensor is named")))
+    elif "sensor" in columns and "sensors" not in columns:
+        add_readings(log, usable := typed(rows, log, options, file))
+        if "activity" in columns:
+            add_labels(log, runs(usable))
+    elif "end" in columns and "activity" in columns:
+        add_labels(log, typed(rows, log, options, file))
+    else:
+        _read_wide(rows, header, log, options, file)
+    return log
+
+
+def _joined(indices: list[int], field: str) -> pl.Expr:
+    if len(indices) == 1:
+        return pl.col(str(indices[0])).alias(field)
+    return pl.concat_str(map(str, indices), separator=" " if field in ("time", "end") else "_").alias(field)
+
+
+def _read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, file: str) -> None:
+    taken = {index for field, indices in header.columns.items() if field != "value" for index in indices}
+    chosen = header.columns.get("sensors") or [i for i, cell in enumerate(header.cells) if cell and i not in taken]
+    sensors = {str(index): header.cells[index] for index in chosen}
+
+    def holds_states(column: str) -> bool:
+        values = rows[column].drop_nulls().str.to_lowercase()
+        return (values.str.contains(NUMBER) | values.is_in(options.states)).sum() >= 0.9 * len(values)
+
+    evident = "value" not in header.columns and "end" not in header.columns and all(map(holds_states, sensors))
+    if not sensors or not ("sensors" in header.columns or evident):
+        raise _unmapped(header.cells, Place(file, header.skipped))
+    if len(set(sensors.values())) < len(sensors):
+        raise InputError("two columns have the same name. Rename one.", Place(file, header.skipped))
+    rows = typed(rows.drop("value", strict=False).with_columns(source=pl.lit("")), log, options, file)
+    add_readings(log, typed(changes(rows, sensors), log, options, file))
+    if "activity" in rows:
+        add_labels(log, runs(rows, sampled=True))
+
+
+def _header(text: str, options: Options, file: str) -> Header:
+    """The first line that names a time and something else, or else a sensor and what it is."""
+    candidates = []
+    for number, line in enumerate(text[: 10 * MAX_LINE].split("\n")[:HEADER_WITHIN], 1):
+        separator = max(SEPARATORS, key=line.count)
+        if separator not in line or len(line) > MAX_LINE or "\0" in line:
+            continue
+        cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        told = options.columns or options.remembered.get("|".join(map(naming.plain, cells)))
+        columns = (naming.as_told(cells, told) if told else naming.by_name(cells)) or {}
+        headless = "time" in columns and bool(re.search(r"\d\d:\d\d|^\d{9}", cells[columns["time"][-1]]))
+        header = Header(number - headless, separator, cells, columns)
+        dated = any(re.search(r"\d\d:\d\d|\d{4}-\d\d", cell) for cell in cells)
+        if "time" in columns and sum(map(bool, cells)) > 1 and (headless or not dated):
+            return header
+        candidates.append(header)
+    for header in candidates:
+        if "sensor" in header.columns and header.columns.keys() & {"type", "object", "room"} and len(header.cells) <= 6:
+            if "value" not in header.columns:
+                return header
+    widest = max(candidates, key=lambda header: len(header.cells), default=None)
+    if widest is None:
+        raise UnknownFormat("no table or known log. A table needs a header such as time,sensor,value.", Place(file))
+    raise _unmapped(widest.cells, Place(file, widest.skipped))
+
+
+def _unmapped(cells: list[str], place: Place) -> UnknownFormat:
+    return UnknownFormat(
+        f"cannot tell what the columns {', '.join(cells[:12])[:300]} hold. Name them as in "
+        "--columns time=When,sensor=Device,value=State; labels need start, end and activity; "
+        "for one column a sensor, give time=When,sensors=*.",
+        place,
+    )
+
+
+def _cells(body: str, header: Header, file: str) -> pl.DataFrame:
+    """Trimmed text under the columns' numbers, with `line` and `problem`. Blank rows are left out."""
+    width = len(header.cells)
+    names = [str(index) for index in range(width + 1)]
+    if '"' in body:
+        frame = _quoted_cells(body, header, names, file)
+    else:
+        schema = dict.fromkeys(names, pl.String)
+        frame = pl.read_csv(
+            body.encode(), has_header=False, separator=header.separator, schema=schema, quote_char=None,
+            missing_columns="insert", extra_columns="ignore", truncate_ragged_lines=True, raise_if_empty=False,
+        ).with_row_index("line", header.skipped + 1)  # fmt: skip
+    trimmed = [pl.col(name).str.strip_chars() for name in names]
+    surplus = pl.lit("more cells than the header has; put quotation marks around text with a separator in it")
+    return (
+        frame.lazy()
+        .with_columns(trimmed)
+        .with_columns(pl.when(pl.col(name) != "").then(name) for name in names)
+        .filter(pl.any_horizontal(pl.col(names).is_not_null()))
+        .with_columns(problem=pl.when(pl.col(names[-1]).is_not_null()).then(surplus))
+        .collect()
+    )
+
+
+def _quoted_cells(body: str, header: Header, names: list[str], file: str) -> pl.DataFrame:
+    """The slower reader, which knows the line of a row that spans several and of a quotation mark left open."""
+    reader = csv.reader(io.StringIO(body), delimiter=header.separator, skipinitialspace=True, strict=True)
+    lines, rows = [header.skipped + 1], []
+    try:
+        for row in reader:
+            rows.append("\x1f".join(row))
+            lines.append(header.skipped + reader.line_num + 1)
+    except csv.Error:
+        message = 'a quotation mark is not closed, or text follows it. Write a quotation mark in text as "".'
+        raise InputError(message, Place(file, lines[-1])) from None
+    cells = pl.Series(rows, dtype=pl.String).str.split_exact("\x1f", len(names) - 1).struct.rename_fields(names)
+    return cells.struct.unnest().with_columns(line=pl.Series(lines[:-1], dtype=pl.UInt32))

@@ -1,0 +1,34 @@
+"""The text of a file, compressed or not."""
+
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from perception.errors import InputError, Place
+
+MAX_BYTES = 2**30
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    """The file's text with every line ending in a line feed. The limit applies after decompression."""
+    place = Place(str(path))
+    too_large = InputError(f"larger than the limit of {limit >> 20} MiB. Split it into smaller files.", place)
+    try:
+        if path.stat().st_size > limit:
+            raise too_large
+        with OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
+            raw = stream.read(limit + 1)
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}.", place) from None
+    if len(raw) > limit:
+        raise too_large
+    text = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None:
+        raise InputError("not a text file. Save it as UTF-8 text; save a spreadsheet as CSV.", place)
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")

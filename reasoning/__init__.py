@@ -1,0 +1,1 @@
+"""The concept language, its compiler and evaluator, and the recognisers. No printing, no workspace."""

@@ -1,0 +1,1 @@
+"""Compiles concepts to flat programs and runs them on interpretations held in arrays."""

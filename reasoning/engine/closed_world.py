@@ -1,0 +1,79 @@
+"""Reads a theory as rules that conclude names, which is what recognition runs."""
+
+from collections import defaultdict
+
+from perception.errors import Place
+from reasoning.engine.operators import in_logic
+from reasoning.language import concepts as c
+from reasoning.language.theory import Definition, Inclusion, Refusal, Theory
+from reasoning.language.writer import concept_text
+
+PERFORMS = "performsActivity"
+
+
+def detached(kind: str, premise: c.Concept, strength: c.Concept) -> c.Concept:
+    """The least degree of the conclusion at which an implication of this kind has the given strength."""
+    if strength == c.TOP and kind != "kd-implies":
+        return premise
+    match kind:
+        case "l-implies":
+            return c.Connective("l-and", (premise, strength))
+        case "g-implies":
+            return c.Connective("g-and", (premise, strength))
+        case "kd-implies":
+            return c.Connective("g-and", (strength, c.Not(c.Connective("z-implies", (premise, c.Not(strength))))))
+    return c.Connective("g-and", (premise, c.Not(c.Connective("z-implies", (strength, c.BOTTOM)))))
+
+
+def rules_of(theory: Theory) -> dict[str, list[c.Concept]]:
+    """For each declared name, the bodies whose greatest degree it has.
+
+    Two readings let the rules of Díaz Rodríguez et al. run as printed: `(some performsActivity A)` is `A`, and a
+    definition of an implication that nothing refers to is a rule that holds of every window.
+    """
+    rules: dict[str, list[c.Concept]] = defaultdict(list)
+    definitions = {each.name: each.concept for each in theory.of(Definition)}
+    inclusions = theory.of(Inclusion)
+    bodies = [*definitions.values(), *(each.body for each in inclusions)]
+    mentioned = {part for body in bodies for part in c.walk(body) if isinstance(part, c.Name)}
+
+    def conclude(head: c.Concept, body: c.Concept, place: Place | None) -> None:
+        match head:
+            case c.TOP:
+                pass
+            case c.Name() if _performs(definitions.get(head, c.TOP)):
+                conclude(_direct(definitions[head]), body, place)
+            case c.Name(name):
+                rules[name].append(body)
+            case c.Connective(kind, operands) if in_logic(kind, theory.logic) == "g-and":
+                for operand in operands:
+                    conclude(operand, body, place)
+            case c.Connective(kind, (premise, conclusion)) if kind in c.IMPLICATIONS:
+                conclude(conclusion, detached(in_logic(kind, theory.logic), premise, body), place)
+            case _:
+                message = f"a rule cannot conclude {concept_text(head)}. Conclude a name, or a g-and of names."
+                raise Refusal(message, place)
+
+    for definition in theory.of(Definition):
+        concept = _direct(definition.concept)
+        rules[definition.name.name].append(concept)
+        if isinstance(concept, c.Connective) and concept.kind in c.IMPLICATIONS and definition.name not in mentioned:
+            conclude(concept, c.TOP, definition.place)
+    for each in inclusions:
+        if isinstance(each.body, c.Name) and each.kind == "z-implies":
+            rules.setdefault(each.body.name, [])
+        if not _performs(body := _direct(each.body)):
+            strength = c.Constant(each.degree)
+            conclude(_direct(each.head), detached(in_logic(each.kind, theory.logic), body, strength), each.place)
+    return dict(rules)
+
+
+def _performs(concept: c.Concept) -> bool:
+    return any(isinstance(part, c.Some) and part.role.name == PERFORMS for part in c.walk(concept))
+
+
+def _direct(concept: c.Concept) -> c.Concept:
+    match concept:
+        case c.Some(c.Role(name, False), c.Name() as activity) if name == PERFORMS:
+            return activity
+    return c.rebuilt(concept, _direct) if _performs(concept) else concept

@@ -1,0 +1,78 @@
+"""What the evaluator sees of a domain: sorts of individuals, columns over them, and roles between them."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reasoning.language.concepts import Role
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Trapezoid = tuple[float, float, float, float]
+
+
+class Column(NamedTuple):
+    """Names one value for each individual of a sort. `kind` is concept, nominal, self or feature."""
+
+    sort: str
+    kind: str
+    name: str
+
+
+class Edges(NamedTuple):
+    """A role in CSR form: the edges of individual i are those from offsets[i] up to offsets[i + 1]."""
+
+    offsets: Ints
+    targets: Ints
+    degrees: Floats
+
+    @classmethod
+    def of(cls, size: int, sources: Ints, targets: Ints, degrees: Floats) -> "Edges":
+        """From edges in any order, among `size` sources."""
+        order = np.argsort(sources, kind="stable")
+        return cls(np.searchsorted(sources[order], np.arange(size + 1)), targets[order], degrees[order])
+
+
+@dataclass(frozen=True)
+class Range:
+    """A role that is never materialised, to targets that are sorted by their feature `key`.
+
+    The edge's degree is the lesser of the target's `certainty` feature and a trapezoid, whose rising side is measured
+    from the source's feature `lower` and whose falling side from its feature `upper`.
+    """
+
+    target: str
+    key: str
+    lower: str
+    upper: str
+    shape: Trapezoid = (0, 0, 0, 0)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """The names that interpretations supply, by sort. Programs are compiled against this, not against data."""
+
+    concepts: Mapping[str, Set[str]]
+    roles: Mapping[tuple[str, Role], str | Range]  # For stored edges, the sort of their targets.
+    features: Mapping[str, Set[str]] = field(default_factory=dict)
+    universal: Mapping[str, Set[str]] = field(default_factory=dict)  # Concepts that hold of a whole sort.
+    named: Set[str] = frozenset()  # Sorts whose individuals have names, and loops.
+
+
+class Interpretation(NamedTuple):
+    """A concept without a column is 0, a feature without one is missing, and a role without edges is empty."""
+
+    sizes: Mapping[str, int]
+    columns: Mapping[Column, Floats]
+    edges: Mapping[tuple[str, Role], Edges]
+
+
+def feature_value(value: float | str) -> float:
+    """Features are numbers; a text stands as a 52-bit digest, which only equality tests can use."""
+    if isinstance(value, str):
+        return float(int.from_bytes(blake2b(value.encode(), digest_size=7).digest()) >> 4)
+    return value

@@ -1,0 +1,135 @@
+"""A recording seen from its windows, block by block, as the interpretations that a program runs on."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reasoning.engine.interpretation import Column, Edges, Floats, Interpretation, Ints
+from reasoning.engine.program import Program
+from reasoning.engine.structure import THING
+from reasoning.homes.domain import ACTIVATED, ACTIVE, EVENT, ORDER, PRODUCED_BY, WINDOW, Domain
+from reasoning.homes.kernels import active_sensors, counts_up_to, nearest_events
+from reasoning.homes.stream import State, Stream
+from reasoning.homes.windows import Windows, wall_clock
+from reasoning.language.concepts import Role
+from reasoning.spans import DAY, HOUR
+
+BLOCK = 2048  # Windows. Large enough to hide Python, small enough for the cache.
+Degrees = NDArray[np.float32]
+
+
+class Block(NamedTuple):
+    windows: slice
+    events: slice
+    interpretation: Interpretation
+
+
+class Scene:
+    """No degree depends on where blocks begin: each takes all the events that its windows can reach."""
+
+    def __init__(self, program: Program, domain: Domain, stream: Stream, windows: Windows, zone: str) -> None:
+        self.program, self.domain, self.stream, self.windows, self.zone = program, domain, stream, windows, zone
+        self.things = domain.things.interpretation(program)
+        self.level, self.news = stream.folded
+        self.sensors = np.flatnonzero(np.bincount(stream.sensor))
+        self._eligible: dict[bool, tuple[Ints, Ints]] = {}
+        for both in {ORDER[role.name][1] for _, role in program.roles if role.name in ORDER}:
+            events = np.flatnonzero(self.news <= State.ON if both else self.news == State.ON)
+            self._eligible[both] = events, stream.time[events]
+
+    def degrees(self, block: int = BLOCK) -> Degrees:
+        """A windows × outputs matrix."""
+        size = len(self.windows)
+        degrees = np.empty((size, len(self.program.outputs)), np.float32)
+
+        def fill(first: int, last: int) -> None:
+            for each in self.blocks(first, last, block):
+                degrees[each.windows] = self.program.run(each.interpretation).T
+
+        threads = min(os.cpu_count() or 1, 1 + size // (4 * block))
+        cuts = np.linspace(0, size, threads + 1, dtype=int).tolist()
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(fill, cuts, cuts[1:]))
+        return degrees
+
+    def blocks(self, first: int, last: int, block: int = BLOCK) -> Iterator[Block]:
+        stream = self.stream
+        levels, done = np.zeros(self.things.sizes[THING]), 0
+        for start in range(first, last, block):
+            chosen = slice(start, min(start + block, last))
+            middle = self.windows.middle[chosen]
+            edges = dict(self.things.edges)
+            if (WINDOW, ACTIVE) in self.program.roles:
+                before = counts_up_to(stream.time, middle)
+                edges[WINDOW, ACTIVE] = Edges(*active_sensors(before, stream.sensor, self.level, levels, done, self.sensors))
+                done = int(before[-1])
+            order = {key: self._nearest(key[1], middle) for key in self.program.roles if key[1].name in ORDER}
+            events = self._reachable(chosen, [each.targets for each in order.values()])
+            count = events.stop - events.start
+            edges |= {key: each._replace(targets=each.targets - events.start) for key, each in order.items()}
+            edges[EVENT, PRODUCED_BY] = Edges(np.arange(count + 1), stream.sensor[events], np.ones(count))
+            columns = {
+                column: self._column(column, chosen, events) for column in self.program.inputs if column.sort != THING
+            }
+            sizes = {WINDOW: len(middle), EVENT: count, **self.things.sizes}
+            yield Block(chosen, events, Interpretation(sizes, {**self.things.columns, **columns}, edges))
+
+    def _nearest(self, role: Role, middle: Ints) -> Edges:
+        step, both = ORDER[role.name]
+        events, times = self._eligible[both]
+        before, stream = counts_up_to(times, middle), self.stream
+        horizon = float(self.domain.horizons[role.name])
+        return Edges(*nearest_events(before, middle, events, stream.time, stream.certainty, step, horizon))
+
+    def _reachable(self, chosen: slice, targets: list[Ints]) -> slice:
+        """The events that the windows reach, and the others in the same windows, which list roles reach from them."""
+        time, windows, (back, ahead) = self.stream.time, self.windows, self.program.reach
+        reached = [int(time[end]) for each in targets if len(each) for end in (each.min(), each.max())]
+        earliest = min([int(windows.start[chosen.start]) - int(back), *reached])
+        latest = max([int(windows.end[chosen.stop - 1]) + int(ahead), *reached])
+        first, last = np.clip(np.searchsorted(windows.start, [earliest, latest], "right") - 1, 0, None)
+        return slice(*np.searchsorted(time, [min(earliest, windows.start[first]), max(latest + 1, windows.end[last])]))
+
+    @cached_property
+    def _clock(self) -> Ints:
+        return wall_clock(self.windows.middle, self.zone)
+
+    def _column(self, column: Column, chosen: slice, events: slice) -> Floats:
+        stream = self.stream
+        if column.kind == "concept":
+            news = self.news[events]
+            on = (news == State.ON) | (news == State.SUSPECTED)
+            return (on if column.name == ACTIVATED else news == State.OFF).astype(np.float64)
+        plain: dict[str, Callable[[], NDArray[np.number]]] = {
+            "time": lambda: stream.time[events],
+            "certainty": lambda: stream.certainty[events],
+            "hasValue": lambda: stream.value[events],
+            "middle": lambda: self.windows.middle[chosen],
+            "hourOfDay": lambda: self._clock[chosen] % DAY / HOUR,
+            "dayOfWeek": lambda: (self._clock[chosen] // DAY + 3) % 7 + 1,  # 1970 began on a Thursday.
+        }
+        values = plain[column.name]() if column.name in plain else self._position(column, chosen, events)
+        return values.astype(np.float64, copy=False)
+
+    def _position(self, column: Column, chosen: slice, events: slice) -> Ints:
+        """The bounds of the list roles. An event outside every window is in no list."""
+        time, windows = self.stream.time[events], self.windows
+        position = np.arange(len(time))
+        if column.name == "position":
+            return position
+        if column.sort == WINDOW:
+            first, last = counts_up_to(time, windows.start[chosen] - 1), counts_up_to(time, windows.end[chosen] - 1) - 1
+            bounds = {"first if any": np.minimum(first, last), "last if any": np.maximum(first, last)}
+        else:
+            own = counts_up_to(windows.start, time) - 1
+            listed = (own >= 0) & (time < windows.end[own])
+            first = np.where(listed, counts_up_to(time, windows.start[own.clip(0)] - 1), position)
+            last = np.where(listed, counts_up_to(time, windows.end[own.clip(0)] - 1) - 1, position)
+            bounds = {"next": position + 1, "next if any": np.minimum(position + 1, last)}
+            bounds |= {"previous": position - 1, "previous if any": np.maximum(position - 1, first)}
+        return {"first": first, "last": last, **bounds}[column.name]

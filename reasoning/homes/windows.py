@@ -1,0 +1,47 @@
+"""Windows of time, and the recording that they cut up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from reasoning.engine.interpretation import Ints
+from reasoning.homes.stream import Stream
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Half-open stretches of time, in order and not overlapping."""
+
+    start: Ints
+    end: Ints
+
+    @classmethod
+    def by_clock(cls, first: int, last: int, length: int) -> "Windows":
+        """The windows that touch the time from `first` up to `last`. They align to the clock, not to the data."""
+        start = np.arange(first - first % length, last, length)
+        return cls(start, start + length)
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    @cached_property
+    def middle(self) -> Ints:
+        return (self.start + self.end) // 2
+
+
+@dataclass(frozen=True)
+class Recording:
+    """An unbroken stretch of data from one home. No state, role or window reaches outside it."""
+
+    stream: Stream
+    start: int
+    end: int
+    zone: str
+
+
+def wall_clock(times: Ints, zone: str) -> Ints:
+    """The instants as microseconds on the zone's clock."""
+    instants = pl.Series(times).cast(pl.Datetime("us", "UTC"))
+    return instants.dt.convert_time_zone(zone).dt.replace_time_zone(None).to_physical().to_numpy()

@@ -1,0 +1,1 @@
+"""One syntax tree for every rule syntax, with its readers and writers."""

@@ -1,0 +1,148 @@
+"""Reads fuzzyDL concepts from S-expressions."""
+
+import math
+import re
+
+from perception.errors import InputError, suggestion
+from reasoning.language import concepts as c
+from reasoning.language.sexpr import Form
+from reasoning.language.theory import Refusal
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+CONNECTIVES = c.CONJUNCTIONS + c.DISJUNCTIONS
+WEIGHTED = ("w-sum", "w-sum-zero", "w-max", "w-min")
+ORDERED = ("owa", "choquet", "sugeno", "q-sugeno")
+TESTS = (">=", "<=", "=")
+# The rough-set approximations, as chains of restrictions over the similarity relation, outermost first.
+ROUGH: dict[str, tuple[type[c.Some | c.All], ...]] = {
+    "ua": (c.Some,), "la": (c.All,),
+    "lua": (c.Some, c.Some), "tua": (c.All, c.Some), "lla": (c.Some, c.All), "tla": (c.All, c.All),
+}  # fmt: skip
+USAGE = {
+    **{kind: f"({kind} C1 C2 …)" for kind in CONNECTIVES},
+    **{kind: f"({kind} C1 C2)" for kind in c.IMPLICATIONS},
+    **{kind: f"({kind} (weight C1) (weight C2) …)" for kind in WEIGHTED},
+    **{kind: f"({kind} (weight1 weight2 …) (C1 C2 …))" for kind in ORDERED},
+    **{kind: f"({kind} role C)" for kind in ("some", "all", *ROUGH)},
+    **{kind: f"({kind} feature value)" for kind in TESTS},
+    "not": "(not C)",
+    "self": "(self role)",
+    "b-some": "(b-some role individual)",
+    "q-owa": "(q-owa quantifier C1 C2 …)",
+    "sigma-count": "(sigma-count role C fuzzy-set)",
+    "at-least": "(at-least number role C)",
+}
+
+
+def word(form: Form, what: str = "a name") -> str:
+    if form.items is not None:
+        raise InputError(f"expected {what} here, not a list.", form.place)
+    return form.text
+
+
+def name(form: Form) -> c.Name:
+    return c.Name(word(form), form.place)
+
+
+def role(form: Form) -> c.Role:
+    match form.items:
+        case [keyword, inner] if keyword.text.lower() == "inverse":
+            return role(inner).inverted()
+    return c.Role(word(form, "a role"), place=form.place)
+
+
+def is_number(form: Form) -> bool:
+    return not form.quoted and NUMBER.fullmatch(form.text) is not None
+
+
+class ConceptParser:
+    """Knows the truth constants and modifiers that the file declares."""
+
+    def __init__(self, constants: dict[str, float], modifiers: set[str]) -> None:
+        self.constants, self.modifiers = constants, modifiers
+
+    def number(self, form: Form) -> float:
+        if is_number(form) and math.isfinite(value := float(form.text)):
+            return value
+        if form.text in self.constants:
+            return self.constants[form.text]
+        raise Refusal(f"expected a number, not {form}. Variables and expressions need a solver.", form.place)
+
+    def degree(self, form: Form) -> float:
+        if not 0 <= (value := self.number(form)) <= 1:
+            raise InputError(f"{form} is not between 0 and 1.", form.place)
+        return value
+
+    def concept(self, form: Form) -> c.Concept:
+        if form.items is None:
+            return {"*top*": c.TOP, "*bottom*": c.BOTTOM}.get(form.text.lower()) or name(form)
+        if not form.items:
+            raise InputError("expected a concept between these brackets.", form.place)
+        if form.text == "{":
+            return c.joined("g-or", *(c.Nominal(word(item), item.place) for item in form.items))
+        first, *rest = form.items
+        if first.text.lower() in USAGE:
+            if concept := self._keyword(first.text.lower(), rest, form):
+                return concept
+            raise InputError(f"write this as {USAGE[first.text.lower()]}.", form.place)
+        if len(rest) == 1 and first.text == "[":
+            test = re.fullmatch(r"([<>]=)(.+)", "".join(item.text for item in first.items or ()))
+            if test is None:
+                raise InputError("write a threshold as ([>= 0.5] C) or ([<= 0.5] C).", first.place)
+            return c.Threshold(test[1], self.degree(Form(test[2], first.place)), self.concept(rest[0]))
+        if len(rest) == 1 and (is_number(first) or first.text in self.constants):
+            return self._weighted("w-sum", [form], form)
+        if len(rest) == 1 and first.items is None and (first.text in self.modifiers or not suggestion(first.text, USAGE)):
+            return c.Modified(name(first), self.concept(rest[0]))
+        hint = suggestion(first.text, USAGE) or " Expected a keyword such as and, or, not, some or w-sum."
+        raise InputError(f"{first} cannot start a concept.{hint}", first.place)
+
+    def _keyword(self, kind: str, arguments: list[Form], form: Form) -> c.Concept | None:
+        match kind, arguments:
+            case _, [_, *_] if kind in CONNECTIVES:
+                return c.joined(kind, *map(self.concept, arguments))
+            case _, [_, _] if kind in c.IMPLICATIONS:
+                return c.Connective(kind, tuple(map(self.concept, arguments)))
+            case _, [_, *_] if kind in WEIGHTED:
+                return self._weighted(kind, arguments, form)
+            case _, [Form(items=[*weights]), Form(items=[*operands])] if kind in ORDERED:
+                if weights and len(weights) == len(operands):
+                    degrees, concepts = tuple(map(self.degree, weights)), tuple(map(self.concept, operands))
+                    return c.Aggregate(kind, degrees, concepts, place=form.place)
+            case "q-owa", [quantifier, _, *_]:
+                return c.Aggregate(kind, (), tuple(map(self.concept, arguments[1:])), name(quantifier), form.place)
+            case "not", [operand]:
+                return c.Not(self.concept(operand))
+            case "self", [relation]:
+                return c.Self(role(relation))
+            case "some", [relation, filler]:
+                return c.Some(role(relation), self.concept(filler))
+            case "all", [relation, filler]:
+                return c.All(role(relation), self.concept(filler))
+            case "b-some", [relation, individual]:
+                return c.Some(role(relation), c.Nominal(word(individual), individual.place))
+            case "at-least", [count, relation, filler]:
+                return c.AtLeast(self.number(count), role(relation), self.concept(filler))
+            case "sigma-count", [relation, _, *_, fuzzy_set] if len(arguments) <= 4:
+                counted = c.joined("g-and", *map(self.concept, arguments[1:-1]))
+                return c.SigmaCount(role(relation), counted, name(fuzzy_set))
+            case _, [relation, filler] if kind in ROUGH:
+                concept = self.concept(filler)
+                for restriction in reversed(ROUGH[kind]):
+                    concept = restriction(role(relation), concept)
+                return concept
+            case _, [feature, value] if kind in TESTS:
+                textual = kind == "=" and value.items is None and not is_number(value)
+                if textual and value.text not in self.constants:
+                    return c.Compare(kind, role(feature), value.text)
+                return c.Compare(kind, role(feature), self.number(value))
+        return None
+
+    def _weighted(self, kind: str, pairs: list[Form], form: Form) -> c.Concept:
+        weights, operands = [], []
+        for pair in pairs:
+            if pair.items is None or len(pair.items) != 2:
+                raise InputError("expected a weight and a concept, as in (0.5 C), with a decimal point.", pair.place)
+            weights.append(self.degree(pair.items[0]))
+            operands.append(self.concept(pair.items[1]))
+        return c.Aggregate(kind, tuple(weights), tuple(operands), place=form.place)

@@ -1,0 +1,144 @@
+"""A knowledge base: axioms, assertions and queries over concepts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from perception.errors import InputError, Place
+from reasoning.language.concepts import Concept, Modified, Name, Role, walk
+
+
+class Refusal(InputError):
+    """Well-formed input that cannot be evaluated exactly."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    place: Place | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Logic(Statement):
+    name: str
+
+
+@dataclass(frozen=True)
+class Inclusion(Statement):
+    """The implication of `kind` from body to head holds everywhere, to at least this degree."""
+
+    body: Concept
+    head: Concept
+    kind: str = "z-implies"
+    degree: float = 1.0
+
+
+@dataclass(frozen=True)
+class Definition(Statement):
+    name: Name
+    concept: Concept
+
+
+@dataclass(frozen=True)
+class Disjoint(Statement):
+    concepts: tuple[Concept, ...]
+
+
+@dataclass(frozen=True)
+class Crisp(Statement):
+    name: Name
+
+
+@dataclass(frozen=True)
+class Assertion(Statement):
+    """A lower bound for an individual. An edge is an assertion of `(b-some role target)`."""
+
+    individual: str
+    concept: Concept
+    degree: float = 1.0
+
+
+@dataclass(frozen=True)
+class RoleInclusion(Statement):
+    sub: Role
+    role: Role
+    degree: float = 1.0
+
+
+@dataclass(frozen=True)
+class RoleTrait(Statement):
+    """`trait` is functional, transitive, reflexive or crisp-role."""
+
+    trait: str
+    role: Role
+
+
+@dataclass(frozen=True)
+class FeatureRange(Statement):
+    role: Role
+    datatype: str
+    bounds: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A membership function: its fuzzyDL keyword and its numbers as fuzzyDL writes them."""
+
+    kind: str
+    numbers: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class FuzzySet(Statement):
+    """A named fuzzy set of values, or a modifier, which is a fuzzy set of degrees."""
+
+    name: Name
+    shape: Shape | Modified
+
+
+@dataclass(frozen=True)
+class Query(Statement):
+    kind: str
+    text: str
+    concept: Concept
+    individual: str | None = None
+    feature: Role | None = None
+
+
+S = TypeVar("S", bound=Statement)
+
+
+@dataclass(frozen=True)
+class Theory:
+    statements: tuple[Statement, ...] = ()
+
+    def __add__(self, other: "Theory") -> "Theory":
+        return Theory(self.statements + other.statements)
+
+    def of(self, kind: type[S]) -> list[S]:
+        return [statement for statement in self.statements if isinstance(statement, kind)]
+
+    @cached_property
+    def logic(self) -> str:
+        """The declared logic; Łukasiewicz, as in fuzzyDL, where none is."""
+        first, *others = self.of(Logic) or [Logic("lukasiewicz")]
+        for other in others:
+            if other != first:
+                raise InputError(f"the logic is already {first.name} ({first.place}). Keep one logic.", other.place)
+        return first.name
+
+    @cached_property
+    def fuzzy_sets(self) -> dict[str, Shape | Modified]:
+        shapes: dict[str, Shape | Modified] = {}
+        for each in self.of(FuzzySet):
+            if shapes.setdefault(each.name.name, each.shape) != each.shape:
+                raise InputError(f"{each.name.name} already has another shape. Rename one of the two.", each.place)
+        return shapes
+
+    def concepts(self) -> Iterator[Concept]:
+        """Every concept that a statement holds, sub-concepts included."""
+        for statement in self.statements:
+            for value in vars(statement).values():
+                for item in value if type(value) is tuple else (value,):
+                    if isinstance(item, Concept):
+                        yield from walk(item)

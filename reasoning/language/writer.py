@@ -1,0 +1,106 @@
+"""Writes concepts and statements as fuzzyDL that reads back as the same tree."""
+
+from typing import assert_never
+
+from reasoning.language import concepts as c
+from reasoning.language import theory as t
+from reasoning.language.concept_parser import NUMBER, WEIGHTED
+from reasoning.language.sexpr import quote
+
+
+def number(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def _role(role: c.Role) -> str:
+    return f"(inverse {quote(role.name)})" if role.inverse else quote(role.name)
+
+
+def _list(*items: str) -> str:
+    return f"({' '.join(filter(None, items))})"
+
+
+def concept_text(concept: c.Concept) -> str:
+    inner = [concept_text(part) for part in c.parts(concept)]
+    match concept:
+        case c.Name(name):
+            return quote(name)
+        case c.Nominal(name):
+            return f"{{{quote(name)}}}"
+        case c.Constant(degree):
+            return {1.0: "*top*", 0.0: "*bottom*"}.get(degree) or _list(number(degree), "*top*")
+        case c.Not():
+            return _list("not", *inner)
+        case c.Connective(kind):
+            return _list(kind, *inner)
+        case c.Aggregate(kind, quantifier=c.Name(quantifier)):
+            return _list(kind, quote(quantifier), *inner)
+        case c.Aggregate(kind, weights):
+            if kind in WEIGHTED:
+                return _list(kind, *map(_list, map(number, weights), inner))
+            return _list(kind, _list(*map(number, weights)), _list(*inner))
+        case c.Threshold(test, bound):
+            return _list(f"[{test} {number(bound)}]", *inner)
+        case c.Modified(modifier):
+            return _list(quote(modifier.name), *inner)
+        case c.Some(role, filler):
+            if isinstance(filler, c.Nominal):
+                return _list("b-some", _role(role), quote(filler.name))
+            return _list("some", _role(role), *inner)
+        case c.All(role):
+            return _list("all", _role(role), *inner)
+        case c.SigmaCount(role, _, fuzzy_set):
+            return _list("sigma-count", _role(role), *inner, quote(fuzzy_set.name))
+        case c.AtLeast(count, role):
+            return _list("at-least", number(count), _role(role), *inner)
+        case c.Self(role):
+            return _list("self", _role(role))
+        case c.Compare(test, role, value):
+            if isinstance(value, str):
+                return _list(test, _role(role), f'"{value}"' if NUMBER.fullmatch(value) else quote(value))
+            return _list(test, _role(role), number(value))
+    assert_never(concept)
+
+
+def statement_text(statement: t.Statement) -> str:
+    degree = "" if (value := getattr(statement, "degree", 1)) == 1 else number(value)
+    match statement:
+        case t.Logic(name):
+            return _list("define-fuzzy-logic", name)
+        case t.Inclusion(c.Some(role, c.TOP), head, "z-implies", 1):
+            return _list("range" if role.inverse else "domain", quote(role.name), concept_text(head))
+        case t.Inclusion(c.Name(name), head, "z-implies", 1):
+            return _list("define-primitive-concept", quote(name), concept_text(head))
+        case t.Inclusion(body, head, kind):
+            return _list(kind, concept_text(body), concept_text(head), degree)
+        case t.Definition(name, concept):
+            return _list("define-concept", quote(name.name), concept_text(concept))
+        case t.Disjoint(concepts):
+            return _list("disjoint", *map(concept_text, concepts))
+        case t.Crisp(name):
+            return _list("crisp-concept", quote(name.name))
+        case t.Assertion(individual, c.Some(role, c.Nominal(target))):
+            return _list("related", quote(individual), quote(target), _role(role), degree)
+        case t.Assertion(individual, concept):
+            return _list("instance", quote(individual), concept_text(concept), degree)
+        case t.RoleInclusion(sub, role):
+            return _list("implies-role", _role(sub), _role(role), degree)
+        case t.RoleTrait("functional", c.Role(name, True)):
+            return _list("inverse-functional", quote(name))
+        case t.RoleTrait(trait, role):
+            return _list(trait, _role(role))
+        case t.FeatureRange(role, datatype, bounds):
+            return _list("range", _role(role), datatype, *map(number, bounds))
+        case t.FuzzySet(name, c.Modified(modifier, base)):
+            shape = f"modified({quote(modifier.name)}, {concept_text(base)})"
+            return _list("define-fuzzy-concept", quote(name.name), shape)
+        case t.FuzzySet(name, t.Shape(kind, numbers)):
+            keyword = "define-modifier" if kind.endswith("modifier") else "define-fuzzy-concept"
+            return _list(keyword, quote(name.name), f"{kind}({', '.join(map(number, numbers))})")
+        case t.Query(text=text):
+            return text
+    raise TypeError(statement)
+
+
+def theory_text(theory: t.Theory) -> str:
+    return "".join(f"{statement_text(statement)}\n" for statement in theory.statements)

@@ -1,0 +1,1 @@
+"""Answers fuzzyDL queries where the answer can be proved exact."""

@@ -1,0 +1,84 @@
+"""fuzzyDL's queries. An answer is given only when a lower bound and a model agree on it."""
+
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from perception.errors import InputError
+from reasoning.language import concepts as c
+from reasoning.language import theory as t
+from reasoning.language.sexpr import quote
+from reasoning.language.writer import concept_text
+from reasoning.open_world.chase import TOLERANCE, Chase, Clash
+from reasoning.open_world.knowledge_base import KnowledgeBase
+
+DIGITS = 6
+BISECTIONS = 23  # Enough for DIGITS.
+SOMEBODY = "\n"  # A name that no file can spell.
+
+
+class Answer(NamedTuple):
+    query: str
+    answer: float | Literal["inconsistent"]
+
+
+def answer_queries(theory: t.Theory) -> list[Answer]:
+    """Answers the theory's queries in order. Raises `Refusal`, with a line, where it cannot be exact."""
+    queries = theory.of(t.Query)
+    goals = [query.concept for query in queries if query.kind != "bnp?"]
+    base = KnowledgeBase(theory, [c.Not(c.Not(goal)) for goal in goals])
+    try:
+        model = Chase(base)
+    except Clash:
+        return [Answer(query.text, "inconsistent") for query in queries]
+    return [
+        Answer(each.text, round(_answer(each, model), DIGITS) + 0.0) for query in queries for each in _split(query, base)
+    ]
+
+
+def _split(query: t.Query, base: KnowledgeBase) -> list[t.Query]:
+    if query.kind != "all-instances?":
+        return [query]
+    texts = {name: f"(min-instance? {quote(name)} {concept_text(query.concept)})" for name in base.individuals}
+    return [t.Query("min-instance?", text, query.concept, name, place=query.place) for name, text in texts.items()]
+
+
+def _answer(query: t.Query, model: Chase) -> float:
+    base, concept, individual = model.base, query.concept, query.individual or SOMEBODY
+    anyone = [SOMEBODY, *base.individuals]
+    match query.kind:
+        case "sat?":
+            return 1.0
+        case "min-instance?":
+            low, high = model.bounds(individual, concept)
+            return low if high - low <= TOLERANCE else 1 - _greatest(base, [individual], c.Not(concept), query)
+        case "max-instance?":
+            return _greatest(base, [individual], concept, query)
+        case "min-sat?":
+            return 1 - _greatest(base, anyone, c.Not(concept), query)
+        case "max-sat?":
+            return _greatest(base, anyone, concept, query)
+        case "bnp?":
+            shape = base.theory.fuzzy_sets.get(concept.name) if isinstance(concept, c.Name) else None
+            if not isinstance(shape, t.Shape) or shape.kind != "triangular":
+                raise InputError("bnp? takes the name of a fuzzy number.", query.place)
+            return sum(shape.numbers[2:]) / 3
+    raise t.Refusal(f"{query.kind} cannot be answered bottom-up. Use a complete fuzzyDL reasoner.", query.place)
+
+
+def _greatest(base: KnowledgeBase, individuals: list[str], concept: c.Concept, query: t.Query) -> float:
+    """The greatest degree that one of the individuals can consistently be given, by bisection."""
+
+    def consistent(degree: float) -> bool:
+        for individual in individuals:
+            with suppress(Clash):
+                Chase(base, [t.Assertion(individual, concept, degree, place=query.place)])
+                return True
+        return False
+
+    if consistent(1.0):
+        return 1.0
+    low, high = 0.0, 1.0
+    for _ in range(BISECTIONS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if consistent(middle) else (low, middle)
+    return low
