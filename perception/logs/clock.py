@@ -5,7 +5,9 @@ import polars as pl
 from perception.errors import InputError, Place
 from perception.logs.log import INSTANT, Options
 
-MONTHS = dict(zip(("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"), range(1, 13), strict=True))
+MONTHS = dict(
+    zip(("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"), range(1, 13), strict=True)
+)
 SPELLED = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<a>[0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<b>[0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
@@ -21,12 +23,18 @@ def instants(cells: pl.Series, lines: pl.Series, options: Options, file: str) ->
     """Columns `instant`, in UTC; `problem`, where the instant is null; and `guessed`, for the repeated autumn hour."""
     if cells.dtype == INSTANT:
         return cells.to_frame("instant").with_columns(problem=pl.lit(None, pl.String), guessed=False)
-    frame = _wall_clock(cells, lines, options.dates, file) if cells.dtype == pl.String else cells.to_frame("wall").with_columns(zoned=False)
+    frame = (
+        _wall_clock(cells, lines, options.dates, file)
+        if cells.dtype == pl.String
+        else cells.to_frame("wall").with_columns(zoned=False)
+    )
     wall, local = pl.col("wall"), pl.when(~pl.col("zoned")).then("wall")
     frame = frame.with_columns(
         pl.when(wall.is_between(pl.datetime(YEARS[0], 1, 1), pl.datetime(YEARS[1], 1, 1))).then(wall)
     ).with_columns(early=_in_zone(local, options.zone, "earliest"), late=_in_zone(local, options.zone, "latest"))
-    frame = frame.with_columns(instant=pl.coalesce("early", wall.dt.replace_time_zone("UTC").cast(INSTANT)), guessed=False)
+    frame = frame.with_columns(
+        instant=pl.coalesce("early", wall.dt.replace_time_zone("UTC").cast(INSTANT)), guessed=False
+    )
     if (frame["early"] != frame["late"]).any():
         frame = _repeated_hour(frame)
     skipped = wall.is_not_null() & ~pl.col("zoned") & pl.col("early").is_null()
@@ -47,7 +55,9 @@ def _in_zone(wall: pl.Expr, zone: str, ambiguous: str) -> pl.Expr:
 def _repeated_hour(frame: pl.DataFrame) -> pl.DataFrame:
     """When clocks go back, rows are in the second pass once the time has stepped back within that hour."""
     twice = (pl.col("early") != pl.col("late")).fill_null(False)
-    frame = frame.with_columns(run=twice.rle_id(), back=twice & twice.shift(1) & (pl.col("wall").diff() < pl.duration()))
+    frame = frame.with_columns(
+        run=twice.rle_id(), back=twice & twice.shift(1) & (pl.col("wall").diff() < pl.duration())
+    )
     second = pl.col("back").fill_null(False).cum_sum().over("run") > 0
     return frame.with_columns(
         instant=pl.when(second).then("late").otherwise("instant"), guessed=twice & ~pl.col("back").any().over("run")
@@ -83,7 +93,9 @@ def _counted(cells: pl.Series) -> pl.DataFrame:
     # A spreadsheet shows 1711893900000 as 1.71189E+12, and saves it so: the time is lost.
     plain = pl.when(pl.first().str.contains(r"^[0-9]+([.,][0-9]*)?$")).then(pl.first().str.replace(",", "."))
     frame = cells.to_frame().select(count=plain.cast(pl.Float64))
-    return frame.select(wall=micros.round().cast(pl.Int64).cast(pl.Datetime("us")), zoned=(count > 1e6).fill_null(False))
+    return frame.select(
+        wall=micros.round().cast(pl.Int64).cast(pl.Datetime("us")), zoned=(count > 1e6).fill_null(False)
+    )
 
 
 def _spelled(rows: pl.DataFrame, order: str | None, file: str) -> pl.DataFrame:
@@ -106,7 +118,9 @@ def _spelled(rows: pl.DataFrame, order: str | None, file: str) -> pl.DataFrame:
     fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
     micros = ((hour * 60 + minute - east.fill_null(0)) * 60 + second) * 1_000_000 + fraction
     frame = frame.with_columns(micros=pl.when(valid).then(micros), zoned=pl.coalesce("utc", "sign").is_not_null())
-    frame = frame.lazy().with_columns(ymd=wall("a", "b", "c"), dmy=wall("c", "b", "a"), mdy=wall("c", "a", "b")).collect()
+    frame = (
+        frame.lazy().with_columns(ymd=wall("a", "b", "c"), dmy=wall("c", "b", "a"), mdy=wall("c", "a", "b")).collect()
+    )
     evident = (
         pl.when(pl.col("a").str.contains("^[0-9]{4}$")).then("ymd")
         .when(number("a").is_null()).then("mdy")
@@ -125,7 +139,11 @@ def _date_order(rows: pl.DataFrame, file: str) -> str:
     if (rows["mark"] == ".").all():
         return "dmy"
     possible = ["dmy", "mdy"] + (["ymd"] if (rows["c"].str.len_chars() <= 2).all() and rows["mark"][0] == "-" else [])
-    fitting = [order for order in possible if rows[order].null_count() == rows.select(pl.coalesce(possible)).null_count().item()]
+    fitting = [
+        order
+        for order in possible
+        if rows[order].null_count() == rows.select(pl.coalesce(possible)).null_count().item()
+    ]
     # One mistyped date must not turn every other date round.
     if len(fitting) == 1 and _decisive(rows, fitting[0], possible):
         return fitting[0]

@@ -39,7 +39,10 @@ def by_name(header: list[str]) -> Columns:
                 found[field] = index
     if "sensor" not in found and {"location", "type", "place"} <= set(names):
         # Ordóñez: Location is really the object, and one name can be a sensor in each of several rooms.
-        found |= {"object": [names.index("location")], "sensor": [names.index(n) for n in ("location", "type", "place")]}
+        found |= {
+            "object": [names.index("location")],
+            "sensor": [names.index(n) for n in ("location", "type", "place")],
+        }
     return found
 
 
@@ -65,6 +68,10 @@ def _pairs(told: str) -> list[tuple[str, list[str]]]:
         field, _, wanted = (part.strip() for part in pair.partition("="))
         if field.lower() not in FIELDS or not wanted:
             hint = suggestion(field, FIELDS) or f" The fields are {', '.join(FIELDS)}."
-            raise InputError(f"--columns takes field=column pairs such as time=Day+Hour,sensor=Device, not {pair}.{hint}")
-        pairs.append(({"start": "time"}.get(field.lower(), field.lower()), [each.strip() for each in wanted.split("+")]))
+            raise InputError(
+                f"--columns takes field=column pairs such as time=Day+Hour,sensor=Device, not {pair}.{hint}"
+            )
+        pairs.append(
+            ({"start": "time"}.get(field.lower(), field.lower()), [each.strip() for each in wanted.split("+")])
+        )
     return pairs

@@ -14,7 +14,9 @@ from perception.text import read_text
 
 READERS = {"table": read_table, "casas": read_casas, "aras": read_aras}
 # Other names that people know the formats by.
-FORMATS = {name: name for name in (*READERS, "recorder")} | dict.fromkeys(("csv", "tsv", "ordonez", "kasteren"), "table")
+FORMATS = {name: name for name in (*READERS, "recorder")} | dict.fromkeys(
+    ("csv", "tsv", "ordonez", "kasteren"), "table"
+)
 
 
 def read_log(path: Path, options: Options, format: str | None = None) -> Log:
@@ -55,9 +57,9 @@ def _recognise(text: str, options: Options, file: str) -> Log:
 
 def _normal(frame: pl.DataFrame) -> pl.DataFrame:
     """Names with composed accents and single spaces, so that they compare as they look."""
-    for column in {"source", "activity", "actor"} & set(frame.columns):
+    for column in frame.select(pl.col(pl.String)).columns:
         names = frame[column].unique().drop_nulls()
-        tidy = names.str.normalize("NFC").str.replace_all(r"[\s\p{Cc}]+", " ")
+        tidy = names.str.normalize("NFC").str.replace_all(r"[\s\p{Cc}\x{FFFE}\x{FFFF}]+", " ")
         if (names != tidy).any():
             frame = frame.with_columns(pl.col(column).replace(names, tidy))
     return frame

@@ -42,5 +42,7 @@ def read_recorder(path: Path, options: Options) -> Log:
         raise InputError(message, Place(str(path))) from None
     rows = rows.with_columns(time=(pl.col("time") * 1e6).round().cast(pl.Int64).cast(INSTANT))
     log = Log("recorder")
-    add_readings(log, typed(rows.join(details, on="source", how="left", maintain_order="left"), log, options, str(path)))
+    add_readings(
+        log, typed(rows.join(details, on="source", how="left", maintain_order="left"), log, options, str(path))
+    )
     return log

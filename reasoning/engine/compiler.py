@@ -138,7 +138,12 @@ class _Compiler:
         if not isinstance(target, Range):
             return circuit.add(Gate(op, sort, (gate,), source=(sort, role)))
         support = circuit.add(Gate(Op.SUPPORT, target.target, (gate,)))
-        features = [(target.target, "certainty"), (target.target, target.key), (sort, target.lower), (sort, target.upper)]
+        features = [
+            (target.target, "certainty"),
+            (target.target, target.key),
+            (sort, target.lower),
+            (sort, target.upper),
+        ]
         columns = [circuit.input(Column(owner, "feature", name)) for owner, name in features]
         op = Op.SOME_IN_RANGE if op == Op.SOME else Op.COUNT_IN_RANGE
         return circuit.add(Gate(op, sort, (gate, support, *columns), target.shape))

@@ -22,7 +22,9 @@ def both(edge: float, filler: float, lukasiewicz: bool) -> float:
 
 
 @kernel
-def over_edges(out: Floats, filler: Floats, offsets: Ints, targets: Ints, degrees: Floats, count: bool, lukasiewicz: bool) -> None:
+def over_edges(
+    out: Floats, filler: Floats, offsets: Ints, targets: Ints, degrees: Floats, count: bool, lukasiewicz: bool
+) -> None:
     for i in range(len(out)):
         total = 0.0
         for edge in range(np.uint64(offsets[i]), np.uint64(offsets[i + 1])):

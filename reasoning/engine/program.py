@@ -76,7 +76,9 @@ def assemble(circuit: Circuit, strata: list[list[int]], outputs: list[int], luka
     register = {number: index for index, number in enumerate(inputs)}
     register_sorts = [gates[number].sort for number in inputs]
     free: dict[str, list[int]] = defaultdict(list)
-    uses = Counter([*outputs, *inputs, *(operand for stratum in strata for n in stratum for operand in gates[n].operands)])
+    uses = Counter(
+        [*outputs, *inputs, *(operand for stratum in strata for n in stratum for operand in gates[n].operands)]
+    )
     uses.update(circuit.feeds.values())
     code: list[tuple[int, ...]] = []
     operands: list[int] = []

@@ -11,7 +11,9 @@ NEAREST = 16  # An order role looks past this many doubtful events at most.
 
 
 @kernel
-def fold_states(sensor: Ints, state: NDArray[np.int8], certainty: Floats, value: Floats) -> tuple[Floats, NDArray[np.int8]]:
+def fold_states(
+    sensor: Ints, state: NDArray[np.int8], certainty: Floats, value: Floats
+) -> tuple[Floats, NDArray[np.int8]]:
     """On with certainty c gives max(s, c); off gives min(s, 1 − c).
 
     Off is news only for a sensor that was on. On is news each time, because many motion sensors never report off,
@@ -33,7 +35,7 @@ def fold_states(sensor: Ints, state: NDArray[np.int8], certainty: Floats, value:
         elif state[e] == State.SUSPECTED:
             news[e] = State.SUSPECTED.value
         lost[s] = state[e] >= State.UNAVAILABLE
-        level[e] = float(state[e] == State.SUSPECTED) if lost[s] else known[s]
+        level[e] = 1.0 * (state[e] == State.SUSPECTED) if lost[s] else known[s]
     return level, news
 
 

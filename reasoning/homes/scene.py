@@ -66,7 +66,9 @@ class Scene:
             edges = dict(self.things.edges)
             if (WINDOW, ACTIVE) in self.program.roles:
                 before = counts_up_to(stream.time, middle)
-                edges[WINDOW, ACTIVE] = Edges(*active_sensors(before, stream.sensor, self.level, levels, done, self.sensors))
+                edges[WINDOW, ACTIVE] = Edges(
+                    *active_sensors(before, stream.sensor, self.level, levels, done, self.sensors)
+                )
                 done = int(before[-1])
             order = {key: self._nearest(key[1], middle) for key in self.program.roles if key[1].name in ORDER}
             events = self._reachable(chosen, [each.targets for each in order.values()])

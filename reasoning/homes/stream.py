@@ -31,6 +31,9 @@ class Stream:
     certainty: Floats
     value: Floats
 
+    def __getitem__(self, events: slice) -> "Stream":
+        return Stream(*(column[events] for column in (self.time, self.sensor, self.state, self.certainty, self.value)))
+
     @cached_property
     def folded(self) -> tuple[Floats, NDArray[np.int8]]:
         """For each event, the degree to which its sensor is on after it, and the `State` that it is news of."""
@@ -54,7 +57,9 @@ class Stream:
         if not len(outages):
             return None
         outages = outages[np.isin(outages[:, 2], self.sensor[self.state <= State.ON])]
-        ticks = [np.append(start, np.arange(start - start % MINUTE + MINUTE, stop, MINUTE)) for start, stop, _ in outages]
+        ticks = [
+            np.append(start, np.arange(start - start % MINUTE + MINUTE, stop, MINUTE)) for start, stop, _ in outages
+        ]
         count = sum(map(len, ticks))
         if not count:
             return None

@@ -92,7 +92,11 @@ class ConceptParser:
             return c.Threshold(test[1], self.degree(Form(test[2], first.place)), self.concept(rest[0]))
         if len(rest) == 1 and (is_number(first) or first.text in self.constants):
             return self._weighted("w-sum", [form], form)
-        if len(rest) == 1 and first.items is None and (first.text in self.modifiers or not suggestion(first.text, USAGE)):
+        if (
+            len(rest) == 1
+            and first.items is None
+            and (first.text in self.modifiers or not suggestion(first.text, USAGE))
+        ):
             return c.Modified(name(first), self.concept(rest[0]))
         hint = suggestion(first.text, USAGE) or " Expected a keyword such as and, or, not, some or w-sum."
         raise InputError(f"{first} cannot start a concept.{hint}", first.place)

@@ -25,9 +25,7 @@ SHAPES = {
     "triangular-modifier": "a, b, c",
 }
 ARITHMETIC = {"f+": operator.add, "f-": operator.sub, "f*": operator.mul, "f/": operator.truediv}
-SUBSUMPTIONS = {
-    f"{end}-{kind}subs?": f"{kind}implies" for end in ("min", "max") for kind in ("", "g-", "l-", "kd-")
-}
+SUBSUMPTIONS = {f"{end}-{kind}subs?": f"{kind}implies" for end in ("min", "max") for kind in ("", "g-", "l-", "kd-")}
 USAGE = {
     "define-fuzzy-logic": "|".join(LOGICS),
     "define-truth-constant": "name number",

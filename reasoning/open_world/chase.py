@@ -142,7 +142,9 @@ class Chase:
     def _set_value(self, feature: str, x: int, value: float | str) -> None:
         if (allowed := self.ranges.get(feature)) and allowed.datatype in ("*real*", "*integer*"):
             if isinstance(value, str):
-                raise t.Refusal(f"{feature} takes numbers, and {value} is none. Variables need a solver.", allowed.place)
+                raise t.Refusal(
+                    f"{feature} takes numbers, and {value} is none. Variables need a solver.", allowed.place
+                )
             low, high = allowed.bounds or (value, value)
             if not low <= value <= high or (allowed.datatype == "*integer*" and value % 1):
                 raise Clash

@@ -31,7 +31,9 @@ def answer_queries(theory: t.Theory) -> list[Answer]:
     except Clash:
         return [Answer(query.text, "inconsistent") for query in queries]
     return [
-        Answer(each.text, round(_answer(each, model), DIGITS) + 0.0) for query in queries for each in _split(query, base)
+        Answer(each.text, round(_answer(each, model), DIGITS) + 0.0)
+        for query in queries
+        for each in _split(query, base)
     ]
 
 

@@ -66,15 +66,19 @@ class RuleRecogniser:
         busy = degrees.argmax(axis=1) + otherwise.argmax(axis=1) > 0
         np.minimum(degrees, otherwise, out=degrees)
         outages = stream.outages(recording.end)[:, :2]
-        return Evidence(degrees, busy & (degrees.argmax(axis=1) == 0) & spans.contain(spans.united(outages), windows.middle))
+        return Evidence(
+            degrees, busy & (degrees.argmax(axis=1) == 0) & spans.contain(spans.united(outages), windows.middle)
+        )
 
 
 def subclasses(theory: t.Theory, root: str) -> set[str]:
     """The root and the names that the theory puts under it."""
     children: dict[str, list[str]] = {}
     for each in theory.of(t.Inclusion):
-        if isinstance(each.body, c.Name) and isinstance(each.head, c.Name):
-            children.setdefault(each.head.name, []).append(each.body.name)
+        head = each.head
+        for parent in head.operands if isinstance(head, c.Connective) and head.kind in c.CONJUNCTIONS else (head,):
+            if isinstance(each.body, c.Name) and isinstance(parent, c.Name):
+                children.setdefault(parent.name, []).append(each.body.name)
     found, waiting = set[str](), [root]
     while waiting:
         found.add(name := waiting.pop())

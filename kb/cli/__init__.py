@@ -1,0 +1,26 @@
+"""The `kb` command. Printing and exit codes belong here alone."""
+
+import os
+import sys
+
+from kb.cli import data, knowledge, results
+from kb.cli.app import app, note
+from perception.errors import InputError
+
+__all__ = ["app", "data", "knowledge", "main", "results"]
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename or 'a file cannot be written'}: {error.strerror or error}.")
+
+
+def _fail(message: str) -> None:
+    note(f"error: {message}")
+    sys.exit(2)

@@ -1,0 +1,78 @@
+"""The options that commands share, and the ways in which they speak."""
+
+import re
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+# Plain help: drawing it with rich takes longer than the rest of start-up. Tracebacks must not show private values.
+app = typer.Typer(
+    help="Smart-home sensor logs in, an explained timeline of activities out.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Home = Annotated[str | None, typer.Option(metavar="NAME", help="One home of the workspace.")]
+From = Annotated[str | None, typer.Option("--from", metavar="TIME", help="The first time, as 2024-03-31[T14:05].")]
+To = Annotated[str | None, typer.Option("--to", metavar="TIME", help="The end, which is not included.")]
+Method = Annotated[str, typer.Option(metavar="NAME", help="The recogniser.")]
+ModelName = Annotated[str | None, typer.Option("--model", metavar="NAME", help="A folder of rules/.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")]
+DayStart = Annotated[str, typer.Option(metavar="HH:MM", help="When a day begins; 12:00 keeps nights whole.")]
+
+
+def say(text: str = "") -> None:
+    """Results. Control characters from users' files must not reach the terminal."""
+    typer.echo(_printable(text))
+
+
+def note(text: str) -> None:
+    """Remarks, which stay out of piped results."""
+    typer.echo(_printable(text), err=True)
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def say_json(value: Any) -> None:
+    import json
+    from dataclasses import asdict, is_dataclass
+
+    def plain(item: Any) -> Any:
+        if is_dataclass(item) and not isinstance(item, type):
+            return asdict(item)
+        return item.isoformat() if hasattr(item, "isoformat") else str(item)
+
+    typer.echo(json.dumps(value, default=plain, indent=1))
+
+
+def working(what: str) -> AbstractContextManager[Any]:
+    """Shows that long work is going on, on a terminal only."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True).status(what)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: list[str], most: int = 12) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def aligned(rows: list[list[str]]) -> str:
+    """A table whose first column is text and whose others are figures."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip() for first, *rest in rows
+    )

@@ -1,0 +1,114 @@
+"""Commands that make a workspace and fill it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import kb
+from kb.cli.app import From, Home, Json, To, app, counted, listed, say, say_json, working
+
+if TYPE_CHECKING:
+    from kb.data.ingest import Ingested
+
+Zone = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="A time zone, such as Europe/Madrid.")]
+SHOWN = 5
+
+
+@app.command()
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="A new folder; demo, demo-2, … by default.")
+    ] = None,
+    days: Annotated[int, typer.Option(min=2, max=3660)] = 28,
+    seed: int = 0,
+    json: Json = False,
+) -> None:
+    """Run the whole flow on a simulated home."""
+    unused = (Path(f"demo-{n}" if n > 1 else "demo") for n in range(1, 10_000))
+    folder = folder or next(path for path in unused if not path.exists())
+    with working("Simulating and recognising; the first run also compiles the kernels"):
+        report = kb.demo(folder, days=days, seed=seed)
+    if json:
+        return say_json({"simulated": True, "workspace": folder, "report": report})
+    say(f"Simulated {days} days of one home, and recognised its activities with the starter rules.")
+    say(f"Next, try: cd {folder} && kb explain 2024-04-02T08:10")
+    return say(f"The report on this simulated home:\n{report}")
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    starter: Annotated[str, typer.Option(metavar="NAME", help="The ontologies and rules to start from.")] = "home",
+    zone: Zone = None,
+    json: Json = False,
+) -> None:
+    """Make a new workspace."""
+    workspace = kb.Workspace.create(folder, starter=starter, zone=zone)
+    zone = workspace.settings.timezone
+    if json:
+        return say_json({"workspace": workspace.root, "timezone": zone})
+    return say(f"Made {folder}, in the time zone {zone}; kb.toml sets it.\nNext: cd {folder} && kb ingest FILE")
+
+
+@app.command()
+def ingest(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH…", help="Files or folders.")],
+    format: Annotated[str | None, typer.Option(metavar="NAME", help="table, casas, aras or recorder.")] = None,
+    columns: Annotated[str | None, typer.Option(metavar="MAP", help="As time=Day+Hour,sensor=Device.")] = None,
+    zone: Zone = None,
+    dates: Annotated[str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 01/02/24.")] = None,
+    home: Home = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Drop what came from these paths before.")] = False,
+    partial: Annotated[bool, typer.Option("--partial", help="Time without a label is unknown, not idle.")] = False,
+    json: Json = False,
+) -> None:
+    """Take in sensor logs, labels or a list of sensors."""
+    with working("Reading"):
+        result = kb.Workspace().ingest(
+            *paths, format=format, columns=columns, zone=zone, dates=dates, home=home, replace=replace, partial=partial
+        )
+    return say_json(result) if json else _tell(result)
+
+
+def _tell(result: "Ingested") -> None:
+    for each in result.files:
+        counts = {"reading": each.readings, "sensor": each.sensors, "label": each.labels}
+        took = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+        say(f"{each.file}: {took}" + (f"; {each.known:,} of the rows were here already" if each.known else ""))
+        for row in each.refused[:SHOWN]:
+            say(f"  {each.file}:{row['line']}: kept aside, {row['reason']}: {(row['text'] or '').strip()[:100]}")
+        if len(each.refused) > SHOWN:
+            say(f"  and {len(each.refused) - SHOWN:,} more rows kept aside; kb validate --json lists them")
+    for remark, files in {
+        remark: [f.file for f in result.files if remark in f.notes] for f in result.files for remark in f.notes
+    }.items():
+        say(f"note: {listed(files, 1)}: {remark}")
+    for reason in result.skipped:
+        say(f"skipped {reason}")
+    vague = result.unclassified
+    if vague.sensors:
+        say(f"Sensors with no known object or room: {listed(vague.sensors)}.")
+        say("  Learning can use them; the starter rules cannot. Ingest a sensor,type,object,room CSV, or use Protégé.")
+    if vague.labels:
+        say(f"Labels that became new classes: {listed(vague.labels)}.")
+    if vague.values:
+        values = [f"{sensor} ({listed(words, 3)})" for sensor, words in vague.values.items()]
+        say(f"Values that are neither on nor off: {listed(values)}.")
+        say("  Declare onWord, offWord or activeAbove for these sensors in ontologies/home.owl.")
+
+
+@app.command()
+def forget(
+    file: Annotated[Path | None, typer.Option(metavar="FILE", help="An ingested file, by path or name.")] = None,
+    start: From = None,
+    end: To = None,
+    home: Home = None,
+    json: Json = False,
+) -> None:
+    """Delete ingested rows, and what was derived from them."""
+    gone = kb.Workspace().forget(file=file, start=start, end=end, home=home)
+    if json:
+        return say_json(gone)
+    say(f"Forgot {counted(gone['readings'], 'reading')} and {counted(gone['labels'], 'label')}, and emptied build/.")
+    return say("Rows that another ingested file also holds remain. So do models in rules/, and your own files.")

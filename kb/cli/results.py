@@ -1,0 +1,181 @@
+"""Commands that recognise activities and show them."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import kb
+from kb.cli.app import (
+    DayStart,
+    From,
+    Home,
+    Json,
+    Method,
+    ModelName,
+    Output,
+    To,
+    aligned,
+    app,
+    counted,
+    note,
+    say,
+    say_json,
+    working,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from kb.explanation import Candidate, Explanation
+    from kb.timeline import Timeline
+
+NO_DATA = "(no data)"
+
+
+@app.command("recognize", hidden=True)
+@app.command()
+def recognise(
+    start: From = None,
+    end: To = None,
+    output: Output = None,
+    gaps: Annotated[bool, typer.Option("--gaps", help=f"Give time without data rows too, as {NO_DATA}.")] = False,
+    home: Home = None,
+    method: Method = "rules",
+    model: ModelName = None,
+    json: Json = False,
+) -> None:
+    """Write the timeline of activities as CSV."""
+    import polars as pl
+
+    from kb.files import private_folder
+    from kb.tables import json_rows
+
+    workspace = kb.Workspace()
+    with working("Recognising"):
+        timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model)
+        table, missing = timeline.instances, timeline.gaps
+    if gaps:
+        table = pl.concat([table, missing.with_columns(activity=pl.lit(NO_DATA))], how="diagonal")
+        table = table.sort(pl.col("^(home|actor)$"), "start", maintain_order=True)
+    if json:
+        say_json({"models": timeline.models, "instances": json_rows(table), "gaps": json_rows(missing)})
+    elif output is None and sys.stdout.isatty():
+        output = private_folder(workspace.root, "build") / "timeline.csv"
+        hours = (pl.col("end") - pl.col("start")).dt.total_seconds().sum() / 3600
+        totals = table.group_by("activity").agg(pl.len(), hours).sort("activity").rows()
+        say(aligned([["activity", "instances", "hours"], *([name, f"{n:,}", f"{h:,.1f}"] for name, n, h in totals)]))
+    _deliver(table, output, timeline, json)
+    for first, last in missing.select("start", "end").head(3).rows():
+        note(f"No data from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}; that time is not idle.")
+    if missing.height and not gaps:
+        note(f"{counted(missing.height, 'gap')} in all; --gaps gives them rows.")
+
+
+def _deliver(table: "pl.DataFrame", output: Path | None, timeline: "Timeline", json: bool) -> None:
+    from kb.files import write_whole
+    from kb.tables import csv_text
+
+    if output:
+        note(f"Wrote {counted(table.height, 'row')} to {write_whole(output, csv_text(table))}.")
+    elif not json:
+        typer.echo(csv_text(table), nl=False)
+    for model in timeline.models:
+        note(f"Used the model {_identity(model)}.")
+
+
+def _identity(model: dict[str, str]) -> str:
+    return f"{model['name']} (version {model['version']}, hash {model['hash']})"
+
+
+@app.command()
+def explain(
+    time: Annotated[str, typer.Argument(metavar="TIME", help="As 2024-03-31T14:05.")],
+    home: Home = None,
+    method: Method = "rules",
+    model: ModelName = None,
+    json: Json = False,
+) -> None:
+    """Show why an activity is recognised at a time."""
+    with working("Recognising"):
+        explanations = kb.Workspace().explain(time, home=home, method=method, model=model)
+    if json:
+        return say_json(explanations if len(explanations) > 1 else explanations[0])
+    return say("\n\n".join("\n".join(_explained(each)) for each in explanations))
+
+
+def _explained(found: "Explanation") -> list[str]:
+    lasting = f", from {found.start:%H:%M} to {found.end:%H:%M}" if found.start and found.end else ""
+    who = f", resident {found.actor}" if found.actor else ""
+    lines = [f"{found.time:%Y-%m-%d %H:%M}{who}: {found.activity or 'no data'}{lasting}"]
+    lines += [f"Labelled as: {', '.join(found.labels)}"] if found.labels else []
+    lines += [f"Unavailable, so no evidence either way: {', '.join(found.unavailable)}"] if found.unavailable else []
+    if found.result and found.runner_up:
+        lines += ["", *_terms("", found.result), "", *_terms("Runner-up: ", found.runner_up)]
+        if found.runner_up.degree > found.result.degree:
+            lines += ["", "The runner-up leads in this window, but not by enough, or for long enough, for the decoder."]
+    return [*lines, "", f"Used the model {_identity(found.model)}."]
+
+
+def _terms(title: str, candidate: "Candidate") -> list[str]:
+    how = "the sum of" if candidate.summed else "the best of"
+    lines = [
+        f"{title}{candidate.activity}: confidence {candidate.confidence:.0%}, degree {candidate.degree:.3f}, {how}"
+    ]
+    for term in candidate.terms:
+        lines.append(f"  {term.weight * term.degree:.3f} of {term.weight:.3f}  {term.reading}")
+        for condition in term.conditions:
+            if term.degree > 0:
+                lines += [
+                    f"{'':20}{seen.time:%H:%M:%S} {seen.sensor} {seen.value}"
+                    f"{f' (certainty {seen.certainty:.2f})' * (seen.certainty < 1)}  [{seen.source}]"
+                    for seen in condition.observations
+                ]
+        missing = [each.reading for each in term.conditions if each.degree < 0.5]
+        lines += [f"{'':20}missing: {'; '.join(missing)}"] if missing and len(term.conditions) > 1 else []
+    return list(dict.fromkeys(lines))
+
+
+@app.command()
+def report(
+    output: Output = None,
+    day_start: DayStart = "00:00",
+    start: From = None,
+    end: To = None,
+    home: Home = None,
+    method: Method = "rules",
+    model: ModelName = None,
+    json: Json = False,
+) -> None:
+    """Write the report, one HTML file that works offline."""
+    with working("Writing the report"):
+        path = kb.Workspace().report(
+            output, day_start=day_start, start=start, end=end, home=home, method=method, model=model
+        )
+    return say_json({"report": path}) if json else say(str(path))
+
+
+@app.command()
+def export(
+    daily: Annotated[bool, typer.Option("--daily", help="Measures for each home, day and activity, as CSV.")] = False,
+    output: Output = None,
+    day_start: DayStart = "00:00",
+    start: From = None,
+    end: To = None,
+    home: Home = None,
+    method: Method = "rules",
+    model: ModelName = None,
+    json: Json = False,
+) -> None:
+    """Write daily measures, or windows and events as OWL."""
+    from kb.tables import json_rows
+
+    if not daily:
+        raise kb.InputError("say what to export: --daily.")
+    with working("Recognising"):
+        timeline = kb.Workspace().recognise(start=start, end=end, home=home, method=method, model=model)
+        table = timeline.daily(day_start)
+    if json:
+        say_json(json_rows(table))
+    _deliver(table, output, timeline, json)

@@ -1,0 +1,1 @@
+"""The private part of a workspace: ingested observations and labels."""

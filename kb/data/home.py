@@ -1,0 +1,134 @@
+"""One home's stored rows, read through the ontology: states, recordings and bound labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kb.data.store import Entry
+from kb.ontology.vocabulary import Vocabulary, folded
+from kb.settings import Settings
+from kb.times import span
+from reasoning import spans
+from reasoning.engine.interpretation import Ints
+from reasoning.homes.stream import State, Stream
+from reasoning.homes.windows import Recording
+
+
+class Events(NamedTuple):
+    stream: Stream
+    rows: Ints  # For each event, the reading that it comes from.
+
+
+@dataclass(frozen=True)
+class Home:
+    name: str
+    entries: list[Entry]
+    readings: pl.DataFrame
+    labels: pl.DataFrame
+    refused: pl.DataFrame
+    vocabulary: Vocabulary
+    settings: Settings
+
+    @property
+    def zone(self) -> str:
+        return self.settings.timezone
+
+    @cached_property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(source for entry in self.entries for source in entry.sources))
+
+    @cached_property
+    def states(self) -> pl.DataFrame:
+        """For each reading, its `sensor` as a number of the domain, its `state`, and whether it is `ignored`."""
+        sensors = [self.vocabulary.sensor(self.name, source) for source in self.sources]
+        source = self.readings["source"].cast(pl.Enum(self.sources)).to_physical().to_numpy()
+        words = self.readings["word"].drop_nulls().unique().to_list()
+        word = self.readings["word"].cast(pl.Enum(words)).to_physical().cast(pl.Int64).fill_null(len(words)).to_numpy()
+        # A table for each distinct set of words, since text sensors can have very many values.
+        tables = {key: index for index, key in enumerate({tuple(each.words.items()) for each in sensors})}
+        meanings = np.array(
+            [[said.get(each, State.NONE) for each in (*words, None, "0", "1")] for said in map(dict, tables)], np.int8
+        ).reshape(len(tables), len(words) + 3)
+        table = np.array([tables[tuple(each.words.items())] for each in sensors], np.int64)[source]
+        number = self.readings["number"].to_numpy()
+        threshold = np.array([np.nan if each.above is None else each.above for each in sensors])[source]
+        measured = np.array([each.numeric or each.above is not None for each in sensors], bool)[source]
+        bit = ~measured & ((number == 0) | (number == 1))
+        state = meanings[table, np.where(bit, len(words) + 1 + (number == 1), word)]
+        state[number > threshold], state[number <= threshold] = State.ON, State.OFF
+        return pl.DataFrame({
+            "sensor": np.array([each.number for each in sensors], np.int64)[source],
+            "state": state,
+            "value": np.where(bit, np.nan, number),
+            "ignored": np.array([each.ignored for each in sensors], bool)[source],
+        })  # fmt: skip
+
+    @cached_property
+    def events(self) -> Events:
+        """An interval is two events. Overlapping intervals of one sensor are united."""
+        rows = self.readings.select(pl.col("time", "end").to_physical(), "certainty").hstack(self.states)
+        rows = rows.with_row_index("row").filter(~pl.col("ignored")).drop("ignored")
+        if rows["end"].null_count() < rows.height:
+            rows = pl.concat([rows.filter(pl.col("end").is_null()), _edges(rows.drop_nulls("end"))])
+        if not rows["time"].is_sorted():
+            rows = rows.sort("time", maintain_order=True)
+        columns = (rows[name].to_numpy(writable=True) for name in ("time", "sensor", "state", "certainty", "value"))
+        return Events(Stream(*columns), rows["row"].to_numpy())
+
+    @cached_property
+    def excluded(self) -> list[tuple[int, int]]:
+        own = [each for each in self.settings.exclude if each.home in (None, self.name)]
+        return [span(each.start, each.end, self.zone) for each in own]
+
+    @cached_property
+    def recordings(self) -> list[Recording]:
+        """Unbroken stretches of data: those that the files observe, cut at long silences and at exclusions."""
+        stream = self.events.stream
+        observed = spans.united([each for entry in self.entries for each in entry.observes])
+        silences = np.flatnonzero(np.diff(stream.time) > self.settings.longest_silence_hours * spans.HOUR) + 1
+        cuts = np.unique([0, *silences, *np.searchsorted(stream.time, observed.ravel()), len(stream.time)])
+        heard = [(stream.time[first], stream.time[last - 1] + 1) for first, last in pairwise(cuts)]
+        return [
+            Recording(stream[slice(*np.searchsorted(stream.time, (start, end)))], start, end, self.zone)
+            for start, end in spans.without(heard, self.excluded).tolist()
+        ]
+
+    @cached_property
+    def bound_labels(self) -> pl.DataFrame:
+        """Columns start, end, actor and `activity`, the class that the label denotes, or null if it is ignored."""
+        classes = {name: self.vocabulary.activity(name) for entry in self.entries for name in entry.activities}
+        activity = pl.col("activity").replace_strict(classes, return_dtype=pl.String) if classes else "activity"
+        times = pl.col("time").to_physical().alias("start"), pl.col("end").to_physical()
+        return self.labels.select(*times, activity, "actor").sort("start", maintain_order=True)
+
+    @cached_property
+    def covered(self) -> Ints:
+        """The time of which the labels speak."""
+        ignored = self.bound_labels.filter(pl.col("activity").is_null()).select("start", "end").to_numpy()
+        return spans.without([each for entry in self.entries for each in entry.covers], ignored)
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """For each class that exactly one of the home's labels denotes, that label as it was ingested."""
+        spelled: dict[str | None, dict[str, str]] = {}
+        for name in (name for entry in self.entries for name in entry.activities):
+            spelled.setdefault(self.vocabulary.activity(name), {}).setdefault(folded(name), name)
+        return {kind: next(iter(names.values())) for kind, names in spelled.items() if kind and len(names) == 1}
+
+
+def _edges(intervals: pl.DataFrame) -> pl.DataFrame:
+    kind = "sensor", "state"
+    reached = pl.col("end").cum_max().shift(1).over(kind)
+    intervals = intervals.sort("time", maintain_order=True)
+    intervals = intervals.with_columns(run=(pl.col("time") >= reached).fill_null(True).cum_sum().over(kind))
+    merged = intervals.group_by(*kind, "run", maintain_order=True).agg(
+        pl.col("row", "time", "value").first(), pl.col("end", "certainty").max()
+    )
+    merged = merged.select(intervals.drop("run").columns).with_row_index("order")
+    # The end is certain even where the interval is not: if the sensor was never on, turning off changes nothing.
+    ends = merged.with_columns(time="end", state=pl.lit(State.OFF.value, pl.Int8), value=np.nan, certainty=1.0)
+    return pl.concat([merged, ends]).sort("order", maintain_order=True).drop("order")

@@ -1,0 +1,147 @@
+"""Observations and labels as Parquet, by home and month. Files never change; a commit replaces the manifest."""
+
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from itertools import accumulate
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+from filelock import FileLock, Timeout
+
+from kb.files import inside, private_folder, write_whole
+from perception.errors import InputError, Place
+from perception.logs.log import LABELS, READINGS, REFUSED
+
+Kind = Literal["readings", "labels", "refused"]
+SCHEMAS: dict[Kind, pl.Schema] = {
+    "readings": READINGS,
+    "labels": LABELS,
+    "refused": pl.Schema({**REFUSED, "text": pl.String}),
+}
+PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused)\.parquet")
+WAIT_SECONDS = 120
+
+
+@dataclass
+class Entry:
+    """One ingested file. It keeps all its rows, so that forgetting another file never takes any of them away."""
+
+    id: str
+    path: str
+    format: str
+    home: str
+    observes: list[list[int]]  # The time for which the file speaks of its sensors.
+    covers: list[list[int]]  # The time for which it speaks of activities.
+    extent: list[int] = field(default_factory=list)  # The first and last time of any row.
+    sources: list[str] = field(default_factory=list)
+    activities: list[str] = field(default_factory=list)
+    parts: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass
+class Manifest:
+    files: list[Entry] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)  # What --columns said, by the header that it fitted.
+    drafted: dict[str, str] = field(default_factory=dict)  # Digests of what ingest wrote, to tell it from edits.
+
+    def of(self, home: str) -> list[Entry]:
+        return [entry for entry in self.files if entry.home == home]
+
+    @property
+    def homes(self) -> list[str]:
+        return sorted({entry.home for entry in self.files})
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.folder = private_folder(root, "data")
+        self._manifest = inside(self.folder, "manifest.json")
+
+    @contextmanager
+    def open(self) -> Iterator[Manifest]:
+        """The current state, which no other process changes until the block ends."""
+        try:
+            with FileLock(inside(self.folder, ".lock"), WAIT_SECONDS):
+                yield self._read_manifest()
+        except Timeout:
+            raise InputError("another kb command is using this workspace. Try again when it ends.") from None
+
+    def _read_manifest(self) -> Manifest:
+        if not self._manifest.exists():
+            return Manifest()
+        try:
+            content = json.loads(self._manifest.read_bytes())
+            return Manifest(**content | {"files": [Entry(**entry) for entry in content["files"]]})
+        except (ValueError, TypeError, KeyError):
+            raise _damaged(self._manifest) from None
+
+    def commit(self, manifest: Manifest) -> None:
+        write_whole(self._manifest, json.dumps(asdict(manifest), indent=1))
+        self.sweep()
+
+    def sweep(self) -> None:
+        """Deletes the parts that the published manifest does not list, such as those of a killed ingest."""
+        entries = self._read_manifest().files
+        listed = {self.folder / part for entry in entries for parts in entry.parts.values() for part in parts}
+        for path in sorted(self.folder.rglob("*"), reverse=True):
+            if (PART.fullmatch(path.name) and path not in listed) or path.suffix == ".partial":
+                path.unlink()
+            elif path.is_dir() and not path.is_symlink() and not any(path.iterdir()):
+                path.rmdir()
+
+    def write(self, entry: Entry, readings: pl.DataFrame, labels: pl.DataFrame, refused: pl.DataFrame) -> None:
+        """Writes the entry's parts and fills in what it holds. Nothing sees them until a commit."""
+        times = pl.concat([readings["time"], labels["time"]]).to_physical().to_numpy()
+        entry.extent = [int(times.min()), int(times.max())]
+        entry.sources = readings["source"].unique(maintain_order=True).to_list()
+        entry.activities = labels["activity"].unique(maintain_order=True).to_list()
+        month = pl.col("time").dt.truncate("1mo").alias("month")
+        folders = {("refused", "refused"): refused} if refused.height else {}
+        for kind, frame in (("readings", readings), ("labels", labels)):
+            months = frame.with_columns(month).partition_by("month", as_dict=True, include_key=False)
+            folders |= {(kind, f"{first:%Y-%m}"): rows for (first,), rows in sorted(months.items(), key=lambda m: m[0])}
+        entry.parts = {}
+        for (kind, folder), rows in folders.items():
+            part = f"{entry.home}/{folder}/{entry.id}.{kind}.parquet"
+            rows.write_parquet(content := io.BytesIO())
+            write_whole(inside(self.folder, part), content.getvalue())
+            entry.parts.setdefault(kind, []).append(part)
+
+    def rows(self, entries: Sequence[Entry], kind: Kind) -> pl.DataFrame:
+        """The entries' rows, each once, with the `file` that first brought it."""
+        paths = pl.Enum(list(dict.fromkeys(entry.path for entry in entries)))
+        frames = [SCHEMAS[kind].to_frame().with_columns(file=pl.lit(None, paths))]
+        holding = [entry for entry in entries if kind in entry.parts]
+        starts, ends = zip(*sorted(entry.extent for entry in holding), [2**62, 2**62], strict=True)
+        overlap = kind != "refused" and any(a <= b for a, b in zip(starts[1:], accumulate(ends, max), strict=False))
+        for entry in holding:
+            files = [inside(self.folder, part) for part in entry.parts[kind]]
+            try:
+                frame = pl.read_parquet(files, glob=False, hive_partitioning=False, schema=SCHEMAS[kind])
+            except (OSError, pl.exceptions.PolarsError):
+                raise _damaged(files[0]) from None
+            frames.append(frame.with_columns(file=pl.lit(entry.path, paths)))
+        if not overlap:
+            return pl.concat(frames)
+        rows = pl.concat([identified(frame) for frame in frames])
+        return rows.unique(identity(rows), keep="first", maintain_order=True).drop("rank")
+
+
+def identity(rows: pl.DataFrame) -> list[str]:
+    return [name for name in rows.columns if name not in ("line", "file", "certainty")]
+
+
+def identified(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows of one file with their rank among equal rows, so that real repeats survive the removal of overlaps."""
+    return rows.with_columns(rank=pl.col("line").cum_count().over(identity(rows)))
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(
+        "is damaged or missing. Restore data/ from a backup, or delete it and ingest again.", Place(str(path))
+    )

@@ -1,0 +1,114 @@
+"""A model: a folder under rules/ with rule files and a model.toml."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+
+from kb.files import inside
+from kb.ontology.vocabulary import Vocabulary
+from kb.rule_files import SUFFIXES, read_rules
+from kb.settings import Settings
+from kb.toml_files import read_toml
+from perception.errors import InputError, Place, suggestion
+from reasoning.language.theory import Theory
+from reasoning.recognition.decoder import Decoder
+from reasoning.recognition.rules import RuleRecogniser
+
+METHODS = ("rules",)
+DESCRIPTION = "model.toml"
+
+
+@dataclass(frozen=True)
+class Learned:
+    """What a model was learned from. Of two for one home and actor, the greater `number` is the later."""
+
+    number: int
+    home: str
+    actor: str | None = None
+    causal: bool = False
+
+
+@dataclass(frozen=True)
+class Description:
+    method: str = "rules"
+    version: str = "0"
+    window_seconds: int = 60
+    decoder: Decoder = field(default_factory=Decoder)
+    learned: Learned | None = None
+
+    def __post_init__(self) -> None:
+        check_method(self.method)
+        if not 1 <= self.window_seconds <= 86400:
+            raise InputError("window_seconds must be from 1 to 86400.")
+
+
+@dataclass(frozen=True)
+class Model:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def description(self) -> Description:
+        path = inside(self.folder, DESCRIPTION)
+        return read_toml(path, Description) if path.exists() else Description()
+
+    @cached_property
+    def files(self) -> list[Path]:
+        found = sorted(
+            path for path in self.folder.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != "."
+        )
+        if not found:
+            raise InputError("holds no rule file. Add one that ends in .fdl.", Place(str(self.folder)))
+        return [inside(self.folder, path.name) for path in found]
+
+    @cached_property
+    def rules(self) -> Theory:
+        return sum(map(read_rules, self.files), Theory())
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """What a result records of the model that gave it."""
+        content = b"".join(path.read_bytes() for path in (*self.files, self.folder / DESCRIPTION) if path.exists())
+        return {"name": self.name, "version": self.description.version, "hash": sha256(content).hexdigest()[:12]}
+
+    @property
+    def actor(self) -> str | None:
+        return self.description.learned.actor if self.description.learned else None
+
+    def recogniser(self, vocabulary: Vocabulary) -> RuleRecogniser:
+        # Learned weights share one scale, which a class defined elsewhere does not.
+        alone = self.description.learned is not None
+        return RuleRecogniser(vocabulary.domain, vocabulary.resolved(self.rules), alone)
+
+
+def check_method(method: str) -> None:
+    if method not in METHODS:
+        raise InputError(f"method {method} is unknown. Choose from {', '.join(METHODS)}.")
+
+
+def all_models(root: Path) -> list[Model]:
+    folders = sorted(path for path in inside(root, "rules").glob("[!.]*") if path.is_dir())
+    return [Model(inside(root, "rules", folder.name)) for folder in folders]
+
+
+def named(models: Sequence[Model], name: str) -> Model:
+    for model in models:
+        if model.name == name:
+            return model
+    names = [model.name for model in models]
+    raise InputError(f"rules/ has no model {name}.{suggestion(name, names) or ' It has: ' + ', '.join(names) + '.'}")
+
+
+def chosen(models: Sequence[Model], settings: Settings, home: str, method: str, name: str | None) -> list[Model]:
+    """The model asked for, else the pinned one, else the home's latest learned one for each actor, else the starter."""
+    check_method(method)
+    if name := name or settings.model:
+        return [named(models, name)]
+    learned = [(each, model) for model in models if (each := model.description.learned) and each.home == home]
+    latest = {each.actor: model for each, model in sorted(learned, key=lambda pair: pair[0].number)}
+    return list(latest.values()) or [named(models, settings.starter)]

@@ -1,0 +1,158 @@
+"""Boils the home's ontology down to a vocabulary."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from rdflib import OWL, RDF, RDFS
+from rdflib.term import Node
+
+from kb.ontology.axioms import statements
+from kb.ontology.expressions import Expressions
+from kb.ontology.loading import Ontology
+from kb.ontology.names import Names
+from kb.ontology.terms import KERNEL, SENSOR, TIME, VALUES, local_name
+from kb.ontology.vocabulary import Sensor, Vocabulary, digests, folded
+from perception.errors import InputError, Place
+from reasoning.homes.stream import State
+from reasoning.language import concepts as c
+from reasoning.language import theory as t
+from reasoning.language.writer import statement_text
+
+WORDS = {VALUES.onWord: State.ON, VALUES.offWord: State.OFF, VALUES.unavailableWord: State.UNAVAILABLE}
+LONGEST_REACH = 31 * 86400
+
+
+def digest(ontology: Ontology, root: Path) -> Vocabulary:
+    graph, names, root = ontology.graph, Names(ontology.graph), root.absolute()
+    individuals = {str(term): name for term, name in names.individuals.items()}
+    numbers = {iri: number for number, iri in enumerate(individuals)}
+    stated = list(_stated(ontology, names))
+    lines: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for each in (*_hierarchy(stated), *_facts(stated, individuals)):
+        place = each.place or Place("")
+        lines[str(Path(place.file).relative_to(root))][max(place.line, 1)].append(statement_text(each))
+    sensors: dict[str, dict[str, Sensor]] = defaultdict(dict)
+    for term, home in graph.subject_objects(KERNEL.inHome):
+        for source in graph.objects(term, KERNEL.loggedAs):
+            sensors[str(home)][folded(str(source))] = replace(sensor_of(ontology, term), number=numbers[str(term)])
+    valued = {names.of(term) for term in graph.subjects(RDF.type, OWL.DatatypeProperty)}
+    files = [*(document.path for document in ontology.documents), *ontology.catalogs]
+    return Vocabulary(
+        files=digests(root, [str(file.relative_to(root)) for file in files]),
+        axioms={
+            file: "\n".join(" ".join(sorted(own.get(line, []))) for line in range(1, max(own) + 1))
+            for file, own in sorted(lines.items())
+        },
+        classes=sorted(names.classes.values()),
+        properties=sorted(set(names.roles.values()) - valued),
+        features=sorted(valued),
+        individuals=individuals,
+        aliases=names.aliases(),
+        titles={names.of(term): str(label) for term, label in sorted(graph.subject_objects(RDFS.label), key=str)},
+        graded={
+            names.of(role): _seconds(ontology, role, TIME.membership, 4) for role in graph.subjects(TIME.membership)
+        },
+        horizons={
+            names.of(role): _seconds(ontology, role, TIME.horizon, 1)[0] for role in graph.subjects(TIME.horizon)
+        },
+        sensors=dict(sensors),
+        plain=sensor_of(ontology, KERNEL.Sensor),
+        bindings={
+            folded(str(spelling)): None if kind == OWL.Nothing else names.of(kind)
+            for label, kind in sorted(graph.subject_objects(KERNEL.denotes), key=str)
+            for spelling in graph.objects(label, KERNEL.loggedAs)
+        },
+    )
+
+
+def sensor_of(ontology: Ontology, term: Node) -> Sensor:
+    """How to read a sensor's values. What is said of the sensor wins over its classes, and a subclass over its parent."""
+    graph, owners = ontology.graph, [term, *ontology.kinds(term), KERNEL.Sensor]
+    words = {
+        str(word).strip().lower(): state.value
+        for owner in reversed(owners)
+        for predicate, state in WORDS.items()
+        for word in sorted(graph.objects(owner, predicate), key=str)
+    }
+    above = None
+    if owner := next((owner for owner in owners if (owner, VALUES.activeAbove, None) in graph), None):
+        try:
+            above = float(str(graph.value(owner, VALUES.activeAbove)))
+        except ValueError:
+            raise InputError(
+                "activeAbove takes a number such as 12.5.", ontology.place(owner, VALUES.activeAbove)
+            ) from None
+    return Sensor(str(term), words, above, SENSOR.NumericSensor in owners, SENSOR.IgnoredSensor in owners)
+
+
+def _seconds(ontology: Ontology, role: Node, predicate: Node, count: int) -> list[float]:
+    try:
+        seconds = [float(each) for each in str(ontology.graph.value(role, predicate)).replace(",", " ").split()]
+    except ValueError:
+        seconds = [math.nan]
+    if len(seconds) != count or seconds != sorted(seconds) or not all(abs(each) <= LONGEST_REACH for each in seconds):
+        wanted = "four numbers of seconds in rising order" if count > 1 else "a number of seconds"
+        message = f"the {local_name(predicate)} of {local_name(role)} must be {wanted}, within 31 days."
+        raise InputError(message, ontology.place(role, predicate))
+    return seconds
+
+
+def _stated(ontology: Ontology, names: Names) -> Iterator[t.Statement]:
+    read = Expressions(ontology.graph, names)
+    for document in ontology.documents:
+        for subject, predicate, value in document.graph:
+            # Domains and ranges are constraints here, which the shapes check; they make no sensor out of a room.
+            if predicate in (RDFS.domain, RDFS.range):
+                continue
+            try:
+                found = list(statements(read, subject, predicate, value))
+            except InputError as error:
+                raise type(error)(error.message, document.place(subject, predicate)) from None
+            yield from (replace(each, place=document.place(subject, predicate)) for each in found)
+
+
+def _conjuncts(concept: c.Concept) -> Iterator[c.Concept]:
+    if isinstance(concept, c.Connective) and concept.kind == "g-and":
+        for operand in concept.operands:
+            yield from _conjuncts(operand)
+    else:
+        yield concept
+
+
+def _hierarchy(stated: list[t.Statement]) -> Iterator[t.Statement]:
+    """The axioms that conclude a class or an edge. The others constrain, and are for `kb reason`."""
+    for each in stated:
+        if isinstance(each, t.Inclusion):
+            yield from (replace(each, head=head) for head in _conjuncts(each.head) if isinstance(head, c.Name))
+        elif not isinstance(each, t.Assertion):
+            yield each
+
+
+def _facts(stated: list[t.Statement], individuals: dict[str, str]) -> Iterator[t.Assertion]:
+    """What is asserted of individuals or said of all their kind. `locatedAt some Kitchen` adds a nameless kitchen."""
+    implied: dict[c.Concept, list[c.Concept]] = defaultdict(list)
+    for each in stated:
+        if isinstance(each, t.Inclusion):
+            implied[each.body] += _conjuncts(each.head)
+        elif isinstance(each, t.Definition):
+            implied[each.name] += _conjuncts(each.concept)
+    seen = set()
+    waiting = [(each, 0) for each in stated if isinstance(each, t.Assertion)]
+    for fact, depth in waiting:
+        for concept in _conjuncts(fact.concept):
+            if (fact.individual, concept) in seen:
+                continue
+            seen.add((fact.individual, concept))
+            match concept:
+                case c.Name():
+                    waiting += [(replace(fact, concept=more), depth) for more in implied[concept]]
+                    yield replace(fact, concept=concept)
+                case c.Compare("=") | c.Some(_, c.Nominal()):
+                    yield replace(fact, concept=concept)
+                case c.Some(role, filler) if depth < 2:
+                    individuals[nameless := f"_:{len(individuals)}"] = ""
+                    waiting.append((replace(fact, individual=nameless, concept=filler), depth + 1))
+                    yield replace(fact, concept=c.Some(role, c.Nominal(nameless)))

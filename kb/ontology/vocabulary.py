@@ -1,0 +1,104 @@
+"""What commands need of the ontologies, cached in build/ so that recognition does not have to load RDF."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from urllib.parse import quote
+
+from kb.files import inside, private_folder, write_whole
+from reasoning.homes.domain import Domain
+from reasoning.language.parser import parse
+from reasoning.language.renaming import Aliases, renamed
+from reasoning.language.theory import Theory
+from reasoning.spans import SECOND
+
+
+def folded(name: str) -> str:
+    """Logged names that differ only in letter case are one name."""
+    return name.casefold()
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """`words` gives the `State` of each declared value; `number` is its place among the individuals."""
+
+    iri: str
+    words: dict[str, int]
+    above: float | None = None
+    numeric: bool = False
+    ignored: bool = False
+    number: int = -1
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    files: dict[str, str]  # The digest of each file that this was made from.
+    axioms: dict[str, str]  # For each file, its axioms as fuzzyDL, each on the line where the file states it.
+    classes: list[str]
+    properties: list[str]
+    features: list[str]
+    individuals: dict[str, str]
+    aliases: Aliases
+    titles: dict[str, str]
+    graded: dict[str, list[float]]
+    horizons: dict[str, float]
+    sensors: dict[str, dict[str, Sensor]]  # By home and folded name.
+    plain: Sensor
+    bindings: dict[str, str | None]
+
+    @cached_property
+    def domain(self) -> Domain:
+        theory = sum((parse(text, file) for file, text in self.axioms.items()), Theory())
+        graded = {name: (a * SECOND, b * SECOND, c * SECOND, d * SECOND) for name, (a, b, c, d) in self.graded.items()}
+        horizons = {name: seconds * SECOND for name, seconds in self.horizons.items()}
+        return Domain(theory, self.classes, self.properties, self.features, self.individuals, graded, horizons)
+
+    def resolved(self, rules: Theory) -> Theory:
+        """The rules with prefixed names and labels replaced by the names that they stand for."""
+        return renamed(rules, self.aliases)
+
+    def sensor(self, home: str, source: str) -> Sensor:
+        return self.sensors[home][folded(source)]
+
+    def activity(self, label: str) -> str | None:
+        """The class that a label denotes; None if it is ignored. A label that is not bound stands for itself."""
+        return self.bindings.get(folded(label), label)
+
+    def knowing(self, sources: list[tuple[str, str]]) -> "Vocabulary":
+        """This vocabulary, with a plain sensor for each pair of home and source that the ontology does not know."""
+        individuals, sensors = dict(self.individuals), {home: dict(known) for home, known in self.sensors.items()}
+        for home, source in sources:
+            if folded(source) not in sensors.setdefault(home, {}):
+                iri = f"https://w3id.org/activity-kb/homes/{home}/unknown/{quote(source, safe='')}"
+                sensors[home][folded(source)] = replace(self.plain, iri=iri, number=len(individuals))
+                individuals[iri] = source
+        return replace(self, individuals=individuals, sensors=sensors)
+
+
+def load_vocabulary(root: Path) -> Vocabulary:
+    cache = inside(private_folder(root, "build"), "vocabulary.json")
+    with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
+        content = json.loads(cache.read_bytes())
+        if content["files"] == digests(root, list(content["files"])):
+            sensors = {
+                home: {name: Sensor(**each) for name, each in known.items()}
+                for home, known in content["sensors"].items()
+            }
+            return Vocabulary(**content | {"sensors": sensors, "plain": Sensor(**content["plain"])})
+
+    from kb.ontology.digest import digest
+    from kb.ontology.loading import load_workspace
+
+    vocabulary = digest(load_workspace(root), root)
+    write_whole(cache, json.dumps(asdict(vocabulary)))
+    return vocabulary
+
+
+def digests(root: Path, files: list[str]) -> dict[str, str]:
+    """Under the empty name stands this package's own code, which a new release changes."""
+    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    contents = {file: inside(root, file).read_bytes() for file in files if file} | {"": code}
+    return {file: sha256(content).hexdigest() for file, content in contents.items()}

@@ -1,0 +1,87 @@
+"""Fills the report's template."""
+
+import gzip
+import json
+from base64 import b64encode
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from kb.daily import daily, time_of_day
+from kb.data.quality import tracks
+from kb.report.lanes import lanes
+from kb.timeline import Recognition, Timeline
+from kb.times import local
+from perception.errors import InputError
+from reasoning import spans
+
+FOLDER = Path(__file__).parent
+SHOWN = 50
+
+
+def page(root: Path, timeline: Timeline, day_start: str) -> str:
+    shown = [each for each in timeline.recognitions if len(each.known)]
+    if not shown:
+        raise InputError("there is no data in that time. Widen --from and --to.")
+    homes = [_home(each, day_start) for each in shown]
+    drawn = json.dumps([home.pop("drawn") for home in homes], separators=(",", ":"), default=str)
+    script = "".join((FOLDER / name).read_text(encoding="utf-8") for name in ("drawing.js", "report.js"))
+    environment = Environment(
+        loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    return environment.get_template("report.html").render(
+        title=root.name,
+        homes=homes,
+        day_start=f"{time_of_day(day_start):%H:%M}",
+        data=b64encode(gzip.compress(drawn.encode(), 6, mtime=0)).decode(),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _home(recognition: Recognition, day_start: str) -> dict[str, Any]:
+    home, known, begin = recognition.home, recognition.known, time_of_day(day_start)
+    history, table = tracks(home), daily(recognition, begin)
+
+    def when(moment: int) -> str:
+        return f"{local(moment, home.zone):%Y-%m-%d %H:%M}"
+
+    seconds = pl.col("first_start", "last_end") // spans.SECOND
+    days = float(np.diff(known).sum()) / spans.DAY
+    totals = (
+        table.group_by("activity")
+        .agg(pl.col("minutes", "episodes").sum() / days)
+        .sort("minutes", "activity", descending=True)
+    )
+    return {
+        "drawn": lanes(recognition, history, begin) | {"daily": table.with_columns(seconds).filter(pl.col("minutes") > 0).rows()},
+        "name": home.name + (f", resident {recognition.model.actor}" if recognition.model.actor else ""),
+        "zone": home.zone,
+        "model": recognition.model.identity,
+        "period": (when(known[0, 0]), when(known[-1, 1])),
+        "days": days,
+        "coverage": days * spans.DAY / (known[-1, 1] - known[0, 0]),
+        "readings": home.readings.height,
+        "instances": recognition.instances.height,
+        "totals": totals.rows(),
+        "gaps": [(when(start), when(end)) for start, end in recognition.gaps.tolist()],
+        "sensors": [
+            {
+                "name": track.source,
+                "events": track.events,
+                "longest_on": (track.longest_on[1] - track.longest_on[0]) / spans.HOUR,
+                "unavailable": float(np.diff(track.unavailable).sum()) / spans.HOUR,
+                "remarks": [f"stuck on from {when(track.longest_on[0])}"] * track.stuck
+                + ([f"silent since {when(track.silent_since)}"] if track.silent_since else [])
+                + [f"{len(track.undeclared):,} values neither on nor off"] * bool(track.undeclared),
+            }
+            for track in history
+        ],
+        "refused_count": home.refused.height,
+        # Not the rows' text: it may be from outside the time that this report shows.
+        "refused": [(Path(file).name, line, reason) for file, line, reason in home.refused.select("file", "line", "reason").head(SHOWN).rows()],
+    }  # fmt: skip

@@ -1,0 +1,39 @@
+"""Files of rules, and answering the queries in one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from perception.errors import InputError, Place
+from perception.text import read_text
+from reasoning.language.parser import MAX_BYTES, parse
+from reasoning.language.theory import Query, Theory
+
+if TYPE_CHECKING:
+    from reasoning.open_world.queries import Answer
+
+SUFFIXES = (".fdl",)
+
+
+def is_fuzzydl(path: Path) -> bool:
+    """Whether the first thing after any comments is a bracket, as it is in none of OWL's syntaxes."""
+    lines = (line.strip() for line in read_text(path, MAX_BYTES * 16).split("\n"))
+    return path.suffix.lower() == ".fdl" or next(
+        (line for line in lines if line and line[0] not in "%#"), ""
+    ).startswith("(")
+
+
+def read_rules(path: Path) -> Theory:
+    return parse(read_text(path, MAX_BYTES), str(path))
+
+
+def ask(*files: str | Path) -> "list[Answer]":
+    """Answers the queries in fuzzyDL files, read as one knowledge base, in an open world.
+
+    Raises `InputError`, naming the line, where an answer cannot be derived exactly.
+    """
+    from reasoning.open_world.queries import answer_queries
+
+    theory = sum((read_rules(Path(file)) for file in files), Theory())
+    if not theory.of(Query):
+        raise InputError("there is no query. Add one such as (min-instance? a C) or (sat?).", Place(str(files[-1])))
+    return answer_queries(theory)

@@ -1,0 +1,45 @@
+"""A workspace's kb.toml."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from pathlib import Path
+
+from kb.files import inside
+from kb.times import checked_zone, span
+from kb.toml_files import read_toml
+from perception.errors import InputError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """Time to treat as having no data, such as a visit or a repair."""
+
+    start: str | datetime | date
+    end: str | datetime | date
+    home: str | None = None
+
+    def __post_init__(self) -> None:
+        span(self.start, self.end, "UTC")
+
+
+@dataclass(frozen=True)
+class Settings:
+    format: int
+    timezone: str
+    starter: str = "home"
+    model: str | None = None
+    longest_silence_hours: float = 72
+    exclude: list[Exclusion] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.format != FORMAT:
+            raise InputError(f"format {self.format} is not that of this release, {FORMAT}. Upgrade activity-kb.")
+        if not 0 < self.longest_silence_hours <= 8784:
+            raise InputError("longest_silence_hours must be above 0 and at most 8784, a year.")
+        checked_zone(self.timezone)
+
+
+def read_settings(root: Path) -> Settings:
+    return read_toml(inside(root, "kb.toml"), Settings)

@@ -1,0 +1,38 @@
+"""Times and zones as users give them in commands and settings."""
+
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo, available_timezones
+
+from perception.errors import InputError, suggestion
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+Moment = str | datetime | date
+
+
+def checked_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        hint = suggestion(name, available_timezones()) or " Use a name such as Europe/Madrid or UTC."
+        raise InputError(f"{name} is no time zone.{hint}") from None
+
+
+def micros(moment: Moment, zone: str) -> int:
+    """Microseconds since 1970. A date is its midnight, and a time without an offset is in the zone."""
+    try:
+        read = datetime.fromisoformat(str(moment).strip().upper())
+        return ((read if read.tzinfo else read.replace(tzinfo=ZoneInfo(zone))) - EPOCH) // timedelta(microseconds=1)
+    except (ValueError, OverflowError):
+        raise InputError(f"{moment} is no time. Write it as 2024-03-31 or 2024-03-31T14:05.") from None
+
+
+def span(start: Moment | None, end: Moment | None, zone: str) -> tuple[int, int]:
+    """The half-open span between two moments, either of which may be left open."""
+    first, last = -(2**62) if start is None else micros(start, zone), 2**62 if end is None else micros(end, zone)
+    if first >= last:
+        raise InputError(f"there is no time from {start} up to {end}. The end is not included, so make it later.")
+    return first, last
+
+
+def local(microseconds: int, zone: str) -> datetime:
+    return (EPOCH + timedelta(microseconds=int(microseconds))).astimezone(ZoneInfo(zone))

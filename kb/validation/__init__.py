@@ -1,0 +1,1 @@
+"""SHACL and lints."""

@@ -1,0 +1,156 @@
+"""A workspace, with one method for each command."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kb import starters
+from kb.files import inside, private_folder, write_whole
+from kb.settings import Settings, read_settings
+from kb.times import Moment, checked_zone, micros, span
+from perception.errors import InputError, Place, suggestion
+
+if TYPE_CHECKING:
+    from kb.data.home import Home
+    from kb.data.ingest import Ingested
+    from kb.explanation import Explanation
+    from kb.timeline import Timeline
+    from kb.validation.findings import Validation
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+
+class Workspace:
+    """The workspace at or above a folder. Each call reads the files as they are then, so edits need no reload.
+
+    Methods raise `InputError` for bad input. Times are ISO 8601 text or datetimes; without an offset they are in the
+    workspace's zone. A span includes its start and not its end.
+    """
+
+    def __init__(self, folder: str | Path = ".") -> None:
+        start = Path(folder).resolve()
+        found = [each for each in (start, *start.parents) if (each / "kb.toml").is_file()]
+        if not found:
+            raise InputError("no kb.toml here or above. Make a workspace with kb init DIR.", Place(str(start)))
+        self.root = found[0]
+
+    @classmethod
+    def create(cls, folder: str | Path, *, starter: str = "home", zone: str | None = None) -> "Workspace":
+        """A new workspace, in this machine's time zone unless one is given."""
+        starters.create(Path(folder), starter, zone)
+        return cls(folder)
+
+    @property
+    def settings(self) -> Settings:
+        return read_settings(self.root)
+
+    def ingest(
+        self, *paths: str | Path, format: str | None = None, columns: str | None = None, zone: str | None = None,
+        dates: str | None = None, home: str | None = None, replace: bool = False, partial: bool = False,
+    ) -> "Ingested":  # fmt: skip
+        """Takes in readings, labels and lists of sensors, from files or folders. One unusable file changes nothing.
+
+        With `partial`, labels speak only of their own time, and the rest of their days is not taken to be idle.
+        """
+        from kb.data.ingest import ingest
+        from perception.logs.log import Options
+
+        if dates not in (None, *DATE_ORDERS):
+            raise InputError(f"{dates} is no order of day, month and year. Choose from {', '.join(DATE_ORDERS)}.")
+        own = self.settings.timezone
+        options, files = Options(checked_zone(zone or own), dates, columns), [Path(path) for path in paths]
+        return ingest(self.root, files, options, zone=own, format=format, home=home, replacing=replace, partial=partial)
+
+    def forget(
+        self, *, file: str | Path | None = None, start: Moment | None = None, end: Moment | None = None,
+        home: str | None = None,
+    ) -> dict[str, int]:  # fmt: skip
+        """Deletes ingested rows and all of build/. Returns how many readings and labels are gone."""
+        from kb.data.ingest import forget
+
+        if file is None and start is None and end is None and home is None:
+            raise InputError("say what to forget, with --file, --from, --to or --home.")
+        return forget(self.root, Path(file) if file else None, span(start, end, self.settings.timezone), home)
+
+    def homes(self, home: str | None = None) -> "list[Home]":
+        """The stored data of one home or of all, as of one commit."""
+        from kb.data.home import Home
+        from kb.data.store import Store
+        from kb.ontology.vocabulary import load_vocabulary
+
+        store, settings = Store(self.root), self.settings
+        with store.open() as manifest:
+            if home is not None and home not in manifest.homes:
+                hint = suggestion(home, manifest.homes) or f" The homes are: {', '.join(manifest.homes) or 'none yet'}."
+                raise InputError(f"{home} is no home of this workspace.{hint}")
+            sources = [(entry.home, source) for entry in manifest.files for source in entry.sources]
+            vocabulary = load_vocabulary(self.root).knowing(sources)
+            entries = {name: manifest.of(name) for name in manifest.homes if home in (None, name)}
+            return [
+                Home(
+                    name,
+                    own,
+                    store.rows(own, "readings"),
+                    store.rows(own, "labels"),
+                    store.rows(own, "refused"),
+                    vocabulary,
+                    settings,
+                )
+                for name, own in entries.items()
+            ]
+
+    def validate(self, *, shapes: Sequence[str | Path] = ()) -> "Validation":
+        """SHACL and lints on the ontologies, rules and data. `shapes` are used beside those in ontologies/shapes."""
+        from kb.validation.checks import check_workspace
+
+        return check_workspace(self.root, self.homes(), [Path(each) for each in shapes])
+
+    def compile(self) -> list[dict[str, object]]:
+        """Compiles every model, and returns the identity, activities and number of instructions of each."""
+        from kb.models import all_models
+        from kb.ontology.vocabulary import load_vocabulary
+
+        vocabulary = load_vocabulary(self.root)
+        compiled = [(model, model.recogniser(vocabulary)) for model in all_models(self.root)]
+        return [
+            {**model.identity, "activities": each.activities, "instructions": len(each.program.code)}
+            for model, each in compiled
+        ]
+
+    def recognise(
+        self, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
+        method: str = "rules", model: str | None = None,
+    ) -> "Timeline":  # fmt: skip
+        """The timeline. Asking for a span only cuts it: every instance in it has the degree that it has in the whole."""
+        from kb.models import all_models, chosen
+        from kb.timeline import Recognition, Timeline
+
+        settings, models = self.settings, all_models(self.root)
+        homes = [each for each in self.homes(home) if each.readings.height]
+        if not homes:
+            raise InputError("there are no readings yet. Add some with kb ingest FILE.")
+        within = span(start, end, settings.timezone)
+        pairs = [(each, own) for each in homes for own in chosen(models, settings, each.name, method, model)]
+        return Timeline([Recognition(*pair, within) for pair in pairs])
+
+    def explain(
+        self, time: Moment, *, home: str | None = None, method: str = "rules", model: str | None = None
+    ) -> "list[Explanation]":
+        """The reasons for what is recognised at a time: one explanation for each resident with a model."""
+        from kb.explanation import explain
+
+        recognitions = self.recognise(home=home, method=method, model=model).recognitions
+        if len(names := sorted({each.home.name for each in recognitions})) > 1:
+            raise InputError(f"the workspace has several homes ({', '.join(names)}). Choose one with --home.")
+        return [explain(each, micros(time, self.settings.timezone)) for each in recognitions]
+
+    def report(
+        self, output: str | Path | None = None, *, day_start: str = "00:00", start: Moment | None = None,
+        end: Moment | None = None, home: str | None = None, method: str = "rules", model: str | None = None,
+    ) -> Path:  # fmt: skip
+        """Writes one HTML file that needs no network, by default build/report.html, and returns its path."""
+        from kb.report.page import page
+
+        timeline = self.recognise(start=start, end=end, home=home, method=method, model=model)
+        path = Path(output) if output else inside(private_folder(self.root, "build"), "report.html")
+        return write_whole(path, page(self.root, timeline, day_start))

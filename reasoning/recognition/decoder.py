@@ -1,0 +1,115 @@
+"""From degrees to activity instances: the likeliest path through the activities, decided after a fixed lag."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from perception.errors import InputError
+from reasoning.engine.interpretation import Floats, Ints
+from reasoning.homes.windows import Windows
+from reasoning.recognition.rules import Evidence
+from reasoning.spans import SECOND
+
+NO_DATA = -1
+
+
+@dataclass(frozen=True)
+class Habit:
+    """How one activity is decoded. Costs and bonuses are in the units of scale × degree."""
+
+    start_cost: float | None = None  # In place of the decoder's.
+    bonus: float = 0.0  # For each window; it moves the activity's threshold.
+    gap_seconds: float = 0.0  # Two instances are one if no more than this lies between them, idle or `inside`.
+    inside: list[str] = field(default_factory=list)
+
+
+class Instances(NamedTuple):
+    """Runs of windows, from `first` up to `last`, in order of their start. They may nest."""
+
+    activity: Ints
+    first: Ints
+    last: Ints
+    degree: Floats
+    confidence: Floats
+    clearest: Ints  # The window of greatest confidence.
+
+
+class Decoded(NamedTuple):
+    path: Ints  # For each window, the innermost activity, or NO_DATA.
+    instances: Instances
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """Confidence is the softmax of scale × degree. A window is decided once `lag` later ones have been seen."""
+
+    scale: float = 10.0
+    lag: int = 30
+    start_cost: float = 1.0
+    activities: dict[str, Habit] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 0 < self.scale <= 1e6:
+            raise InputError("scale must be above 0 and at most a million.")
+        if not 0 <= self.lag <= 1440:
+            raise InputError("lag must be from 0 to 1440 windows.")
+
+    def decode(self, evidence: Evidence, windows: Windows, activities: list[str]) -> Decoded:
+        """The first activity is Idle, which has no instances."""
+        from reasoning.recognition.kernels import best_path, describe_runs
+
+        habits = [self.activities.get(name, Habit()) for name in activities]
+        costs = np.array([self.start_cost if each.start_cost is None else each.start_cost for each in habits], float)
+        path = best_path(
+            evidence.degrees, float(self.scale), np.array([each.bonus for each in habits], float), costs, self.lag
+        )
+        path[evidence.blind & (path == 0)] = NO_DATA
+        bounds = np.flatnonzero(np.r_[True, path[1:] != path[:-1], True]) if len(path) else np.zeros(1, np.int64)
+        owners = _owners(path[bounds[:-1]], windows.start[bounds[:-1]], windows.end[bounds[1:] - 1], habits, activities)
+        sums, clearest, peaks = describe_runs(evidence.degrees, float(self.scale), path, bounds)
+        leading = (owners == np.arange(len(owners))) & (path[bounds[:-1]] > 0)
+        last, size = np.zeros(len(owners), np.int64), np.bincount(owners, np.diff(bounds), len(owners))[leading]
+        np.maximum.at(last, owners, bounds[1:])
+        by_peak = np.argsort(peaks, kind="stable")
+        clearest[owners[by_peak]] = clearest[by_peak]
+        degree, confidence = (np.bincount(owners, total, len(owners))[leading] / size for total in sums)
+        first = bounds[:-1][leading]
+        instances = Instances(path[first], first, last[leading], degree, confidence, clearest[leading])
+        return Decoded(_bridged(path, instances), instances)
+
+
+def _owners(kinds: Ints, starts: Ints, ends: Ints, habits: list[Habit], activities: list[str]) -> Ints:
+    """For each run, the first run of its instance."""
+    owners = np.arange(len(kinds))
+    sheltered = np.zeros(len(kinds), bool)  # Runs inside an instance; joining across its edge would cross the two.
+    for host, habit in sorted(enumerate(habits), key=lambda pair: -pair[1].gap_seconds):
+        if host and habit.gap_seconds > 0:
+            allowed = np.array([name in habit.inside or not index for index, name in enumerate(activities)] + [False])
+            barriers = np.cumsum(~allowed[kinds])
+            own = np.flatnonzero((kinds == host) & ~sheltered)
+            joined = (starts[own[1:]] - ends[own[:-1]] <= habit.gap_seconds * SECOND) & (
+                barriers[own[1:] - 1] == barriers[own[:-1]]
+            )
+            for earlier, later in zip(own[:-1][joined].tolist(), own[1:][joined].tolist(), strict=True):
+                owners[later] = owners[earlier]
+                sheltered[earlier + 1 : later] = True
+    return owners
+
+
+def _bridged(path: Ints, instances: Instances) -> Ints:
+    """The path with the idle windows inside an instance given to that instance."""
+    idle = np.flatnonzero(path == 0)
+    if len(instances.first):
+        outer = instances.last > np.maximum.accumulate(np.r_[0, instances.last[:-1]])
+        host = np.searchsorted(instances.first[outer], idle, side="right") - 1
+        inside = (host >= 0) & (idle < instances.last[outer][host])
+        path[idle[inside]] = instances.activity[outer][host[inside]]
+    return path
+
+
+def confidence(degrees: Floats, scale: float) -> Floats:
+    """The softmax of scale × degree over the last axis."""
+    weights = np.exp(scale * (degrees - degrees.max(axis=-1, keepdims=True)))
+    shares: Floats = weights / weights.sum(axis=-1, keepdims=True)
+    return shares

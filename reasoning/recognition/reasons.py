@@ -1,0 +1,154 @@
+"""Why an activity has its degree: the terms of its rule, their literals, and the events behind those."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from reasoning.engine.interpretation import Floats, Ints, Range
+from reasoning.engine.structure import THING
+from reasoning.homes.domain import EVENT, WINDOW
+from reasoning.homes.stream import State
+from reasoning.homes.windows import Recording, Windows
+from reasoning.language import concepts as c
+from reasoning.language.english import english
+from reasoning.recognition.rules import RuleRecogniser
+
+WITNESSES = 3
+
+
+class Term(NamedTuple):
+    weight: float
+    concept: c.Concept
+
+    @property
+    def literals(self) -> tuple[c.Concept, ...]:
+        concept = self.concept
+        return concept.operands if isinstance(concept, c.Connective) and concept.kind in c.CONJUNCTIONS else (concept,)
+
+
+class Rule(NamedTuple):
+    """An activity's degree is the sum of its weighted terms, or else the greatest of them."""
+
+    summed: bool
+    terms: list[Term]
+
+
+@dataclass(frozen=True)
+class Literal:
+    reading: str
+    degree: float
+    events: list[int]  # Positions in the stream: the evidence for it or, under a negation, against it.
+
+
+@dataclass(frozen=True)
+class Reason:
+    reading: str
+    weight: float
+    degree: float
+    literals: list[Literal]
+
+
+def rule_for(recogniser: RuleRecogniser, activity: str) -> Rule:
+    bodies, seen = recogniser.rules.get(activity, []), {activity}
+    while len(bodies) == 1 and isinstance(only := bodies[0], c.Name) and only.name not in seen:
+        seen.add(only.name)
+        inner = recogniser.rules.get(only.name, [])
+        bodies = inner if len(inner) == 1 and isinstance(inner[0], c.Aggregate | c.Name) else bodies
+    match bodies:
+        case [c.Aggregate("w-sum", weights, operands)]:
+            return Rule(True, list(map(Term, weights, operands)))
+        case [c.Connective("g-or", operands)]:
+            bodies = list(operands)
+        case [c.Connective("or", operands)] if recogniser.domain.theory.logic != "lukasiewicz":
+            bodies = list(operands)
+    return Rule(False, [_weighted(body) for body in bodies])
+
+
+def _weighted(body: c.Concept) -> Term:
+    match body:
+        case c.Aggregate("w-sum", (weight,), (operand,)):
+            return Term(weight, operand)
+    return Term(1.0, body)
+
+
+def degrees_at(
+    recogniser: RuleRecogniser, concepts: Sequence[c.Concept], recording: Recording, windows: Windows, chosen: Ints
+) -> Floats:
+    """A chosen windows × concepts matrix."""
+    from reasoning.homes.scene import Scene
+
+    program = recogniser.domain.compile([(WINDOW, each) for each in concepts], recogniser.rules)
+    degrees = np.zeros((len(chosen), len(concepts)))
+    scene = Scene(program, recogniser.domain, recording.stream, windows, recording.zone)
+    for block in scene.blocks(int(chosen.min()), int(chosen.max()) + 1) if len(chosen) else ():
+        here = (chosen >= block.windows.start) & (chosen < block.windows.stop)
+        degrees[here] = program.run(block.interpretation)[:, chosen[here] - block.windows.start].T
+    return degrees
+
+
+def reasons(
+    recogniser: RuleRecogniser, activity: str, recording: Recording, windows: Windows, window: int
+) -> list[Reason]:
+    """The activity's terms at one window, the strongest first."""
+    from reasoning.homes.scene import Scene
+
+    terms, roles = rule_for(recogniser, activity).terms, recogniser.domain.signature.roles
+    reached = {each: list(_restrictions(recogniser, each, set())) for term in terms for each in term.literals}
+    restrictions = list(dict.fromkeys(each for found in reached.values() for each in found))
+    outputs = [(WINDOW, each) for each in (c.TOP, *reached, *(term.concept for term in terms), *restrictions)]
+    outputs += [(THING if roles[WINDOW, each.role] == THING else EVENT, each.operand) for each in restrictions]
+    program = recogniser.domain.compile(outputs, recogniser.rules)
+    stream = recording.stream
+    (block,) = Scene(program, recogniser.domain, stream, windows, recording.zone).blocks(window, window + 1)
+    degrees = dict(zip(outputs, program.run(block.interpretation), strict=True))
+    columns = {(each.sort, each.name): values for each, values in block.interpretation.columns.items()}
+    middle = windows.middle[window]
+
+    def witnesses(restriction: c.Some) -> list[int]:
+        role = roles[WINDOW, restriction.role]
+        if degrees[WINDOW, restriction][0] == 0:
+            return []
+        if isinstance(role, Range):
+            key, (rise, _, _, fall) = columns[EVENT, role.key], role.shape
+            near = (key >= columns[WINDOW, role.lower] + rise) & (key <= columns[WINDOW, role.upper] + fall)
+            targets = np.flatnonzero(near)
+        else:
+            targets = block.interpretation.edges[WINDOW, restriction.role].targets
+        targets = targets[degrees[THING if role == THING else EVENT, restriction.operand][targets] > 0]
+        if role != THING:
+            return [int(target) + int(block.events.start) for target in targets]
+        switched = (stream.state == State.ON) & (stream.time <= middle)
+        return [int(np.flatnonzero(switched & (stream.sensor == sensor))[-1]) for sensor in targets]
+
+    def literal(concept: c.Concept) -> Literal:
+        events = {event for restriction in reached[concept] for event in witnesses(restriction)}
+        nearest = sorted(events, key=lambda event: (abs(stream.time[event] - middle), event))[:WITNESSES]
+        return Literal(english(concept), float(degrees[WINDOW, concept][0]), sorted(nearest))
+
+    found = [
+        Reason(
+            english(term.concept),
+            term.weight,
+            float(degrees[WINDOW, term.concept][0]),
+            list(map(literal, term.literals)),
+        )
+        for term in terms
+    ]
+    return sorted(found, key=lambda reason: (-reason.weight * reason.degree, -reason.weight))
+
+
+def _restrictions(recogniser: RuleRecogniser, concept: c.Concept, seen: set[str]) -> Iterator[c.Some]:
+    """The steps from the window to events or sensors on which the concept rests."""
+    if isinstance(concept, c.Name) and concept.name not in seen:
+        seen.add(concept.name)
+        inner: Sequence[c.Concept] = recogniser.rules.get(concept.name, [])
+    elif isinstance(concept, c.Some | c.SigmaCount | c.AtLeast | c.All):
+        inner = []
+        if (WINDOW, concept.role) in recogniser.domain.temporal:
+            yield c.Some(concept.role, c.Not(concept.operand) if isinstance(concept, c.All) else concept.operand)
+    else:
+        inner = c.parts(concept)
+    for each in inner:
+        yield from _restrictions(recogniser, each, seen)
