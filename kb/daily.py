@@ -59,4 +59,5 @@ def time_between(spans: Ints, bounds: Ints) -> Floats:
     if not len(spans):
         return np.zeros(len(bounds) - 1)
     total = np.cumsum(np.diff(spans, axis=1))
-    return np.diff(np.interp(bounds, spans.ravel(), np.column_stack([np.r_[0, total[:-1]], total]).ravel()))
+    elapsed: Floats = np.interp(bounds, spans.ravel(), np.column_stack([np.r_[0, total[:-1]], total]).ravel())
+    return np.diff(elapsed)

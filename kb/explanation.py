@@ -73,7 +73,7 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
     home, model, zone = recognition.home, recognition.model, recognition.home.zone
     if not home.recordings:
         raise InputError(f"{home.name} has no readings. Ingest a sensor log first.")
-    labels = home.labels.filter(pl.lit(moment).is_between(*(pl.col(name).to_physical() for name in ("time", "end"))))
+    labels = home.labels.filter(pl.col("time").to_physical() <= moment, pl.col("end").to_physical() > moment)
     known = local(moment, zone), home.name, model.actor, model.identity, labels["activity"].to_list()
     around = [each for each in recognition.stretches if each.windows.start[0] <= moment < each.windows.end[-1]]
     if not around:
@@ -98,12 +98,21 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
     def candidate(index: int) -> Candidate:
         activity = recogniser.activities[index]
         terms = [
-            Term(term.reading, term.weight, round(term.degree, 4), [
-                Condition(each.reading, round(each.degree, 4), [_observation(recognition, recording, e) for e in each.events])
-                for each in term.literals
-            ])
+            Term(
+                term.reading,
+                term.weight,
+                round(term.degree, 4),
+                [
+                    Condition(
+                        each.reading,
+                        round(each.degree, 4),
+                        [_observation(recognition, recording, e) for e in each.events],
+                    )
+                    for each in term.literals
+                ],
+            )
             for term in reasons(recogniser, activity, recording, windows, window)
-        ]  # fmt: skip
+        ]
         missing = dict.fromkeys(each.reading for term in terms for each in term.conditions if each.degree < 0.5)
         scores = round(float(degrees[index]), 4), round(float(shares[index]), 4)
         return Candidate(recognition.names[index], *scores, rule_for(recogniser, activity).summed, terms, list(missing))

@@ -132,7 +132,7 @@ class Timeline:
 
     def joined(self, frames: Iterator[pl.DataFrame]) -> pl.DataFrame:
         """One table from one for each recognition, with times in the workspace's zone."""
-        owners = {
+        owners: dict[str, list[str | None]] = {
             "home": [each.home.name for each in self.recognitions],
             "actor": [each.model.actor for each in self.recognitions],
         }

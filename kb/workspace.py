@@ -121,7 +121,7 @@ class Workspace:
         self, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
         method: str = "rules", model: str | None = None,
     ) -> "Timeline":  # fmt: skip
-        """The timeline. Asking for a span only cuts it: every instance in it has the degree that it has in the whole."""
+        """The timeline. A span only cuts it: every instance has the degree that it has in the whole."""
         from kb.models import all_models, chosen
         from kb.timeline import Recognition, Timeline
 

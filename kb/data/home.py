@@ -51,7 +51,7 @@ class Home:
         # A table for each distinct set of words, since text sensors can have very many values.
         tables = {key: index for index, key in enumerate({tuple(each.words.items()) for each in sensors})}
         meanings = np.array(
-            [[said.get(each, State.NONE) for each in (*words, None, "0", "1")] for said in map(dict, tables)], np.int8
+            [[said.get(each, State.NONE) for each in (*words, "", "0", "1")] for said in map(dict, tables)], np.int8
         ).reshape(len(tables), len(words) + 3)
         table = np.array([tables[tuple(each.words.items())] for each in sensors], np.int64)[source]
         number = self.readings["number"].to_numpy()

@@ -139,7 +139,7 @@ def _add(store: Store, manifest: Manifest, entry: Entry, log: Log, replacing: bo
             known += rows.height - _missing(rows, store.rows(near, kind)).height
     for old in [] if replacing else versions:
         gone = {kind: _missing(store.rows([old], kind), rows) for kind, rows in tables.items()}
-        meanwhile = pl.col("time").to_physical().is_between(*entry.extent)
+        meanwhile = pl.col("time").to_physical().is_between(entry.extent[0], entry.extent[1])
         # A rolling export only drops rows from before its start. Any other difference is a correction.
         changed = gone["readings"].filter(meanwhile, pl.col("source").is_in(entry.sources)).height
         if changed or gone["labels"].filter(meanwhile).height:

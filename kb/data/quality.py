@@ -52,8 +52,15 @@ def tracks(home: Home) -> list[Track]:
         silent = (
             len(time) > 20 and ends[-1] - time[-1] > max(SILENT, UNUSUAL * np.diff(time).max()) and quiet > spans.DAY
         )
-        found.append(Track(
-            numbers[stream.sensor[own[0]]], len(own), time[(state == State.NONE) & np.isnan(stream.value[own])].tolist(), on,
-            spans.united(lasting[state == State.UNAVAILABLE]), (int(longest[0]), int(longest[1])), int(time[-1]) if silent else None,
-        ))  # fmt: skip
+        found.append(
+            Track(
+                numbers[stream.sensor[own[0]]],
+                len(own),
+                time[(state == State.NONE) & np.isnan(stream.value[own])].tolist(),
+                on,
+                spans.united(lasting[state == State.UNAVAILABLE]),
+                (int(longest[0]), int(longest[1])),
+                int(time[-1]) if silent else None,
+            )
+        )
     return sorted(found, key=lambda track: track.source.casefold())

@@ -21,7 +21,7 @@ Kind = Literal["readings", "labels", "refused"]
 SCHEMAS: dict[Kind, pl.Schema] = {
     "readings": READINGS,
     "labels": LABELS,
-    "refused": pl.Schema({**REFUSED, "text": pl.String}),
+    "refused": pl.Schema({**REFUSED, "text": pl.String()}),
 }
 PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused)\.parquet")
 WAIT_SECONDS = 120

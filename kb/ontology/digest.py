@@ -69,7 +69,7 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
 
 
 def sensor_of(ontology: Ontology, term: Node) -> Sensor:
-    """How to read a sensor's values. What is said of the sensor wins over its classes, and a subclass over its parent."""
+    """How to read a sensor's values. The most specific declaration wins."""
     graph, owners = ontology.graph, [term, *ontology.kinds(term), KERNEL.Sensor]
     words = {
         str(word).strip().lower(): state.value

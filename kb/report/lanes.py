@@ -41,16 +41,21 @@ def lanes(recognition: Recognition, tracks: list[Track], begin: time) -> dict[st
         "dates": [str(day) for day in dates],
         "days": (bounds // spans.SECOND).tolist(),
         "names": names,
-        "rules": [{"summed": rule.summed, "terms": [(each.weight, english(each.concept)) for each in rule.terms]} for rule in rules],
+        "rules": [
+            {"summed": rule.summed, "terms": [(each.weight, english(each.concept)) for each in rule.terms]}
+            for rule in rules
+        ],
         "instances": _instances(recognition),
         "labelled": [
             {"actor": actor, "rows": rows.drop("actor").rows()}
             for (actor,), rows in labelled.with_columns(labels["actor"]).partition_by("actor", as_dict=True).items()
-        ] if _simultaneous(labels) else [{"actor": None, "rows": labelled.rows()}] * (labels.height > 0),
+        ]
+        if _simultaneous(labels)
+        else [{"actor": None, "rows": labelled.rows()}] * (labels.height > 0),
         "gaps": (spans.without(bounds[[0, -1]], known) // spans.SECOND).tolist(),
         "sensors": sensors,
         "resolution": resolution // spans.SECOND,
-    }  # fmt: skip
+    }
 
 
 def _simultaneous(labels: pl.DataFrame) -> bool:
@@ -105,7 +110,7 @@ def _sensors(tracks: list[Track], first: int, last: int) -> tuple[int, list[dict
 
     def drawn(intervals: Ints, resolution: int) -> Ints:
         shown = intervals[(intervals[:, 1] >= first) & (intervals[:, 0] < last)].clip(first, last)
-        return spans.united(shown + np.array([0, resolution])) - [0, resolution]
+        return spans.united(shown + np.array([0, resolution])) - np.array([0, resolution], np.int64)
 
     resolution, merged = spans.SECOND, [drawn(track.on, spans.SECOND) for track in tracks]
     while sum(map(len, merged)) > MOST_INTERVALS:

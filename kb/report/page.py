@@ -58,7 +58,8 @@ def _home(recognition: Recognition, day_start: str) -> dict[str, Any]:
         .sort("minutes", "activity", descending=True)
     )
     return {
-        "drawn": lanes(recognition, history, begin) | {"daily": table.with_columns(seconds).filter(pl.col("minutes") > 0).rows()},
+        "drawn": lanes(recognition, history, begin)
+        | {"daily": table.with_columns(seconds).filter(pl.col("minutes") > 0).rows()},
         "name": home.name + (f", resident {recognition.model.actor}" if recognition.model.actor else ""),
         "zone": home.zone,
         "model": recognition.model.identity,
@@ -83,5 +84,8 @@ def _home(recognition: Recognition, day_start: str) -> dict[str, Any]:
         ],
         "refused_count": home.refused.height,
         # Not the rows' text: it may be from outside the time that this report shows.
-        "refused": [(Path(file).name, line, reason) for file, line, reason in home.refused.select("file", "line", "reason").head(SHOWN).rows()],
-    }  # fmt: skip
+        "refused": [
+            (Path(file).name, line, reason)
+            for file, line, reason in home.refused.select("file", "line", "reason").head(SHOWN).rows()
+        ],
+    }

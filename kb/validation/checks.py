@@ -67,7 +67,7 @@ def _model_lints(model: Model, vocabulary: Vocabulary, homes: Sequence[Home]) ->
 def validate(*files: str | Path, shapes: Sequence[str | Path] = ()) -> Validation:
     """Checks RDF and rule files without a workspace.
 
-    RDF is checked against the given shapes, or else those in it. Without either, it gets the shipped shapes and the lints.
+    RDF is checked against the given shapes, or else those in it. Without either, the shipped shapes and lints apply.
     """
     paths = [Path(file) for file in files]
     rules = sum((read_rules(path) for path in paths if is_fuzzydl(path)), Theory())

@@ -93,7 +93,7 @@ class ColumnChecks:
                 self.probes += ((probe, *pair) for pair in (*constraints, (RDF.type, SH.NodeShape)))
 
     def resolve(self, report: Graph) -> None:
-        """Replaces the results about probed values, in the engine's report, by results about the rows that hold them."""
+        """Takes the results about probed values out of the engine's report, and fails the rows that hold them."""
         for probe, (table, shape, mapped) in self._probed.items():
             failed: dict[Node, Counter[str]] = defaultdict(Counter)
             for result in list(report.subjects(SH.sourceShape, probe)):

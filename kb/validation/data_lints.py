@@ -33,7 +33,7 @@ def data_lints(home: Home) -> Iterator[Finding]:
             message = f"{source} is silent after {when(track.silent_since)}, while others report. Check its battery."
             yield lint("SilentSensor", focus, message, place(source, track.silent_since))
         if track.undeclared:
-            message = f"{source} has {len(track.undeclared):,} values that are neither on nor off. Declare an onWord or offWord."
+            message = f"{source} has {len(track.undeclared):,} undeclared values. Add them as onWord or offWord."
             yield lint("UndeclaredValue", focus, message, place(source, track.undeclared[0]))
     for file, line, reason, text in home.refused.select("file", "line", "reason", "text").head(MOST_LISTED).rows():
         yield lint(

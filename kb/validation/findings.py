@@ -14,7 +14,7 @@ SEVERITIES = ("Violation", "Warning", "Info")
 
 @dataclass(frozen=True)
 class Finding:
-    """`component` is a SHACL constraint component or a lint. `unlisted` counts further rows that fail in the same way."""
+    """`component` is a SHACL constraint component or a lint. `unlisted` counts more rows that fail alike."""
 
     focus: str
     path: str | None
@@ -66,10 +66,12 @@ class Validation:
         graph.bind("sh", SH)
         for each in (each for each in self.lints if each.severity == "Violation"):
             said = {
-                RDF.type: SH.ValidationResult, SH.focusNode: URIRef(each.focus) if "://" in each.focus else Literal(each.focus),
-                SH.resultSeverity: SH.Violation, SH.sourceConstraintComponent: LINT[each.component],
+                RDF.type: SH.ValidationResult,
+                SH.focusNode: URIRef(each.focus) if "://" in each.focus else Literal(each.focus),
+                SH.resultSeverity: SH.Violation,
+                SH.sourceConstraintComponent: LINT[each.component],
                 SH.resultMessage: Literal(f"{each.source}: {each.message}"),
-            }  # fmt: skip
+            }
             result = BNode()
             graph += ((result, *pair) for pair in said.items())
         graph += [(root, RDF.type, SH.ValidationReport), (root, SH.conforms, Literal(self.conforms))]

@@ -32,7 +32,7 @@ def ontology_lints(ontology: Ontology) -> Iterator[Finding]:
     for term in sorted(
         {term for kind in DECLARATIONS for term in graph.subjects(RDF.type, kind) if isinstance(term, URIRef)}
     ):
-        if not term.startswith(STANDARD) and not any(
+        if not str(term).startswith(STANDARD) and not any(
             (term, each, None) in graph for each in (RDFS.label, SKOS.prefLabel)
         ):
             yield lint("MissingLabel", term, "a class or property has no rdfs:label", ontology.place(term))
@@ -59,7 +59,7 @@ def _undeclared(ontology: Ontology) -> Iterator[Finding]:
             name = local_name(term)
             space = term.removesuffix(name)
             if (
-                not term.startswith((*STANDARD, str(XSD)))
+                not str(term).startswith((*STANDARD, str(XSD)))
                 and (space in spaces or space.startswith(BASE))
                 and "/dc/" not in space
                 and space != str(SKOS)

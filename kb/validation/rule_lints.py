@@ -18,6 +18,7 @@ from reasoning.recognition.rules import RuleRecogniser, subclasses
 def rule_lints(rules: t.Theory, known: Set[str], goals: Set[str]) -> Iterator[Finding]:
     """`known` names need no definition here, and `goals` need no use."""
     yield from _undefined(rules, known)
+    yield from _defined_late(rules)
     yield from _unused(rules, goals)
     yield from _identical(rules)
     yield from _equivalences(rules)
@@ -47,6 +48,17 @@ def _undefined(rules: t.Theory, known: Set[str]) -> Iterator[Finding]:
         yield lint("UndefinedName", name, f"{name} is not defined.{hint}", use.place, "Violation")
 
 
+def _defined_late(rules: t.Theory) -> Iterator[Finding]:
+    """In a file that otherwise defines names before it uses them, the exceptions are likely afterthoughts."""
+    defined = {each.name: each.place for each in rules.of(t.Definition) if each.place}
+    uses = [part for each in rules.of(t.Definition) for part in c.walk(each.concept) if isinstance(part, c.Name)]
+    first = {use.name: (use.place, defined[use]) for use in reversed(uses) if use in defined and use.place}
+    late = {name: (use, own) for name, (use, own) in first.items() if use.file == own.file and use.line < own.line}
+    for name, (use, own) in reversed(late.items()) if len(late) < len(first) / 5 else ():
+        message = f"{name} is undefined where it is first used; its definition only follows on line {own.line}"
+        yield lint("UsedBeforeDefined", name, message, use, "Info")
+
+
 def _unused(rules: t.Theory, goals: Set[str]) -> Iterator[Finding]:
     definitions = rules.of(t.Definition)
     uses = t.Theory(tuple(each for each in rules.statements if not isinstance(each, t.Definition)))
@@ -55,7 +67,7 @@ def _unused(rules: t.Theory, goals: Set[str]) -> Iterator[Finding]:
     for each in definitions:
         is_rule = isinstance(each.concept, c.Connective) and each.concept.kind in c.IMPLICATIONS
         if (name := each.name.name) not in used and not is_rule:
-            hint = suggestion(name, goals) or f" If it is an activity, add (define-primitive-concept {name} Activity)."
+            hint = suggestion(name, goals) or " Remove it or, if it is an activity, make it a subclass of Activity."
             yield lint("UnusedConcept", name, f"{name} is defined, but no rule uses it.{hint}", each.place)
 
 
@@ -116,7 +128,7 @@ def home_lints(recogniser: RuleRecogniser, rules: t.Theory, home: Home) -> Itera
     for name in recogniser.activities[1:]:
         terms = [term.concept for term in rule_for(recogniser, name).terms if term.concept != c.TOP]
         if terms and not any(map(firing.can_fire, terms)):
-            message = f"no sensor of {home.name} can fire the rule for {name}. Give its sensors objects and rooms, or run kb learn."
+            message = f"no sensor of {home.name} can fire the rule for {name}. Classify its sensors, or run kb learn."
             yield lint("RuleCannotFire", name, message, places.get(name))
     names = set(recogniser.domain.individuals.values())
     for each in dict.fromkeys(

@@ -118,9 +118,15 @@ def _finding(report: Graph, result: Node, ontology: Ontology, shapes: Shapes, ta
     else:
         place = ontology.place(focus, path if isinstance(path, URIRef) else None, value)
     return Finding(
-        _full(focus), None if path is None else str(path) if isinstance(path, URIRef) else _short(path, report), component,
-        local_name(said[SH.resultSeverity]), message, str(place), None if value is None else _full(value), int(str(said.get(UNLISTED, 0))),
-    )  # fmt: skip
+        _full(focus),
+        None if path is None else str(path) if isinstance(path, URIRef) else _short(path, report),
+        component,
+        local_name(said[SH.resultSeverity]),
+        message,
+        str(place),
+        None if value is None else _full(value),
+        int(str(said.get(UNLISTED, 0))),
+    )
 
 
 def _full(term: Node) -> str:

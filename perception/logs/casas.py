@@ -1,6 +1,7 @@
 """CASAS logs: date, time, sensor and value on each line, with any of the project's ways of labelling them."""
 
 import re
+from datetime import datetime
 from pathlib import PurePath
 
 import polars as pl
@@ -61,7 +62,8 @@ def read_casas(text: str, options: Options, file: str) -> Log:
 
 def _add_marked(log: Log, rows: pl.DataFrame) -> None:
     """`Name begin` and `Name end` after the value; activities may nest and interleave."""
-    begun, labels, unmatched = {}, [], []
+    begun: dict[str, tuple[int, datetime]] = {}
+    labels, unmatched = [], []
     for line, time, rest in rows.select("line", "time", "rest").iter_rows():
         marks = re.findall(MARK, rest)
         if not marks:

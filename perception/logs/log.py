@@ -9,10 +9,12 @@ from perception.errors import InputError
 
 INSTANT = pl.Datetime("us", "UTC")
 READINGS = pl.Schema({
-    "line": pl.UInt32, "time": INSTANT, "end": INSTANT, "source": pl.String,
-    "word": pl.String, "number": pl.Float64, "certainty": pl.Float64, "actor": pl.String,
+    "line": pl.UInt32(), "time": INSTANT, "end": INSTANT, "source": pl.String(),
+    "word": pl.String(), "number": pl.Float64(), "certainty": pl.Float64(), "actor": pl.String(),
 })  # fmt: skip
-LABELS = pl.Schema({"line": pl.UInt32, "time": INSTANT, "end": INSTANT, "activity": pl.String, "actor": pl.String})
+LABELS = pl.Schema(
+    {"line": pl.UInt32(), "time": INSTANT, "end": INSTANT, "activity": pl.String(), "actor": pl.String()}
+)
 SENSORS = pl.Schema(dict.fromkeys(("source", "title", "type", "object", "room"), pl.String))
 REFUSED = pl.Schema({"line": pl.UInt32, "reason": pl.String})
 

@@ -18,7 +18,8 @@ WHERE last_changed_ts IS NULL OR last_changed_ts = last_updated_ts
 ORDER BY last_updated_ts, state_id
 """
 DESCRIPTIONS = """
-SELECT states_meta.entity_id, json_extract(shared_attrs, '$.friendly_name'), json_extract(shared_attrs, '$.device_class')
+SELECT states_meta.entity_id,
+    json_extract(shared_attrs, '$.friendly_name'), json_extract(shared_attrs, '$.device_class')
 FROM states JOIN states_meta USING (metadata_id) JOIN state_attributes USING (attributes_id)
 WHERE json_valid(shared_attrs) AND state_id IN (SELECT max(state_id) FROM states GROUP BY metadata_id)
 """

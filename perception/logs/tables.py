@@ -102,9 +102,9 @@ def _header(text: str, options: Options, file: str) -> Header:
             return header
         candidates.append(header)
     for header in candidates:
-        if "sensor" in header.columns and header.columns.keys() & {"type", "object", "room"} and len(header.cells) <= 6:
-            if "value" not in header.columns:
-                return header
+        named = header.columns.keys()
+        if {"sensor"} < named <= {"sensor", "type", "object", "room"} and len(named) > len(header.cells) / 2:
+            return header
     widest = max(candidates, key=lambda header: len(header.cells), default=None)
     if widest is None:
         raise UnknownFormat("no table or known log. A table needs a header such as time,sensor,value.", Place(file))

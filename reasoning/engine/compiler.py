@@ -115,8 +115,8 @@ class _Compiler:
         self.unfinished[key] = None
         told = self._input(Column(sort, "concept", name.name), name.name in self.signature.concepts.get(sort, ()))
         gate = self.circuit.maximum(told, *[self.concept(sort, body) for body in self.rules.get(name.name, ())])
-        if variable := self.unfinished.pop(key):
-            self.circuit.feeds[variable] = gate
+        if (recursive := self.unfinished.pop(key)) is not None:
+            self.circuit.feeds[recursive] = gate
         self.named[key] = gate
         return gate
 

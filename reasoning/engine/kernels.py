@@ -25,11 +25,16 @@ def both(edge: float, filler: float, lukasiewicz: bool) -> float:
 def over_edges(
     out: Floats, filler: Floats, offsets: Ints, targets: Ints, degrees: Floats, count: bool, lukasiewicz: bool
 ) -> None:
+    """Takes the edges from both ends: one edge and two, the usual cases, then take the same branches."""
+    one = np.uint64(1)  # Unsigned indices spare numba its test for negative ones.
     for i in range(len(out)):
-        total = 0.0
-        for edge in range(np.uint64(offsets[i]), np.uint64(offsets[i + 1])):
-            degree = both(degrees[edge], filler[np.uint64(targets[edge])], lukasiewicz)
-            total = total + degree if count else max(total, degree)
+        total, first, last = 0.0, np.uint64(offsets[i]), np.uint64(offsets[i + 1])
+        while first < last:
+            last -= one
+            a = both(degrees[first], filler[np.uint64(targets[first])], lukasiewicz)
+            b = both(degrees[last], filler[np.uint64(targets[last])], lukasiewicz)
+            total = total + a + b * (first < last) if count else max(total, max(a, b))
+            first += one
         out[i] = total
 
 

@@ -57,11 +57,14 @@ class Domain:
         """The roles that come from the stream."""
         return {
             **{key: Range(EVENT, "position", *bounds) for key, bounds in LIST.items()},
-            **{(WINDOW, Role(name)): Range(EVENT, "time", "middle", "middle", shape) for name, shape in self.graded.items()},
+            **{
+                (WINDOW, Role(name)): Range(EVENT, "time", "middle", "middle", shape)
+                for name, shape in self.graded.items()
+            },
             **{(WINDOW, Role(name)): EVENT for name in ORDER if name in self.horizons},
             (WINDOW, ACTIVE): THING,
             (EVENT, PRODUCED_BY): THING,
-        }  # fmt: skip
+        }
 
     @cached_property
     def signature(self) -> Signature:

@@ -106,7 +106,7 @@ class Scene:
         if column.kind == "concept":
             news = self.news[events]
             on = (news == State.ON) | (news == State.SUSPECTED)
-            return (on if column.name == ACTIVATED else news == State.OFF).astype(np.float64)
+            return np.asarray(on if column.name == ACTIVATED else news == State.OFF, np.float64)
         plain: dict[str, Callable[[], NDArray[np.number]]] = {
             "time": lambda: stream.time[events],
             "certainty": lambda: stream.certainty[events],

@@ -1,6 +1,6 @@
 """The events of one recording, with what each does to its sensor's state."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
 from functools import cached_property
 
@@ -32,7 +32,7 @@ class Stream:
     value: Floats
 
     def __getitem__(self, events: slice) -> "Stream":
-        return Stream(*(column[events] for column in (self.time, self.sensor, self.state, self.certainty, self.value)))
+        return Stream(**{each.name: getattr(self, each.name)[events] for each in fields(self)})
 
     @cached_property
     def folded(self) -> tuple[Floats, NDArray[np.int8]]:

@@ -13,7 +13,7 @@ KINDS = {c.Name: "concept", c.Role: "role", c.Nominal: "individual"}
 
 def renamed(theory: t.Theory, aliases: Aliases) -> t.Theory:
     """A name that the theory defines itself is left alone."""
-    defined = {each.name.name for each in (*theory.of(t.Definition), *theory.of(t.FuzzySet))}
+    defined = {*theory.fuzzy_sets, *(each.name.name for each in theory.of(t.Definition))}
     # A definition of a class, by any of its names, still means that class.
     defined -= {name for name in defined if ":" in name or " " in name}
 

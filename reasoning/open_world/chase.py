@@ -132,6 +132,8 @@ class Chase:
         match concept:
             case c.Not(operand):
                 self._enforce(operand, x, degree)
+            case c.All(role, filler) if role.name not in self.base.features:
+                self._enforce(c.Some(role, c.Not(filler)), x, degree)
             case c.Name(name) if name in self.base.macros:
                 self._deny(self.base.macros[name], x, degree)
             case c.Connective("l-implies" | "kd-implies" | "implies" as kind, (premise, conclusion)):

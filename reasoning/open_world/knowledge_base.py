@@ -43,10 +43,18 @@ class KnowledgeBase:
         self.features = {each.role.name for each in theory.of(t.FeatureRange)} | {
             each.role.name for each in concepts if isinstance(each, c.Restriction) and _on_values(each, theory)
         }
-        self.individuals = list(dict.fromkeys([
-            *(each.individual for each in theory.statements if isinstance(each, t.Assertion | t.Query) and each.individual),
-            *(each.name for each in concepts if isinstance(each, c.Nominal)),
-        ]))  # fmt: skip
+        self.individuals = list(
+            dict.fromkeys(
+                [
+                    *(
+                        each.individual
+                        for each in theory.statements
+                        if isinstance(each, t.Assertion | t.Query) and each.individual
+                    ),
+                    *(each.name for each in concepts if isinstance(each, c.Nominal)),
+                ]
+            )
+        )
         heads = [*goals, *(each.concept for each in theory.of(t.Assertion) if not is_plain(each.concept))]
         heads += [*(demand.head for demand in self.demands), *self.macros.values()]
         wanted = [part for head in heads for part in self._parts(head)]
@@ -87,6 +95,8 @@ class KnowledgeBase:
     def _parts(self, concept: c.Concept) -> Iterable[c.Concept]:
         yield concept
         if not (isinstance(concept, c.Restriction) and concept.role.name in self.features):
+            if isinstance(concept, c.All):
+                yield c.Some(concept.role, c.Not(concept.operand))  # What denying it asks for.
             for part in c.parts(concept):
                 yield from self._parts(part)
 

@@ -23,14 +23,14 @@ class Evidence(NamedTuple):
 
 
 class RuleRecogniser:
-    """An activity is a subclass of Activity that has a rule. The first is always Idle, whose degree is 0 without one.
+    """An activity is a subclass of Activity that has a rule. The first is Idle: without a rule, none of the others.
 
     With `alone`, only the given rules make activities, and classes defined in the ontologies do not.
     """
 
     def __init__(self, domain: Domain, rules: t.Theory, alone: bool = False) -> None:
-        for axiom in (*rules.of(t.RoleInclusion), *rules.of(t.RoleTrait)):
-            used = {axiom.role.name, getattr(axiom, "sub", axiom.role).name}
+        for axiom in (each for each in rules.statements if isinstance(each, t.RoleInclusion | t.RoleTrait)):
+            used = {axiom.role.name, (axiom.sub if isinstance(axiom, t.RoleInclusion) else axiom.role).name}
             if clash := used & {role.name for _, role in domain.temporal}:
                 message = f"{min(clash)} comes from the order of events, so no role axiom can change it. Remove this."
                 raise t.Refusal(message, axiom.place)
@@ -47,6 +47,8 @@ class RuleRecogniser:
         self.activities = [IDLE, *sorted(name for name in kinds - {IDLE, ACTIVITY} if self.rules.get(name))]
         if len(self.activities) == 1:
             raise InputError("the model has no rule for any activity. Define a subclass of Activity in a rule file.")
+        if not self.rules.get(IDLE):
+            self.rules[IDLE] = [c.Not(c.joined("g-or", *map(c.Name, self.activities[1:])))]
         self.program = self.domain.compile([(WINDOW, c.Name(name)) for name in self.activities], self.rules)
 
     def evidence(self, recording: Recording, windows: Windows) -> Evidence:

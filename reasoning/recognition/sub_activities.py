@@ -20,7 +20,7 @@ BLOCK = 512  # Windows.
 
 
 class SubActivity(NamedTuple):
-    """One step: its degree in each class of sub-activity, how surely it used each class of object, and its certainty."""
+    """One step: its degree in each kind of sub-activity, how surely it used each object, and its certainty."""
 
     kinds: Mapping[str, float]
     objects: Mapping[str, float]
