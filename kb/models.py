@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -26,6 +27,8 @@ class Learned:
 
     number: int
     home: str
+    first: datetime
+    last: datetime
     actor: str | None = None
     causal: bool = False
 

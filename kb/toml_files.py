@@ -4,6 +4,7 @@ import math
 import re
 import tomllib
 from dataclasses import MISSING, fields, is_dataclass
+from datetime import datetime
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin, get_type_hints
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", bound="DataclassInstance")
 MAX_BYTES = 4 * 2**20
-KINDS = {str: "text in quotation marks", int: "a whole number", float: "a number", bool: "true or false"}
+KINDS = {str: "text in quotation marks", int: "a whole number", float: "a number", bool: "true or false", datetime: "a date and time"}
 
 
 def read_toml(path: Path, kind: type[T]) -> T:

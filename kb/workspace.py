@@ -1,6 +1,6 @@
 """A workspace, with one method for each command."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,9 @@ from perception.errors import InputError, Place, suggestion
 if TYPE_CHECKING:
     from kb.data.home import Home
     from kb.data.ingest import Ingested
+    from kb.evaluation import Evaluation
     from kb.explanation import Explanation
+    from kb.learning import NewModel, Training
     from kb.timeline import Timeline
     from kb.validation.findings import Validation
 
@@ -116,6 +118,48 @@ class Workspace:
             {**model.identity, "activities": each.activities, "instructions": len(each.program.code)}
             for model, each in compiled
         ]
+
+    def learn(
+        self, *, start: Moment | None = None, end: Moment | None = None, causal: bool = False,
+        start_from: str | None = None, weights_only: bool = False, home: str | None = None, actor: str | None = None,
+        method: str = "rules",
+    ) -> "list[NewModel]":  # fmt: skip
+        """Learns rules from the labels, for each home and resident. Each gets a new folder, so no edit is lost.
+
+        The terms of the model `start_from` are kept; with `weights_only`, no others are added.
+        """
+        from kb.data.residents import residents
+        from kb.learning import learn
+
+        training = self._training(method, causal, start_from, weights_only)
+        people = residents(self.homes(home), span(start, end, self.settings.timezone), actor)
+        return [learn(self.root, each, training) for each in people]
+
+    def evaluate(
+        self, *, split: str = "holdout", model: str | None = None, start: Moment | None = None,
+        end: Moment | None = None, causal: bool = False, start_from: str | None = None, weights_only: bool = False,
+        home: str | None = None, actor: str | None = None, method: str = "rules",
+        progress: Callable[[int, int], object] = lambda done, total: None,
+    ) -> "Evaluation":  # fmt: skip
+        """Cross-validates `learn` with the same options, or scores `model` as it stands. Homes are pooled."""
+        from kb.data.residents import residents
+        from kb.evaluation import evaluate, save
+        from kb.models import all_models, named
+
+        if model and (causal or start_from):
+            raise InputError("--model is scored as it stands, so it takes no option for learning. Leave one out.")
+        training, fixed = self._training(method, causal, start_from, weights_only), named(all_models(self.root), model) if model else None
+        people = residents(self.homes(home), span(start, end, self.settings.timezone), actor or (fixed and fixed.actor) or None)
+        evaluation = evaluate(people, split, training, fixed, progress)
+        save(self.root, evaluation, [each.home for each in people])
+        return evaluation
+
+    def _training(self, method: str, causal: bool, start_from: str | None, weights_only: bool) -> "Training":
+        from kb.learning import Training
+        from kb.models import all_models, check_method, named
+
+        check_method(method)
+        return Training(causal, named(all_models(self.root), start_from) if start_from else None, weights_only)
 
     def recognise(
         self, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,

@@ -21,6 +21,7 @@ def answer(text):
         ("(instance a A 0.3) (min-instance? a (not A))", 0),
         ("(instance a A 0.3) (max-instance? a (not A))", 0.7),
         ("(related a b R) (instance b C) (min-instance? a (all R C))", 0),
+        ("(functional R) (related a b R) (instance b C 0.6) (min-instance? a (all R C))", 0.6),
         ("(instance a C 0.8) (min-instance? a (g-or A (g-and B C)))", 0),
         ("(instance a A 0.8) (min-instance? a (w-sum (.5 (g-or A B)) (.5 C)))", 0.4),
         ("(instance a A 0.9) (min-instance? a (0.5 A))", 0.45),
@@ -50,7 +51,6 @@ def test_answers_follow_the_documented_semantics(text, expected):
         "(define-concept W (w-sum (.5 A) (.5 B))) (instance a W 0.8) (min-instance? a A)",
         ZADEH + "(min-instance? a (or A (not A)))",
         "(instance a B 0.6) (min-instance? a ([<= 0.7] B))",
-        "(functional R) (related a b R) (instance b C 0.6) (min-instance? a (all R C))",
         "(define-fuzzy-concept H right-shoulder(0, 99, 20, 60)) (instance a (>= f 30)) (min-instance? a (some f H))",
     ],
 )

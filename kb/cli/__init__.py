@@ -3,11 +3,11 @@
 import os
 import sys
 
-from kb.cli import data, knowledge, results
+from kb.cli import data, knowledge, learning, results
 from kb.cli.app import app, note
 from perception.errors import InputError
 
-__all__ = ["app", "data", "knowledge", "main", "results"]
+__all__ = ["app", "data", "knowledge", "learning", "main", "results"]
 
 
 def main() -> None:

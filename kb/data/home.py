@@ -111,6 +111,11 @@ class Home:
         ignored = self.bound_labels.filter(pl.col("activity").is_null()).select("start", "end").to_numpy()
         return spans.without([each for entry in self.entries for each in entry.covers], ignored)
 
+    def covered_for(self, actor: str) -> Ints:
+        """The part of that time which is in files that label this actor."""
+        own = [each for entry in self.entries if actor in entry.actors for each in entry.covers]
+        return spans.without(own, spans.complement(self.covered))
+
     @cached_property
     def spellings(self) -> dict[str, str]:
         """For each class that exactly one of the home's labels denotes, that label as it was ingested."""

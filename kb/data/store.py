@@ -40,6 +40,7 @@ class Entry:
     extent: list[int] = field(default_factory=list)  # The first and last time of any row.
     sources: list[str] = field(default_factory=list)
     activities: list[str] = field(default_factory=list)
+    actors: list[str] = field(default_factory=list)
     parts: dict[str, list[str]] = field(default_factory=dict)
 
 
@@ -100,6 +101,7 @@ class Store:
         entry.extent = [int(times.min()), int(times.max())]
         entry.sources = readings["source"].unique(maintain_order=True).to_list()
         entry.activities = labels["activity"].unique(maintain_order=True).to_list()
+        entry.actors = labels["actor"].drop_nulls().unique(maintain_order=True).to_list()
         month = pl.col("time").dt.truncate("1mo").alias("month")
         folders = {("refused", "refused"): refused} if refused.height else {}
         for kind, frame in (("readings", readings), ("labels", labels)):

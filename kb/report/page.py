@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from kb.daily import daily, time_of_day
 from kb.data.quality import tracks
+from kb.evaluation import saved
 from kb.report.lanes import lanes
 from kb.timeline import Recognition, Timeline
 from kb.times import local
@@ -36,6 +37,7 @@ def page(root: Path, timeline: Timeline, day_start: str) -> str:
     return environment.get_template("report.html").render(
         title=root.name,
         homes=homes,
+        evaluation=saved(root, [each.home for each in shown]),
         day_start=f"{time_of_day(day_start):%H:%M}",
         data=b64encode(gzip.compress(drawn.encode(), 6, mtime=0)).decode(),
         script=script,

@@ -65,36 +65,38 @@ class Decoder:
             evidence.degrees, float(self.scale), np.array([each.bonus for each in habits], float), costs, self.lag
         )
         path[evidence.blind & (path == 0)] = NO_DATA
-        bounds = np.flatnonzero(np.r_[True, path[1:] != path[:-1], True]) if len(path) else np.zeros(1, np.int64)
-        owners = _owners(path[bounds[:-1]], windows.start[bounds[:-1]], windows.end[bounds[1:] - 1], habits, activities)
-        sums, clearest, peaks = describe_runs(evidence.degrees, float(self.scale), path, bounds)
-        leading = (owners == np.arange(len(owners))) & (path[bounds[:-1]] > 0)
-        last, size = np.zeros(len(owners), np.int64), np.bincount(owners, np.diff(bounds), len(owners))[leading]
-        np.maximum.at(last, owners, bounds[1:])
+        first, last, kinds = runs(path)
+        owners = np.arange(len(kinds))  # For each run, the first run of its instance.
+        sheltered = np.zeros(len(kinds), bool)  # Inside an instance; joining across its edge would cross the two.
+        for host, habit in sorted(enumerate(habits), key=lambda pair: -pair[1].gap_seconds):
+            if host and habit.gap_seconds > 0:
+                pairs = interruptions(kinds, host, habit.inside, activities)
+                short = windows.start[first[pairs[:, 1]]] - windows.end[last[pairs[:, 0]] - 1] <= habit.gap_seconds * SECOND
+                for earlier, later in pairs[short & ~sheltered[pairs].any(axis=1)].tolist():
+                    owners[later] = owners[earlier]
+                    sheltered[earlier + 1 : later] = True
+        sums, clearest, peaks = describe_runs(evidence.degrees, float(self.scale), kinds, first, last)
+        leading = (owners == np.arange(len(owners))) & (kinds > 0)
+        size = np.bincount(owners, last - first, len(owners))[leading]
+        np.maximum.at(last, owners, last.copy())
         by_peak = np.argsort(peaks, kind="stable")
         clearest[owners[by_peak]] = clearest[by_peak]
-        degree, confidence = (np.bincount(owners, total, len(owners))[leading] / size for total in sums)
-        first = bounds[:-1][leading]
-        instances = Instances(path[first], first, last[leading], degree, confidence, clearest[leading])
+        degree, sureness = (np.bincount(owners, total, len(owners))[leading] / size for total in sums)
+        instances = Instances(kinds[leading], first[leading], last[leading], degree, sureness, clearest[leading])
         return Decoded(_bridged(path, instances), instances)
 
 
-def _owners(kinds: Ints, starts: Ints, ends: Ints, habits: list[Habit], activities: list[str]) -> Ints:
-    """For each run, the first run of its instance."""
-    owners = np.arange(len(kinds))
-    sheltered = np.zeros(len(kinds), bool)  # Runs inside an instance; joining across its edge would cross the two.
-    for host, habit in sorted(enumerate(habits), key=lambda pair: -pair[1].gap_seconds):
-        if host and habit.gap_seconds > 0:
-            allowed = np.array([name in habit.inside or not index for index, name in enumerate(activities)] + [False])
-            barriers = np.cumsum(~allowed[kinds])
-            own = np.flatnonzero((kinds == host) & ~sheltered)
-            joined = (starts[own[1:]] - ends[own[:-1]] <= habit.gap_seconds * SECOND) & (
-                barriers[own[1:] - 1] == barriers[own[:-1]]
-            )
-            for earlier, later in zip(own[:-1][joined].tolist(), own[1:][joined].tolist(), strict=True):
-                owners[later] = owners[earlier]
-                sheltered[earlier + 1 : later] = True
-    return owners
+def runs(path: Ints) -> tuple[Ints, Ints, Ints]:
+    """The first window, the window after the last, and the activity of each run."""
+    first = np.flatnonzero(np.r_[True, path[1:] != path[:-1]])
+    return first, np.r_[first[1:], len(path)], path[first]
+
+
+def interruptions(kinds: Ints, host: int, inside: list[str], activities: list[str]) -> Ints:
+    """Pairs of runs of the host, between which there is only idle time and activities that may be inside it."""
+    allowed = np.array([not index or name in inside for index, name in enumerate(activities)] + [False])
+    barriers, own = np.cumsum(~allowed[kinds]), np.flatnonzero(kinds == host)
+    return np.column_stack([own[:-1], own[1:]])[barriers[own[1:] - 1] == barriers[own[:-1]]]
 
 
 def _bridged(path: Ints, instances: Instances) -> Ints:

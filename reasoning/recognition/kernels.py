@@ -39,13 +39,13 @@ def best_path(degrees: NDArray[np.float32], scale: float, bonus: Floats, start_c
 
 
 @kernel
-def describe_runs(degrees: NDArray[np.float32], scale: float, path: Ints, bounds: Ints) -> tuple[Floats, Ints, Floats]:
+def describe_runs(degrees: NDArray[np.float32], scale: float, kinds: Ints, first: Ints, last: Ints) -> tuple[Floats, Ints, Floats]:
     """For each run of an activity: its summed degree and confidence, its clearest window, and the confidence there."""
-    runs = len(bounds) - 1
-    sums, clearest, peaks = np.zeros((2, runs)), bounds[:-1].copy(), np.zeros(runs)
+    runs = len(kinds)
+    sums, clearest, peaks = np.zeros((2, runs)), first.copy(), np.zeros(runs)
     for run in range(runs):
-        own = path[bounds[run]]
-        for w in range(bounds[run], bounds[run + 1] if own > 0 else 0):
+        own = kinds[run]
+        for w in range(first[run], last[run] if own > 0 else 0):
             total = 0.0
             for k in range(degrees.shape[1]):
                 lead = scale * (np.float64(degrees[w, k]) - degrees[w, own])

@@ -67,10 +67,10 @@ class RuleRecogniser:
         otherwise = Scene(self.program, self.domain, suspected, windows, zone).degrees()
         busy = degrees.argmax(axis=1) + otherwise.argmax(axis=1) > 0
         np.minimum(degrees, otherwise, out=degrees)
-        outages = stream.outages(recording.end)[:, :2]
-        return Evidence(
-            degrees, busy & (degrees.argmax(axis=1) == 0) & spans.contain(spans.united(outages), windows.middle)
-        )
+        outages = spans.united(stream.outages(recording.end)[:, :2])
+        blind = busy & (degrees.argmax(axis=1) == 0) & spans.contain(outages, windows.middle)
+        degrees[blind, 0] = 1  # Or a tie would carry the activity before the outage through it.
+        return Evidence(degrees, blind)
 
 
 def subclasses(theory: t.Theory, root: str) -> set[str]:

@@ -1,0 +1,80 @@
+"""Commands that use labels."""
+
+from typing import Annotated
+
+import typer
+
+import kb
+from kb.cli.app import From, Home, Json, Method, To, aligned, app, counted, listed, say, say_json, working
+
+Actor = Annotated[str | None, typer.Option(metavar="NAME", help="One resident's labels.")]
+Causal = Annotated[bool, typer.Option("--causal", help="Use no later reading, as a live home must.")]
+StartFrom = Annotated[str | None, typer.Option(metavar="MODEL", help="Keep this model's terms, and add to them.")]
+WeightsOnly = Annotated[bool, typer.Option("--weights-only", help="With --start-from: add no terms.")]
+
+
+@app.command()
+def learn(
+    start: From = None,
+    end: To = None,
+    causal: Causal = False,
+    start_from: StartFrom = None,
+    weights_only: WeightsOnly = False,
+    home: Home = None,
+    actor: Actor = None,
+    method: Method = "rules",
+    json: Json = False,
+) -> None:
+    """Learn readable rules from the labels."""
+    workspace = kb.Workspace()
+    with working("Learning"):
+        models = workspace.learn(
+            start=start, end=end, causal=causal, start_from=start_from, weights_only=weights_only, home=home, actor=actor, method=method
+        )
+    if json:
+        return say_json(models)
+    for each in models:
+        whose = each.home + (f", resident {each.actor}" if each.actor else "")
+        say(f"Learned {counted(each.terms, 'term')} for {len(each.activities)} activities and Idle, from {each.days:.1f} days of {whose}.")
+        if each.unlearned:
+            say(f"No example, so no rule, for: {listed(each.unlearned)}.")
+        say(f"Read or edit them in {each.path}")
+    pinned = workspace.settings.model
+    return say(f"kb.toml pins {pinned}, so give --model to use the new rules." if pinned else "kb recognise now uses them.")
+
+
+@app.command()
+def evaluate(
+    split: Annotated[str, typer.Option(metavar="NAME", help="holdout (the last 30% of days), day or subject.")] = "holdout",
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Score this model as it stands.")] = None,
+    start: From = None,
+    end: To = None,
+    causal: Causal = False,
+    start_from: StartFrom = None,
+    weights_only: WeightsOnly = False,
+    home: Home = None,
+    actor: Actor = None,
+    method: Method = "rules",
+    json: Json = False,
+) -> None:
+    """Score recognition on labels that it has not seen."""
+    with working("Evaluating") as status:
+        found = kb.Workspace().evaluate(
+            split=split, model=model, start=start, end=end, causal=causal, start_from=start_from,
+            weights_only=weights_only, home=home, actor=actor, method=method,
+            progress=lambda done, total: status and status.update(f"Fold {done + 1} of {total}"),
+        )  # fmt: skip
+    if json:
+        return say_json(found)
+
+    def row(name: str, count: int | None, *shares: float) -> list[str]:
+        return [name, "" if count is None else f"{count:,}", *(f"{share:.1%}" for share in shares)]
+
+    say(f"Evaluated {found.subject}; split {found.split}, {counted(found.folds, 'fold')}.\n")
+    rows = [row(each.activity, each.windows, each.precision, each.recall, each.f1) for each in found.classes]
+    rows.append(row("macro average", found.n, found.macro_precision, found.macro_recall, found.macro_f1))
+    rows.append(row("instances", None, found.instance_precision, found.instance_recall, found.instance_f1))
+    say(aligned([["activity", "windows", "precision", "recall", "F1"], *rows]))
+    say(f"\nAccuracy {found.accuracy:.1%}, macro-F1 {found.macro_f1:.1%}.")
+    say("Always answering the commonest activity: {accuracy:.1%} and {macro_f1:.1%}.".format(**found.majority))
+    return say("kb report now shows the confusion matrix.")

@@ -1,0 +1,54 @@
+"""Whose labels a model is learned from and scored on."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kb.data.home import Home
+from perception.errors import InputError
+from reasoning import spans
+from reasoning.engine.interpretation import Ints
+from reasoning.homes.domain import IDLE
+from reasoning.learning.labels import Labels
+
+
+class Resident(NamedTuple):
+    """`subjects` are the people who take turns as this resident, such as a study's participants, with their time."""
+
+    home: Home
+    actor: str | None
+    labels: Labels
+    subjects: dict[str, Ints]
+
+
+def residents(homes: list[Home], span: tuple[int, int], actor: str | None) -> list[Resident]:
+    """People whose labels overlap in time live together, and are kept apart."""
+    found = []
+    for home in (home for home in homes if home.recordings):
+        rows = home.bound_labels.filter(pl.col("activity").is_not_null(), pl.col("activity") != IDLE)
+        people = {name: own for (name,), own in rows.partition_by("actor", as_dict=True).items()}
+        times = {name: spans.united(own.select("start", "end").to_numpy()) for name, own in people.items()}
+        shared = sum(np.diff(each).sum() for each in times.values()) > np.diff(spans.united(rows["start", "end"].to_numpy())).sum()
+        covered = {name: home.covered if name is None else home.covered_for(name) for name in people}
+        turns = {} if shared else {name: spans.without(covered[name], spans.complement(_turns(rows, name))) for name in people if name}
+        for name, own in (people if shared or actor else {None: rows}).items():
+            labels = _labels(own, turns.get(name or "", covered.get(name, home.covered))).within(span)
+            if actor in (None, name) and len(labels.start):
+                found.append(Resident(home, name, labels, {} if actor else turns))
+    if not found:
+        whose = f" of {actor}" if actor else ""
+        raise InputError(f"there are no labels{whose} with readings in that time. Ingest a start,end,activity file.")
+    return found
+
+
+def _labels(rows: pl.DataFrame, covered: Ints) -> Labels:
+    names = [IDLE, *sorted(rows["activity"].unique())]
+    activity = rows["activity"].cast(pl.Enum(names)).to_physical().cast(pl.Int64)
+    return Labels(names, rows["start"].to_numpy(), rows["end"].to_numpy(), activity.to_numpy(), covered)
+
+
+def _turns(rows: pl.DataFrame, actor: str) -> Ints:
+    """The time from each of the actor's labels until someone else's begins."""
+    edges = np.r_[spans.ALWAYS[0], rows["start"].to_numpy()[1:], spans.ALWAYS[1]]
+    return spans.of_mask(rows["actor"].eq_missing(actor).to_numpy(), edges[:-1], edges[1:])

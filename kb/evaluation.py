@@ -1,0 +1,124 @@
+"""Cross-validation on a workspace's labels."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kb.data.days import days_between
+from kb.data.home import Home
+from kb.data.residents import Resident
+from kb.files import inside, private_folder, write_whole
+from kb.learning import Training
+from kb.models import Model
+from kb.times import span
+from perception.errors import InputError
+from reasoning import spans
+from reasoning.evaluation import Fit, Fold, Outcome, Recogniser, Scores, matches, run_fold, scores
+from reasoning.homes.domain import IDLE
+from reasoning.learning.labels import Labels
+from reasoning.recognition.decoder import Decoder
+
+SPLITS = ("holdout", "day", "subject")
+TRAINING_SHARE = 0.7
+SAVED = "evaluation.json"
+
+
+@dataclass(frozen=True)
+class Evaluation(Scores):
+    """`majority` scores always answering the training time's commonest activity."""
+
+    instance_precision: float
+    instance_recall: float
+    instance_f1: float
+    majority: dict[str, float]
+    split: str
+    folds: int
+    subject: str  # What was evaluated, in words.
+
+
+def evaluate(
+    people: Sequence[Resident], split: str, training: Training, fixed: Model | None, progress: Callable[[int, int], object]
+) -> Evaluation:
+    """Everything is learned again in each fold, unless a `fixed` model is scored as it stands."""
+    plan = [(resident, fold) for resident in people for fold in _folds(resident, split, fixed, training)]
+    window = (fixed.description.window_seconds if fixed else training.window_seconds) * spans.SECOND
+    outcomes, truth, guess, majority = list[Outcome](), list[str](), list[str](), list[str]()
+    for done, (resident, fold) in enumerate(plan):
+        progress(done, len(plan))
+        outcome = run_fold(fold, _fit(resident, training, fixed), resident.home.recordings, resident.labels, window)
+        outcomes.append(outcome)
+        spelled = resident.home.spellings | {IDLE: IDLE}
+        for pooled, names in ((truth, outcome.truth), (guess, outcome.guess), (majority, [outcome.majority] * len(outcome.truth))):
+            pooled += (spelled.get(name, name) for name in names)
+    if not truth:
+        raise InputError("no labelled time with data is left to score. Label more days.")
+    matched = sum(matches(each.labelled, each.recognised) for each in outcomes)
+    labelled, recognised = sum(len(each.labelled) for each in outcomes), sum(len(each.recognised) for each in outcomes)
+    baseline = scores(truth, majority)
+    subject = f"{'causal ' * training.causal}rules learned in each fold" + (f" from {training.start.name}" if training.start else "")
+    return Evaluation(
+        **vars(scores(truth, guess)),
+        instance_precision=matched / max(recognised, 1),
+        instance_recall=matched / max(labelled, 1),
+        instance_f1=2 * matched / max(labelled + recognised, 1),
+        majority={"accuracy": baseline.accuracy, "macro_f1": baseline.macro_f1},
+        split=split,
+        folds=len(plan),
+        subject="the model {name} (hash {hash}), as it stands".format(**fixed.identity) if fixed else subject,
+    )
+
+
+def _fit(resident: Resident, training: Training, fixed: Model | None) -> Fit:
+    def fit(labels: Labels) -> tuple[Recogniser, Decoder]:
+        if fixed:
+            return fixed.recogniser(resident.home.vocabulary), fixed.description.decoder
+        learned = training.learner(resident).learn(resident.home.recordings, labels)
+        return learned.recogniser, learned.decoder
+
+    return fit
+
+
+def _folds(resident: Resident, split: str, fixed: Model | None, training: Training) -> list[Fold]:
+    home, covered = resident.home, resident.labels.covered
+    bounds = days_between(covered[0, 0], covered[-1, 1] - 1, home.zone)[1]
+    days = [day for day in np.column_stack([bounds[:-1], bounds[1:]]) if len(spans.without(covered, spans.complement(day)))]
+    if split not in SPLITS:
+        raise InputError(f"{split} is no split. Choose from {', '.join(SPLITS)}.")
+    if split == "subject" and len(resident.subjects) < 2:
+        raise InputError("--split subject needs labels with an actor column, from people who take turns. Use --split day.")
+    if split != "subject" and len(days) < 2:
+        raise InputError("the labels cover one day only, so none can be held out. Label another day.")
+    first_held = min(round(TRAINING_SHARE * len(days)), len(days) - 1)
+    tests = {"holdout": [days[first_held:]], "day": [[day] for day in days], "subject": list(resident.subjects.values())}[split]
+    # A learned model has seen labels already, so it is only scored away from them.
+    model = fixed or training.start
+    learned = model.description.learned if model else None
+    seen = [span(learned.first, learned.last, home.zone)] if learned and learned.home == home.name else []
+    folds = [Fold(spans.complement(test), spans.without(test, [*seen, *spans.complement(covered)])) for test in tests]
+    if model and learned and not any(len(fold.test) for fold in folds):
+        message = f"{model.name} was learned from this same time, so a score on it would flatter. Learn with --to DATE"
+        raise InputError(f"{message} and evaluate the later days, or leave out --model to learn again in each fold.")
+    return [fold for fold in folds if len(fold.test)]
+
+
+def save(root: Path, evaluation: Evaluation, homes: Sequence[Home]) -> None:
+    content = {"data": _fingerprint(homes), "evaluation": asdict(evaluation)}
+    write_whole(inside(private_folder(root, "build"), SAVED), json.dumps(content))
+
+
+def saved(root: Path, homes: Sequence[Home]) -> dict[str, Any] | None:
+    """The latest evaluation, if it was of these homes, and neither their data nor the ontologies have changed since."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        content = json.loads(inside(root, "build", SAVED).read_bytes())
+        if set(content["data"]) <= set(_fingerprint(homes)):
+            return dict(content["evaluation"])
+    return None
+
+
+def _fingerprint(homes: Sequence[Home]) -> list[str]:
+    return [" ".join([*(entry.id for entry in home.entries), *home.vocabulary.files.values()]) for home in homes]

@@ -1,0 +1,1 @@
+"""Learns readable rules, and the settings of their decoder, from labels."""

@@ -1,0 +1,91 @@
+"""The moments that rules are learned from, their weights, and the degree of each literal at each."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perception.errors import InputError
+from reasoning import spans
+from reasoning.engine.interpretation import Floats, Ints
+from reasoning.engine.program import Program
+from reasoning.homes.domain import Domain
+from reasoning.homes.scene import Scene
+from reasoning.homes.windows import Recording, Windows
+from reasoning.learning.labels import UNCOVERED, Labels
+
+STEPS = 3  # Moments in a window. Short activities show more of themselves than one moment a window would.
+NEAR = 4  # Steps from the edge of an activity within which every moment is taken; farther ones are thinned.
+THINNEST = 1 / 30
+RARE = 1500  # An activity with fewer moments keeps them all.
+MOST = 30_000
+RARITY = 0.5  # An activity's total weight grows with this power of its time,
+BREVITY = 0.4  # and within it a moment's weight falls with this power of the length of its instance.
+FULL = 255
+Literals = NDArray[np.uint8]
+
+
+class Examples(NamedTuple):
+    """Moments in order. `natural` weighs each by the windows that it stands for; `balanced` favours the rare."""
+
+    moments: Ints
+    activity: Ints
+    natural: Floats
+    balanced: Floats
+
+
+def choose_examples(recordings: Sequence[Recording], labels: Labels, length: int) -> Examples:
+    step = length // STEPS
+    grids = [Windows.by_clock(each.start, each.end, step).middle for each in recordings]
+    grids = [grid[(grid >= each.start) & (grid < each.end)] for grid, each in zip(grids, recordings, strict=True)]
+    moments = np.concatenate(grids)
+    quiet = np.concatenate([_distance(grid, each.stream.time) for grid, each in zip(grids, recordings, strict=True)]) / step
+    truth = labels.at(moments)
+    moments, quiet, truth = (column[truth != UNCOVERED] for column in (moments, quiet, truth))
+    if not truth.any():
+        raise InputError("no labelled activity has sensor data in this time. Check the labels' dates and time zone.")
+    starts = np.r_[True, (np.diff(truth) != 0) | (np.diff(moments) > step)]
+    bounds, run, index = np.r_[np.flatnonzero(starts), len(truth)], np.cumsum(starts) - 1, np.arange(len(truth))
+    distance = np.minimum(np.minimum(index - bounds[run], bounds[run + 1] - 1 - index), 3 * quiet + NEAR) + 1
+    share = np.where(np.bincount(truth)[truth] < RARE, 1, np.clip(NEAR / distance, THINNEST, 1))
+    if share.sum() > MOST:
+        counts = np.bincount(truth, share)
+        share *= np.minimum(1, MOST * np.sqrt(counts) / np.sqrt(counts).sum() / counts.clip(1))[truth]
+    taken = systematic(share)
+    activity, natural = truth[taken], 1 / share[taken] / STEPS
+    balanced = natural * np.diff(bounds)[run[taken]] ** -BREVITY
+    balanced *= np.bincount(activity, natural)[activity] ** RARITY / np.bincount(activity, balanced)[activity]
+    return Examples(moments[taken], activity, natural, balanced * natural.sum() / balanced.sum())
+
+
+def systematic(shares: Floats, offset: float = 0.5) -> Ints:
+    """An even sample, in which each index has its share of the chance to be."""
+    return np.flatnonzero(np.diff(np.floor(np.cumsum(shares) + offset), prepend=0))
+
+
+def _distance(moments: Ints, times: Ints) -> Ints:
+    padded = np.r_[0, times, spans.ALWAYS[1]]
+    after = np.searchsorted(padded, moments)
+    nearest: Ints = np.minimum(padded[after] - moments, moments - padded[after - 1])
+    return nearest
+
+
+def literal_degrees(program: Program, domain: Domain, recordings: Sequence[Recording], moments: Ints, length: int) -> tuple[Literals, Literals]:
+    """Two literals × moments matrices, from 0 to FULL: the literals, and their negations.
+
+    As in recognition, neither gets any credit from a sensor that is unavailable.
+    """
+    low = np.full((len(program.outputs), len(moments)), FULL, np.uint8)
+    high = np.zeros_like(low)
+    block = max(16, 2**20 // len(program.outputs))
+    for recording in recordings:
+        first, last = np.searchsorted(moments, (recording.start, recording.end))
+        windows = Windows(moments[first:last] - length // 2, moments[first:last] + length // 2)
+        for stream in filter(None, (recording.stream, recording.stream.suspected(recording.end))) if len(windows) else ():
+            for each in Scene(program, domain, stream, windows, recording.zone).blocks(0, len(windows), block):
+                degrees = (program.run(each.interpretation) * FULL + 0.5).astype(np.uint8)
+                for bound, keep in ((low, np.minimum), (high, np.maximum)):
+                    own = bound[:, first:last][:, each.windows]
+                    keep(own, degrees, out=own)
+    return low, FULL - high
