@@ -109,5 +109,8 @@ def test_any_text_is_a_theory_or_an_input_error(keyword, forms, junk):
 
 def test_english():
     assert english(concept("(and BedOccupied (not (or TVIsOn M008_fired_just_now)))")) == (
-        "bed occupied and not (TV is on or M008 fired just now)"
+        "bed occupied, and not (TV is on, or M008 fired just now)"
+    )
+    assert english(concept("(and (not a_door_sensor_fires_soon) (not Fridge_fired_today) (not Night))")) == (
+        "no door sensor fires soon, and Fridge did not fire today, and not night"
     )

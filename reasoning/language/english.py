@@ -5,6 +5,10 @@ import re
 from reasoning.language import concepts as c
 from reasoning.language.writer import concept_text, number
 
+DENIALS = {
+    "is": "is not", "was": "was not", "has been": "has not been",
+    "fires": "does not fire", "fired": "did not fire", "stops": "does not stop", "stopped": "did not stop",
+}  # fmt: skip
 TESTS = {">=": "at least", "<=": "at most", "=": "exactly"}
 
 
@@ -16,6 +20,16 @@ def spaced(name: str) -> str:
     return " ".join(word.lower() if word[1:].islower() or word == "A" else word for word in words)
 
 
+def _denied(words: str) -> str:
+    """The words with their verb negated, where it is one that learned literals use."""
+    for verb, denial in DENIALS.items():
+        if re.search(rf" {verb}\b", words):
+            if re.match(r"(a|any) ", words):
+                return re.sub(r"\w+", "no", words, count=1)
+            return re.sub(rf" {verb}\b", f" {denial}", words, count=1)
+    return f"not {words}"
+
+
 def english(concept: c.Concept) -> str:
     def inner(part: c.Concept) -> str:
         return f"({english(part)})" if isinstance(part, c.Connective | c.Aggregate) else english(part)
@@ -25,12 +39,14 @@ def english(concept: c.Concept) -> str:
             return "always"
         case c.Name(name) | c.Nominal(name):
             return spaced(name)
+        case c.Not(c.Name(name)):
+            return _denied(spaced(name))
         case c.Not(operand):
             return f"not {inner(operand)}"
         case c.Connective(kind, (premise, conclusion)) if kind in c.IMPLICATIONS:
             return f"if {inner(premise)} then {inner(conclusion)}"
         case c.Connective(kind, operands):
-            return (" and " if kind in c.CONJUNCTIONS else " or ").join(map(inner, operands))
+            return (", and " if kind in c.CONJUNCTIONS else ", or ").join(map(inner, operands))
         case c.Aggregate("w-sum", weights, operands):
             return " + ".join(f"{number(w)} × {inner(each)}" for w, each in zip(weights, operands, strict=True))
         case c.Modified(modifier, operand):

@@ -16,11 +16,11 @@ from reasoning.homes.windows import Recording, Windows
 from reasoning.learning.labels import UNCOVERED, Labels
 
 STEPS = 3  # Moments in a window. Short activities show more of themselves than one moment a window would.
-NEAR = 4  # Steps from the edge of an activity within which every moment is taken; farther ones are thinned.
+NEAR = 6  # Steps from the edge of an activity within which every moment is taken; farther ones are thinned.
 THINNEST = 1 / 30
 RARE = 1500  # An activity with fewer moments keeps them all.
 MOST = 30_000
-RARITY = 0.5  # An activity's total weight grows with this power of its time,
+RARITY = 0.45  # An activity's total weight grows with this power of its time,
 BREVITY = 0.4  # and within it a moment's weight falls with this power of the length of its instance.
 FULL = 255
 Literals = NDArray[np.uint8]

@@ -45,16 +45,16 @@ class Candidates:
         """Each sensor, then each room, class of room, class of object and type that makes another group of them."""
         things = self.domain.things
         groups: dict[tuple[str, c.Concept], set[int]] = {
-            (things.names[sensor], c.Nominal(things.names[sensor])): {sensor} for sensor in sensors
+            (self._called(sensor), c.Nominal(things.names[sensor])): {sensor} for sensor in sensors
         }
         groups["any sensor", c.TOP] = set(sensors)
         for sensor in sensors:
             for name, members in sorted(things.concepts.items()):
                 if sensor in members and name.endswith("Sensor"):
                     groups.setdefault((f"a {spaced(name)}", c.Name(name)), set()).add(sensor)
-                for role, words in ((LOCATED_AT, "a {} sensor"), (ATTACHED_TO, "a {}")):
+                for role in (LOCATED_AT, ATTACHED_TO):
                     if name not in ("Room", "Object") and not members.keys().isdisjoint(things.fillers[role][sensor]):
-                        groups.setdefault((words.format(spaced(name)), c.Some(role, c.Name(name))), set()).add(sensor)
+                        groups.setdefault((f"a {spaced(name)} sensor", c.Some(role, c.Name(name))), set()).add(sensor)
             for room in filter(None, (things.names[each] for each in things.fillers[LOCATED_AT][sensor])):
                 groups.setdefault((f"a sensor in {room}", c.Some(LOCATED_AT, c.Nominal(room))), set()).add(sensor)
         seen = set()
@@ -63,6 +63,14 @@ class Candidates:
             if frozenset(group) not in seen:
                 seen.add(frozenset(group))
                 yield subject
+
+    def _called(self, sensor: int) -> str:
+        """An id such as M008 says little, so it gets its room."""
+        things = self.domain.things
+        name, rooms = things.names[sensor], [things.names[room] for room in things.fillers[LOCATED_AT][sensor]]
+        if things.fillers[ATTACHED_TO][sensor] or not rooms or not re.fullmatch(r"[A-Za-z_]{0,3}\d+", name):
+            return name
+        return f"{spaced(rooms[0].removesuffix('_room'))} {name}"
 
     def _about(self, who: str, subject: c.Concept) -> None:
         source = self._define(f"event of {who}", c.Some(PRODUCED_BY, subject))
@@ -80,7 +88,7 @@ class Candidates:
                     self._literal(f"{who} fires {often} {when}", c.SigmaCount(role, fired, fuzzy_set))
             if d <= 0 and MINUTE <= -a <= 60 * MINUTE:
                 span = when.removeprefix("in the last ")
-                self._literal(f"{who} has been on for {span}", c.joined("g-and", on, c.Not(c.Some(role, fired))))
+                self._literal(f"{who} has been on for the last {span}", c.joined("g-and", on, c.Not(c.Some(role, fired))))
                 if mirror := shapes.get((-d, -top, -b, -a)):
                     both = c.joined("g-and", c.Some(role, fired), c.Some(c.Role(mirror), fired))
                     self._literal(f"{who} fires in the {span} before and after", both)

@@ -30,7 +30,7 @@ def rule_text(sums: Mapping[str, list[Term]], support: t.Theory) -> tuple[str, f
         lines += ["", *[f"(define-primitive-concept {quote(name)} {ACTIVITY})"] * (name != IDLE), f"(define-concept {quote(name)} (w-sum"]
         for weight, concept in sorted(terms, key=lambda term: -term.weight):
             reading = re.sub(r"\s+", " ", english(concept))
-            lines += [f"  % {reading[:1].upper() * reading[:1].islower() or reading[:1]}{reading[1:]}.", f"  ({weight / scale:.4f} {concept_text(concept)})"]
+            lines += [f"  % {reading[:1].upper()}{reading[1:]}.", f"  ({weight / scale:.4f} {concept_text(concept)})"]
         lines.append(f"  ({(bias.weight - least) / scale:.4f} *top*)))")
     needed = _needed(support, [term.concept for terms in sums.values() for term in terms])
     return "\n".join([*lines, "", "%%% What the names above mean", "", *map(statement_text, needed), ""]), scale
