@@ -60,7 +60,9 @@ def measure(files, actor):
 
         def timeline(model=None):
             rows = workspace.recognise(model=model).instances["start", "end", "activity", "confidence"].rows()
-            return at(moments, [row[:3] for row in rows], "Idle")[held:], at(moments, [(*row[:2], row[3]) for row in rows], 0)[held:]
+            return at(moments, [row[:3] for row in rows], "Idle")[held:], at(
+                moments, [(*row[:2], row[3]) for row in rows], 0
+            )[held:]
 
         starter = score(truth[held:], timeline()[0])
         trees, x = train()
@@ -69,11 +71,23 @@ def measure(files, actor):
         guess, confidence = timeline()
         claimed, truth = guess != "Idle", truth[held:]
         sure = 100 * confidence[claimed].mean(), 100 * (guess == truth)[claimed].mean()
-        return *score(truth, trees.predict(x[held:])), *score(truth, guess), *score(truth, causal), *starter, *sure, ratio
+        return (
+            *score(truth, trees.predict(x[held:])),
+            *score(truth, guess),
+            *score(truth, causal),
+            *starter,
+            *sure,
+            ratio,
+        )
 
 
 def show(name, row):
-    print(f"| {name} |", *(f"{a:.1f} / {b:.1f} |" for a, b in zip(row[:-1:2], row[1::2], strict=True)), f"{row[-1]:.1f}× |", flush=True)
+    print(
+        f"| {name} |",
+        *(f"{a:.1f} / {b:.1f} |" for a, b in zip(row[:-1:2], row[1::2], strict=True)),
+        f"{row[-1]:.1f}× |",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":

@@ -29,4 +29,6 @@ def features(stream, moments):
 
 
 def fit(x, y):
-    return RandomForestClassifier(100, min_samples_leaf=3, class_weight="balanced_subsample", n_jobs=2, random_state=0).fit(x, y)
+    return RandomForestClassifier(
+        100, min_samples_leaf=3, class_weight="balanced_subsample", n_jobs=2, random_state=0
+    ).fit(x, y)

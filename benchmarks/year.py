@@ -17,10 +17,14 @@ with tempfile.TemporaryDirectory() as folder:
     workspace.ingest(data() / HOMES["hh101"][0])
     home, labels, moments = labelled(workspace)
     held = 10 * 1440
-    trees = forest.fit(forest.features(home.events.stream, moments[:held]), at(moments[:held], labels, "Idle").astype(str))
+    trees = forest.fit(
+        forest.features(home.events.stream, moments[:held]), at(moments[:held], labels, "Idle").astype(str)
+    )
     workspace.learn(end="2012-08-20")
     days = home.readings.select("time", sensor="source", value="word")
-    pl.concat(days.with_columns(pl.col("time") + pl.duration(days=15 * n)) for n in range(1, 24)).write_csv(Path(folder, "year.csv"))
+    pl.concat(days.with_columns(pl.col("time") + pl.duration(days=15 * n)) for n in range(1, 24)).write_csv(
+        Path(folder, "year.csv")
+    )
     workspace.ingest(Path(folder, "year.csv"))
 
     (loaded,) = workspace.recognise().recognitions

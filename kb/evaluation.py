@@ -42,7 +42,11 @@ class Evaluation(Scores):
 
 
 def evaluate(
-    people: Sequence[Resident], split: str, training: Training, fixed: Model | None, progress: Callable[[int, int], object]
+    people: Sequence[Resident],
+    split: str,
+    training: Training,
+    fixed: Model | None,
+    progress: Callable[[int, int], object],
 ) -> Evaluation:
     """Everything is learned again in each fold, unless a `fixed` model is scored as it stands."""
     plan = [(resident, fold) for resident in people for fold in _folds(resident, split, fixed, training)]
@@ -53,14 +57,20 @@ def evaluate(
         outcome = run_fold(fold, _fit(resident, training, fixed), resident.home.recordings, resident.labels, window)
         outcomes.append(outcome)
         spelled = resident.home.spellings | {IDLE: IDLE}
-        for pooled, names in ((truth, outcome.truth), (guess, outcome.guess), (majority, [outcome.majority] * len(outcome.truth))):
+        for pooled, names in (
+            (truth, outcome.truth),
+            (guess, outcome.guess),
+            (majority, [outcome.majority] * len(outcome.truth)),
+        ):
             pooled += (spelled.get(name, name) for name in names)
     if not truth:
         raise InputError("no labelled time with data is left to score. Label more days.")
     matched = sum(matches(each.labelled, each.recognised) for each in outcomes)
     labelled, recognised = sum(len(each.labelled) for each in outcomes), sum(len(each.recognised) for each in outcomes)
     baseline = scores(truth, majority)
-    subject = f"{'causal ' * training.causal}rules learned in each fold" + (f" from {training.start.name}" if training.start else "")
+    subject = f"{'causal ' * training.causal}rules learned in each fold" + (
+        f" from {training.start.name}" if training.start else ""
+    )
     return Evaluation(
         **vars(scores(truth, guess)),
         instance_precision=matched / max(recognised, 1),
@@ -86,15 +96,23 @@ def _fit(resident: Resident, training: Training, fixed: Model | None) -> Fit:
 def _folds(resident: Resident, split: str, fixed: Model | None, training: Training) -> list[Fold]:
     home, covered = resident.home, resident.labels.covered
     bounds = days_between(covered[0, 0], covered[-1, 1] - 1, home.zone)[1]
-    days = [day for day in np.column_stack([bounds[:-1], bounds[1:]]) if len(spans.without(covered, spans.complement(day)))]
+    days = [
+        day for day in np.column_stack([bounds[:-1], bounds[1:]]) if len(spans.without(covered, spans.complement(day)))
+    ]
     if split not in SPLITS:
         raise InputError(f"{split} is no split. Choose from {', '.join(SPLITS)}.")
     if split == "subject" and len(resident.subjects) < 2:
-        raise InputError("--split subject needs labels with an actor column, from people who take turns. Use --split day.")
+        raise InputError(
+            "--split subject needs labels with an actor column, from people who take turns. Use --split day."
+        )
     if split != "subject" and len(days) < 2:
         raise InputError("the labels cover one day only, so none can be held out. Label another day.")
     first_held = min(round(TRAINING_SHARE * len(days)), len(days) - 1)
-    tests = {"holdout": [days[first_held:]], "day": [[day] for day in days], "subject": list(resident.subjects.values())}[split]
+    tests = {
+        "holdout": [days[first_held:]],
+        "day": [[day] for day in days],
+        "subject": list(resident.subjects.values()),
+    }[split]
     # A learned model has seen labels already, so it is only scored away from them.
     model = fixed or training.start
     learned = model.description.learned if model else None

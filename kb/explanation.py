@@ -92,8 +92,8 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
     if own == NO_DATA:
         return Explanation(*known, unavailable=unavailable)
     recogniser = recognition.recogniser
-    degrees = recogniser.evidence(recording, windows).degrees[window].astype(np.float64)
-    shares = confidence(degrees, model.description.decoder.scale)
+    degrees = recogniser.evidence(recording, windows).degrees[window]
+    shares = confidence(np.tile(degrees, (len(degrees), 1)), model.description.decoder.scale, np.arange(len(degrees)))
 
     def candidate(index: int) -> Candidate:
         activity = recogniser.activities[index]

@@ -43,7 +43,9 @@ class Training:
     def learner(self, resident: Resident) -> RuleLearner:
         vocabulary = resident.home.vocabulary
         rules = vocabulary.resolved(self.start.rules) if self.start else None
-        return RuleLearner(vocabulary.domain, vocabulary.titles, self.window_seconds * SECOND, self.causal, rules, self.weights_only)
+        return RuleLearner(
+            vocabulary.domain, vocabulary.titles, self.window_seconds * SECOND, self.causal, rules, self.weights_only
+        )
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,9 @@ def learn(root: Path, resident: Resident, training: Training) -> NewModel:
         while (folder := draft.with_name(f"learned-{number}")).exists():
             number += 1
         origin = Learned(number, home.name, min(seen), max(seen), actor, training.causal)
-        described = asdict(Description("rules", str(number), training.window_seconds, decoder, origin), dict_factory=_stated)
+        described = asdict(
+            Description("rules", str(number), training.window_seconds, decoder, origin), dict_factory=_stated
+        )
         write_whole(draft / DESCRIPTION, LEGEND + tomli_w.dumps(described))
         draft.rename(folder)  # Fails, and so overwrites nothing, if another kb learn took the name meanwhile.
     finally:
@@ -82,7 +86,9 @@ def learn(root: Path, resident: Resident, training: Training) -> NewModel:
     terms = sum(len(getattr(recogniser.rules[name][0], "operands", ())) - 1 for name in recogniser.activities)
     names = [home.spellings.get(name, name) for name in recogniser.activities[1:]]
     days = float(np.diff(labels.covered).sum()) / DAY
-    return NewModel(folder.name, folder / RULES, home.name, actor, days, names, terms, sorted(wanted - set(recogniser.activities)))
+    return NewModel(
+        folder.name, folder / RULES, home.name, actor, days, names, terms, sorted(wanted - set(recogniser.activities))
+    )
 
 
 def _stated(settings: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -17,7 +17,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", bound="DataclassInstance")
 MAX_BYTES = 4 * 2**20
-KINDS = {str: "text in quotation marks", int: "a whole number", float: "a number", bool: "true or false", datetime: "a date and time"}
+KINDS = {
+    str: "text in quotation marks",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    datetime: "a date and time",
+}
 
 
 def read_toml(path: Path, kind: type[T]) -> T:

@@ -148,8 +148,13 @@ class Workspace:
 
         if model and (causal or start_from):
             raise InputError("--model is scored as it stands, so it takes no option for learning. Leave one out.")
-        training, fixed = self._training(method, causal, start_from, weights_only), named(all_models(self.root), model) if model else None
-        people = residents(self.homes(home), span(start, end, self.settings.timezone), actor or (fixed and fixed.actor) or None)
+        training, fixed = (
+            self._training(method, causal, start_from, weights_only),
+            named(all_models(self.root), model) if model else None,
+        )
+        people = residents(
+            self.homes(home), span(start, end, self.settings.timezone), actor or (fixed and fixed.actor) or None
+        )
         evaluation = evaluate(people, split, training, fixed, progress)
         save(self.root, evaluation, [each.home for each in people])
         return evaluation

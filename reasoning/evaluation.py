@@ -46,7 +46,14 @@ def run_fold(fold: Fold, fit: Fit, recordings: Sequence[Recording], labels: Labe
     """The fit is given labels cut to the training time, and nothing else of them."""
     known, hidden = labels.within(fold.train), labels.within(fold.test)
     recogniser, decoder = fit(known)
-    moments, truth, guess, recognised, scored, seen = [np.zeros(0, np.int64)], [], [], [], [spans.united([])], Counter[int]()
+    moments, truth, guess, recognised, scored, seen = (
+        [np.zeros(0, np.int64)],
+        [],
+        [],
+        [],
+        [spans.united([])],
+        Counter[int](),
+    )
     for recording in recordings:
         windows = Windows.by_clock(recording.start, recording.end, window)
         seen.update(known.at(windows.middle).tolist())
@@ -63,11 +70,15 @@ def run_fold(fold: Fold, fit: Fit, recordings: Sequence[Recording], labels: Labe
         recognised += _instances(Labels(recogniser.activities, *bounds, found.activity, scored[-1]).within(scored[-1]))
     del seen[UNCOVERED]
     majority = known.names[max(seen, key=seen.__getitem__, default=0)]
-    return Outcome(np.concatenate(moments), truth, guess, majority, _instances(hidden.within(np.concatenate(scored))), recognised)
+    return Outcome(
+        np.concatenate(moments), truth, guess, majority, _instances(hidden.within(np.concatenate(scored))), recognised
+    )
 
 
 def _instances(labels: Labels) -> list[Instance]:
-    return list(zip(labels.start.tolist(), labels.end.tolist(), (labels.names[each] for each in labels.activity), strict=True))
+    return list(
+        zip(labels.start.tolist(), labels.end.tolist(), (labels.names[each] for each in labels.activity), strict=True)
+    )
 
 
 @dataclass(frozen=True)
@@ -101,7 +112,9 @@ def scores(truth: Sequence[str], guess: Sequence[str]) -> Scores:
     confusion = np.array([[pairs[true, guessed] for guessed in names] for true in names])
     hits, actual, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     shares = np.array([hits / claimed.clip(1), hits / actual.clip(1), 2 * hits / (actual + claimed)])
-    classes = [ClassScores(name, int(count), *each) for name, count, each in zip(names, actual, shares.T.tolist(), strict=True)]
+    classes = [
+        ClassScores(name, int(count), *each) for name, count, each in zip(names, actual, shares.T.tolist(), strict=True)
+    ]
     precision, recall, f1 = shares[:, actual > 0].mean(axis=1).tolist()
     return Scores(float(hits.sum() / len(truth)), precision, recall, f1, len(truth), classes, confusion.tolist())
 

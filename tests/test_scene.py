@@ -18,7 +18,12 @@ from reasoning.language.parser import parse
 from reasoning.spans import MINUTE, SECOND
 
 ZONE, START = "Europe/Madrid", 1711846200 * SECOND  # Ten minutes before clocks go forward.
-GRADED = {"before": (-300, -100, 0, 0), "after": (0, 0, 50, 200), "earlier": (-500, -400, -200, -100)}
+GRADED = {
+    "before": (-300, -100, 0, 0),
+    "after": (0, 0, 50, 200),
+    "around": (-200, -20, 20, 90),
+    "earlier": (-500, -400, -200, -100),
+}
 HORIZON = 400 * SECOND
 FACTS = "(instance s0 Door) (instance s1 Door 0.6) (related s1 s2 near 0.7) (related s0 s1 near)"
 LEAVES = {

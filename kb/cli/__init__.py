@@ -1,5 +1,7 @@
 """The `kb` command. Printing and exit codes belong here alone."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -11,6 +13,9 @@ __all__ = ["app", "data", "knowledge", "learning", "main", "results"]
 
 
 def main() -> None:
+    # Most of a short command is imports, whose objects all live on: looking through them for cycles is wasted time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except BrokenPipeError:

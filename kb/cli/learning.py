@@ -29,23 +29,36 @@ def learn(
     workspace = kb.Workspace()
     with working("Learning"):
         models = workspace.learn(
-            start=start, end=end, causal=causal, start_from=start_from, weights_only=weights_only, home=home, actor=actor, method=method
+            start=start,
+            end=end,
+            causal=causal,
+            start_from=start_from,
+            weights_only=weights_only,
+            home=home,
+            actor=actor,
+            method=method,
         )
     if json:
         return say_json(models)
     for each in models:
         whose = each.home + (f", resident {each.actor}" if each.actor else "")
-        say(f"Learned {counted(each.terms, 'term')} for {len(each.activities)} activities and Idle, from {each.days:.1f} days of {whose}.")
+        say(
+            f"Learned {counted(each.terms, 'term')} for {len(each.activities)} activities and Idle, from {each.days:.1f} days of {whose}."
+        )
         if each.unlearned:
             say(f"No example, so no rule, for: {listed(each.unlearned)}.")
         say(f"Read or edit them in {each.path}")
     pinned = workspace.settings.model
-    return say(f"kb.toml pins {pinned}, so give --model to use the new rules." if pinned else "kb recognise now uses them.")
+    return say(
+        f"kb.toml pins {pinned}, so give --model to use the new rules." if pinned else "kb recognise now uses them."
+    )
 
 
 @app.command()
 def evaluate(
-    split: Annotated[str, typer.Option(metavar="NAME", help="holdout (the last 30% of days), day or subject.")] = "holdout",
+    split: Annotated[
+        str, typer.Option(metavar="NAME", help="holdout (the last 30% of days), day or subject.")
+    ] = "holdout",
     model: Annotated[str | None, typer.Option(metavar="NAME", help="Score this model as it stands.")] = None,
     start: From = None,
     end: To = None,

@@ -114,7 +114,10 @@ def _explained(found: "Explanation") -> list[str]:
     if found.result and found.runner_up:
         lines += ["", *_terms("", found.result), "", *_terms("Runner-up: ", found.runner_up)]
         if found.runner_up.degree > found.result.degree:
-            lines += ["", "The runner-up leads here. The decoder overrules it for rare activities, and to avoid fragments."]
+            lines += [
+                "",
+                "The runner-up leads here. The decoder overrules it for rare activities, and to avoid fragments.",
+            ]
     return [*lines, "", f"Used the model {_identity(found.model)}."]
 
 

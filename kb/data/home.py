@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kb.data.store import Entry
-from kb.ontology.vocabulary import Vocabulary, folded
+from kb.ontology.vocabulary import Sensor, Vocabulary, folded
 from kb.settings import Settings
 from kb.times import span
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.engine.interpretation import Floats, Ints
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording
 
@@ -42,40 +43,22 @@ class Home:
         return list(dict.fromkeys(source for entry in self.entries for source in entry.sources))
 
     @cached_property
-    def states(self) -> pl.DataFrame:
-        """For each reading, its `sensor` as a number of the domain, its `state`, and whether it is `ignored`."""
-        sensors = [self.vocabulary.sensor(self.name, source) for source in self.sources]
-        source = self.readings["source"].cast(pl.Enum(self.sources)).to_physical().to_numpy()
-        words = self.readings["word"].drop_nulls().unique().to_list()
-        word = self.readings["word"].cast(pl.Enum(words)).to_physical().cast(pl.Int64).fill_null(len(words)).to_numpy()
-        # A table for each distinct set of words, since text sensors can have very many values.
-        tables = {key: index for index, key in enumerate({tuple(each.words.items()) for each in sensors})}
-        meanings = np.array(
-            [[said.get(each, State.NONE) for each in (*words, "", "0", "1")] for said in map(dict, tables)], np.int8
-        ).reshape(len(tables), len(words) + 3)
-        table = np.array([tables[tuple(each.words.items())] for each in sensors], np.int64)[source]
-        number = self.readings["number"].to_numpy()
-        threshold = np.array([np.nan if each.above is None else each.above for each in sensors])[source]
-        measured = np.array([each.numeric or each.above is not None for each in sensors], bool)[source]
-        bit = ~measured & ((number == 0) | (number == 1))
-        state = meanings[table, np.where(bit, len(words) + 1 + (number == 1), word)]
-        state[number > threshold], state[number <= threshold] = State.ON, State.OFF
-        return pl.DataFrame({
-            "sensor": np.array([each.number for each in sensors], np.int64)[source],
-            "state": state,
-            "value": np.where(bit, np.nan, number),
-            "ignored": np.array([each.ignored for each in sensors], bool)[source],
-        })  # fmt: skip
-
-    @cached_property
     def events(self) -> Events:
         """An interval is two events. Overlapping intervals of one sensor are united."""
-        rows = self.readings.select(pl.col("time", "end").to_physical(), "certainty").hstack(self.states)
-        rows = rows.with_row_index("row").filter(~pl.col("ignored")).drop("ignored")
+        sensors = [self.vocabulary.sensor(self.name, source) for source in self.sources]
+        source = self.readings["source"].cast(pl.Enum(self.sources)).to_physical().to_numpy().astype(np.intp)
+        state, value = _states(self.readings, sensors, source)
+        rows = self.readings.select(pl.col("time", "end").to_physical(), "certainty").with_row_index("row")
+        rows = rows.with_columns(
+            sensor=np.array([each.number for each in sensors], np.int64)[source], state=state, value=value
+        )
+        if ignored := [each.number for each in sensors if each.ignored]:
+            rows = rows.filter(~pl.col("sensor").is_in(ignored))
         if rows["end"].null_count() < rows.height:
             rows = pl.concat([rows.filter(pl.col("end").is_null()), _edges(rows.drop_nulls("end"))])
         if not rows["time"].is_sorted():
             rows = rows.sort("time", maintain_order=True)
+        # Writable, or numba would compile each kernel again for read-only arrays.
         columns = (rows[name].to_numpy(writable=True) for name in ("time", "sensor", "state", "certainty", "value"))
         return Events(Stream(*columns), rows["row"].to_numpy())
 
@@ -123,6 +106,27 @@ class Home:
         for name in (name for entry in self.entries for name in entry.activities):
             spelled.setdefault(self.vocabulary.activity(name), {}).setdefault(folded(name), name)
         return {kind: next(iter(names.values())) for kind, names in spelled.items() if kind and len(names) == 1}
+
+
+def _states(readings: pl.DataFrame, sensors: list[Sensor], source: Ints) -> tuple[NDArray[np.int8], Floats]:
+    """What each reading says of its sensor, and its value if it is a measurement: 0 and 1 may be words."""
+    words = sorted({word for sensor in sensors for word in sensor.words} | {"0", "1"})
+    meanings = np.array([[each.words.get(word, State.NONE) for word in (*words, "")] for each in sensors], np.int8)
+    word = readings["word"].cast(pl.Enum(words), strict=False).to_physical().cast(pl.Int64).fill_null(len(words))
+    state = meanings.ravel()[source * (len(words) + 1) + word.to_numpy()]
+    value = readings["number"].to_numpy(writable=True)
+    numeric = np.flatnonzero(readings["number"].is_not_null())
+    own, number = source[numeric], value[numeric]
+    above = np.array([each.above for each in sensors], np.float64)[own]
+    measured = np.array([each.numeric or each.above is not None for each in sensors], bool)[own]
+    state[numeric[number > above]], state[numeric[number <= above]] = State.ON, State.OFF
+    for bit in (0, 1):
+        said = ~measured & (number == bit)
+        state[numeric[said]], value[numeric[said]] = (
+            meanings.reshape(-1, len(words) + 1)[own[said], words.index(str(bit))],
+            np.nan,
+        )
+    return state, value
 
 
 def _edges(intervals: pl.DataFrame) -> pl.DataFrame:

@@ -29,9 +29,16 @@ def residents(homes: list[Home], span: tuple[int, int], actor: str | None) -> li
         rows = home.bound_labels.filter(pl.col("activity").is_not_null(), pl.col("activity") != IDLE)
         people = {name: own for (name,), own in rows.partition_by("actor", as_dict=True).items()}
         times = {name: spans.united(own.select("start", "end").to_numpy()) for name, own in people.items()}
-        shared = sum(np.diff(each).sum() for each in times.values()) > np.diff(spans.united(rows["start", "end"].to_numpy())).sum()
+        shared = (
+            sum(np.diff(each).sum() for each in times.values())
+            > np.diff(spans.united(rows["start", "end"].to_numpy())).sum()
+        )
         covered = {name: home.covered if name is None else home.covered_for(name) for name in people}
-        turns = {} if shared else {name: spans.without(covered[name], spans.complement(_turns(rows, name))) for name in people if name}
+        turns = (
+            {}
+            if shared
+            else {name: spans.without(covered[name], spans.complement(_turns(rows, name))) for name in people if name}
+        )
         for name, own in (people if shared or actor else {None: rows}).items():
             labels = _labels(own, turns.get(name or "", covered.get(name, home.covered))).within(span)
             if actor in (None, name) and len(labels.start):

@@ -137,16 +137,7 @@ class _Compiler:
             return circuit.constant(sort, 0)
         if not isinstance(target, Range):
             return circuit.add(Gate(op, sort, (gate,), source=(sort, role)))
-        support = circuit.add(Gate(Op.SUPPORT, target.target, (gate,)))
-        features = [
-            (target.target, "certainty"),
-            (target.target, target.key),
-            (sort, target.lower),
-            (sort, target.upper),
-        ]
-        columns = [circuit.input(Column(owner, "feature", name)) for owner, name in features]
-        op = Op.SOME_IN_RANGE if op == Op.SOME else Op.COUNT_IN_RANGE
-        return circuit.add(Gate(op, sort, (gate, support, *columns), target.shape))
+        return operators.in_range(circuit, op, sort, target, gate)
 
     def _feature(self, sort: str, role: c.Role, test: c.Concept | tuple[float, float, float, float]) -> int:
         if role.inverse or role.name not in self.signature.features.get(sort, ()):

@@ -39,10 +39,10 @@ class Edges(NamedTuple):
 
 @dataclass(frozen=True)
 class Range:
-    """A role that is never materialised, to targets that are sorted by their feature `key`.
+    """A role that is never materialised, to targets that are sorted by their feature `key`, a whole number.
 
     The edge's degree is the lesser of the target's `certainty` feature and a trapezoid, whose rising side is measured
-    from the source's feature `lower` and whose falling side from its feature `upper`.
+    from the source's feature `lower` and whose falling side from its feature `upper`. Sources are sorted by both.
     """
 
     target: str

@@ -11,9 +11,9 @@ SETTLED = 1e-13
 
 
 @kernel
-def rising(x: float, a: float, b: float) -> float:
+def rising(x: float, a: float, b: float, slope: float) -> float:
     """The left side of a trapezoid; 0 for a missing value."""
-    return 1.0 if x >= b else (x - a) / (b - a) if x > a else 0.0
+    return 1.0 if x >= b else min(1.0, (x - a) * slope) if x > a else 0.0
 
 
 @kernel
@@ -39,30 +39,83 @@ def over_edges(
 
 
 @kernel
+def first_reaching(bounds: Floats, x: float, density: float) -> int:
+    """The first of the sorted bounds that is at least x. Evenly spaced ones need no search."""
+    i = int(min(max((x - bounds[0]) * density + 0.999999999, 0.0), len(bounds)))
+    if (i == 0 or bounds[i - 1] < x) and (i == len(bounds) or bounds[i] >= x):
+        return i
+    low, high = 0, len(bounds)
+    while low < high:
+        i = (low + high) >> 1
+        low, high = (i + 1, high) if bounds[i] < x else (low, i)
+    return low
+
+
+@kernel
+def find_support(out: Floats, x: Floats, y: Floats, above: float, most: float) -> None:
+    found = 0
+    for i in range(len(x)):
+        found += int(above < min(x[i], y[i])) & int(min(x[i], y[i]) <= most)
+    out[-1], at = found, 0
+    for i in range(len(x) if found else 0):
+        out[np.uint64(at)] = i
+        at += int(above < min(x[i], y[i])) & int(min(x[i], y[i]) <= most)
+
+
+@kernel
+def find_nearest(out: Floats, support: Floats, key: Floats, bounds: Floats, forwards: bool) -> None:
+    size, start, previous = int(support[-1]), 0, -np.inf
+    density = (len(out) - 1) / max(bounds[-1] - bounds[0], 1.0) if len(out) else 0.0
+    for k in range(size + 1):
+        at = key[np.uint64(support[k])] if k < size else np.inf
+        # Whole numbers: looking forwards, a key that equals the bound is still ahead.
+        if start < len(out) and bounds[start] < at + forwards:
+            end = first_reaching(bounds, at + forwards, density) if k < size else len(out)
+            for i in range(np.uint64(start), np.uint64(end)):
+                out[i] = (at if forwards else previous) - bounds[i]
+            start = end
+        previous = at
+
+
+@kernel
 def over_range(
     out: Floats, filler: Floats, support: Floats, certainty: Floats, key: Floats, lower: Floats, upper: Floats,
-    shape: Floats, count: bool, lukasiewicz: bool,
+    shape: Floats, count: bool, lukasiewicz: bool, nearest: Floats, other: Floats,
 ) -> None:  # fmt: skip
-    """Scans outwards from the end of the plateau, and stops once no farther target can change the result."""
-    a, b, c, d = shape[0], shape[1], shape[2], shape[3]
-    size, pivot = int(support[-1]), 0
-    for i in range(len(out)):
-        while pivot < size and key[int(support[pivot])] <= upper[i] + c:
-            pivot += 1
-        while pivot > 0 and key[int(support[pivot - 1])] > upper[i] + c:
-            pivot -= 1
-        total = 0.0
-        for step in (-1, 1):
-            k = pivot + min(step, 0)
-            while 0 <= k < size:
-                j = int(support[k])
-                nearness = min(rising(key[j] - lower[i], a, b), rising(upper[i] - key[j], -d, -c))
-                if nearness <= (0.0 if count else total):
-                    break
-                degree = both(min(nearness, certainty[j]), filler[j], lukasiewicz)
-                total = total + degree if count else max(total, degree)
-                k += step
-        out[i] = total
+    """Each target visits the sources in its reach, except those to which a neighbour as strong is nearer."""
+    # Keys are whole numbers, so a side that is half a unit wide is a step.
+    a, c, d = min(shape[0], shape[1] - 0.5), shape[2], max(shape[3], shape[2] + 0.5)
+    rise, fall = 1 / (shape[1] - a), 1 / (d - c)
+    for i in range(len(nearest)):
+        x, y = nearest[i], other[i]
+        out[i] = min(1.0, max(0.0, max(min((x - a) * rise, (d - x) * fall), min((y - a) * rise, (d - y) * fall))))
+    for i in range(len(nearest), len(out)):
+        out[i] = 0.0
+    size = int(support[-1])
+    if not size or not len(out):
+        return
+    density = (len(out) - 1) / max(upper[-1] - upper[0], 1.0)
+    before = j = np.uint64(support[0])
+    passed_before = passed = first_reaching(upper, key[j] - c, density)
+    for k in range(size):
+        after = np.uint64(support[min(k + 1, size - 1)])
+        passed_after = 0 if count else first_reaching(upper, key[after] - c, density)
+        at, sure, degree, first, last = key[j], certainty[j], filler[j], 0, len(out)
+        if not count:
+            if k > 0 and certainty[before] >= sure and filler[before] >= degree:
+                first = passed_before
+            if k + 1 < size and certainty[after] >= sure and filler[after] >= degree:
+                last = passed_after
+        if first < last:
+            if upper[first] < at - d:
+                first = first_reaching(upper, at - d, density)
+            if lower[last - 1] > at - a:
+                last = first_reaching(lower, at - a, density)
+            for i in range(np.uint64(first), np.uint64(last)):
+                nearness = max(0.0, min(min((at - a - lower[i]) * rise, (upper[i] - at + d) * fall), sure))
+                value = both(nearness, degree, lukasiewicz)
+                out[i] = out[i] + value if count else max(out[i], value)
+        before, j, passed_before, passed = j, after, passed, passed_after
 
 
 @kernel
@@ -97,14 +150,14 @@ def execute(
         n = len(out)
         if op == Op.LINEAR:
             bias = values[0]
-            for i in range(n):
+            for i in range(0 if len(args) else n):
                 out[i] = bias
             for k in range(len(args)):
-                x, weight = column(args[k]), values[k + 1]
+                x, weight, low, high = column(args[k]), values[k + 1], -np.inf, np.inf
+                if k == len(args) - 1:
+                    low, high = 0.0, 1.0
                 for i in range(n):
-                    out[i] += weight * x[i]
-            for i in range(n):
-                out[i] = min(1.0, max(0.0, out[i]))
+                    out[i] = min(high, max(low, (out[i] if k else bias) + weight * x[i]))
         elif op == Op.MINIMUM or op == Op.MAXIMUM:
             x, y = column(args[0]), column(args[1])
             for i in range(n):
@@ -115,18 +168,17 @@ def execute(
                     out[i] = min(out[i], x[i]) if op == Op.MINIMUM else max(out[i], x[i])
         elif op == Op.TRAPEZOID:
             x, a, b, c, d = column(args[0]), values[0], values[1], values[2], values[3]
+            rise, fall = 1 / (b - a), 1 / (d - c)
             for i in range(n):
-                out[i] = min(rising(x[i], a, b), rising(-x[i], -d, -c))
+                out[i] = min(rising(x[i], a, b, rise), rising(-x[i], -d, -c, fall))
         elif op == Op.AT_MOST:
             x, y = column(args[0]), column(args[1])
             for i in range(n):
                 out[i] = x[i] <= y[i] + EPSILON
         elif op == Op.SUPPORT:
-            x, out, found = column(args[0]), column(code[line, 1], 1), 0
-            for i in range(n):
-                out[np.uint64(found)] = i
-                found += int(x[i] > 0)
-            out[n] = found
+            find_support(column(code[line, 1], 1), column(args[0]), column(args[1]), values[0], values[1])
+        elif op == Op.NEAREST:
+            find_nearest(out, column(args[0], 1), column(args[1]), column(args[2]), values[0] > 0)
         elif op == Op.SOME or op == Op.COUNT:
             edge = first_edge[argument]
             own = offsets[first_offset[argument] :]
@@ -135,6 +187,7 @@ def execute(
             over_range(
                 out, column(args[0]), column(args[1], 1), column(args[2]), column(args[3]), column(args[4]),
                 column(args[5]), values, op == Op.COUNT_IN_RANGE, lukasiewicz,
+                column(args[6]) if len(args) > 6 else out[:0], column(args[-1]),
             )  # fmt: skip
         elif op == Op.VARIABLE:
             for i in range(n):

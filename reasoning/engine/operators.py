@@ -1,11 +1,11 @@
 """What each fuzzy operator means, as gates of a circuit."""
 
-from math import inf
+from math import inf, nextafter
 
 from perception.errors import InputError, Place
-from reasoning.engine.circuit import Circuit
-from reasoning.engine.interpretation import Trapezoid
-from reasoning.engine.opcodes import EPSILON
+from reasoning.engine.circuit import Circuit, Gate
+from reasoning.engine.interpretation import Column, Range, Trapezoid
+from reasoning.engine.opcodes import EPSILON, Op
 from reasoning.language.concepts import Aggregate
 from reasoning.language.theory import Shape
 
@@ -76,6 +76,23 @@ def descending(circuit: Circuit, operands: list[int]) -> list[int]:
             ranked[rank], operand = circuit.maximum(other, operand), circuit.minimum(other, operand)
         ranked.append(operand)
     return ranked
+
+
+def in_range(circuit: Circuit, op: Op, sort: str, role: Range, filler: int) -> int:
+    """A SOME or COUNT over a range role."""
+    sure, key = (circuit.input(Column(role.target, "feature", name)) for name in ("certainty", role.key))
+    lower, upper = (circuit.input(Column(sort, "feature", name)) for name in (role.lower, role.upper))
+
+    def support(above: float, most: float) -> int:
+        return circuit.add(Gate(Op.SUPPORT, role.target, (filler, sure), (above, most)))
+
+    (a, b, c, d), nearest, most = role.shape, [], 1.0
+    if op == Op.SOME and lower == upper and b <= 0 <= c:
+        # Of the targets that are beyond doubt, only the nearest on each side matters, and all such roles share those.
+        most, sides = nextafter(1, 0), [-1] * (a < 0 or d == 0) + [1] * (d > 0)
+        nearest = [circuit.add(Gate(Op.NEAREST, sort, (support(most, 1), key, lower), (side,))) for side in sides]
+    operands = filler, support(0, most), sure, key, lower, upper, *nearest
+    return circuit.add(Gate(Op.SOME_IN_RANGE if op == Op.SOME else Op.COUNT_IN_RANGE, sort, operands, role.shape))
 
 
 def comparison(test: str, value: float, slack: float = 0) -> Trapezoid:

@@ -19,7 +19,8 @@ from reasoning.homes.windows import Windows, wall_clock
 from reasoning.language.concepts import Role
 from reasoning.spans import DAY, HOUR
 
-BLOCK = 2048  # Windows. Large enough to hide Python, small enough for the cache.
+# A block has about this many windows or events: enough to hide Python, and few enough for the cache.
+BLOCK_WINDOWS, BLOCK_EVENTS = 8192, 20_000
 Degrees = NDArray[np.float32]
 
 
@@ -42,7 +43,7 @@ class Scene:
             events = np.flatnonzero(self.news <= State.ON if both else self.news == State.ON)
             self._eligible[both] = events, stream.time[events]
 
-    def degrees(self, block: int = BLOCK) -> Degrees:
+    def degrees(self, block: int = BLOCK_WINDOWS) -> Degrees:
         """A windows × outputs matrix."""
         size = len(self.windows)
         degrees = np.empty((size, len(self.program.outputs)), np.float32)
@@ -51,14 +52,15 @@ class Scene:
             for each in self.blocks(first, last, block):
                 degrees[each.windows] = self.program.run(each.interpretation).T
 
-        threads = min(os.cpu_count() or 1, 1 + size // (4 * block))
+        threads = min(os.cpu_count() or 1, 1 + size // (2 * block))
         cuts = np.linspace(0, size, threads + 1, dtype=int).tolist()
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fill, cuts, cuts[1:]))
         return degrees
 
-    def blocks(self, first: int, last: int, block: int = BLOCK) -> Iterator[Block]:
+    def blocks(self, first: int, last: int, block: int = BLOCK_WINDOWS) -> Iterator[Block]:
         stream = self.stream
+        block = min(block, 16 + BLOCK_EVENTS * len(self.windows) // (len(stream.time) + 1))
         levels, done = np.zeros(self.things.sizes[THING]), 0
         for start in range(first, last, block):
             chosen = slice(start, min(start + block, last))

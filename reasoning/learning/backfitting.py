@@ -23,17 +23,22 @@ class Sum:
     fixed: int
 
 
-def backfit(search: Search, examples: Examples, given: list[list[Term]], grow: bool) -> list[Sum]:
+def backfit(search: Search, examples: Examples, given: list[list[Term]], grow: bool, swaps: int = SWAPS) -> list[Sum]:
     """A sum for each activity, which starts from its given terms."""
     weight = examples.balanced.astype(np.float32)
     shares = np.bincount(examples.activity, weight, len(given)) / weight.sum()
-    sums = [Sum([(), *terms], np.r_[np.log(share + 1e-9), np.zeros(len(terms))], 1 + len(terms)) for terms, share in zip(given, shares, strict=True)]
+    sums = [
+        Sum([(), *terms], np.r_[np.log(share + 1e-9), np.zeros(len(terms))], 1 + len(terms))
+        for terms, share in zip(given, shares, strict=True)
+    ]
     odds = np.exp([each.weights @ search.degrees(each.terms) for each in sums])
-    for turn in range(MOST_TERMS + SWAPS):
+    for turn in range(MOST_TERMS + swaps):
         total = odds.sum(axis=0)
         for activity in np.argsort(-shares, kind="stable"):
             rivals = np.maximum(total - odds[activity], total * 1e-14)
-            contest = Contest((examples.activity == activity).astype(np.float32), weight, np.log(rivals).astype(np.float32))
+            contest = Contest(
+                (examples.activity == activity).astype(np.float32), weight, np.log(rivals).astype(np.float32)
+            )
             own = sums[activity] = _improved(sums[activity], contest, search, turn if grow else None)
             odds[activity] = np.exp(own.weights @ search.degrees(own.terms))
             total = rivals + odds[activity]
@@ -52,24 +57,10 @@ def _improved(own: Sum, contest: Contest, search: Search, turn: int | None) -> S
         terms, degrees = terms[:place] + terms[place + 1 :], np.delete(degrees, place, axis=0)
         rest = contest.fit(degrees, np.delete(current.weights, place), 2)
     if (term := search.best(rest, degrees)) and term not in terms:
-        trial = contest.fit(np.insert(degrees, place, search.degrees([term])[0], axis=0), np.insert(rest.weights, place, 0), 3)
+        trial = contest.fit(
+            np.insert(degrees, place, search.degrees([term])[0], axis=0), np.insert(rest.weights, place, 0), 3
+        )
         if trial.loss < current.loss - LEAST_GAIN * (not full):
             best = Sum([*terms[:place], term, *terms[place:]], trial.weights, own.fixed)
     kept = [index for index, weight in enumerate(best.weights) if index < own.fixed or weight > 0]
     return Sum([best.terms[index] for index in kept], best.weights[kept], own.fixed)
-
-
-def calibrate(sums: list[Sum], search: Search, examples: Examples) -> Floats:
-    """Lowers each bias until the activity's mean confidence is its true share of time. Returns by how much.
-
-    The decoder adds that back: rare activities are found as readily as before, and a confidence is a probability.
-    """
-    scores = np.array([each.weights @ search.degrees(each.terms) for each in sums])
-    odds, wanted = np.exp(scores - scores.max(axis=0)), np.bincount(examples.activity, examples.natural, len(sums)) + 1e-6
-    factors = np.ones(len(sums))
-    for _ in range(50):
-        factors = wanted / (odds @ (examples.natural / (factors @ odds)) + 1e-6)
-    lowered: Floats = np.log(np.median(factors) / factors)
-    for each, amount in zip(sums, lowered, strict=True):
-        each.weights[0] -= amount
-    return lowered

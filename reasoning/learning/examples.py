@@ -40,7 +40,9 @@ def choose_examples(recordings: Sequence[Recording], labels: Labels, length: int
     grids = [Windows.by_clock(each.start, each.end, step).middle for each in recordings]
     grids = [grid[(grid >= each.start) & (grid < each.end)] for grid, each in zip(grids, recordings, strict=True)]
     moments = np.concatenate(grids)
-    quiet = np.concatenate([_distance(grid, each.stream.time) for grid, each in zip(grids, recordings, strict=True)]) / step
+    quiet = (
+        np.concatenate([_distance(grid, each.stream.time) for grid, each in zip(grids, recordings, strict=True)]) / step
+    )
     truth = labels.at(moments)
     moments, quiet, truth = (column[truth != UNCOVERED] for column in (moments, quiet, truth))
     if not truth.any():
@@ -71,7 +73,9 @@ def _distance(moments: Ints, times: Ints) -> Ints:
     return nearest
 
 
-def literal_degrees(program: Program, domain: Domain, recordings: Sequence[Recording], moments: Ints, length: int) -> tuple[Literals, Literals]:
+def literal_degrees(
+    program: Program, domain: Domain, recordings: Sequence[Recording], moments: Ints, length: int
+) -> tuple[Literals, Literals]:
     """Two literals × moments matrices, from 0 to FULL: the literals, and their negations.
 
     As in recognition, neither gets any credit from a sensor that is unavailable.
@@ -82,7 +86,9 @@ def literal_degrees(program: Program, domain: Domain, recordings: Sequence[Recor
     for recording in recordings:
         first, last = np.searchsorted(moments, (recording.start, recording.end))
         windows = Windows(moments[first:last] - length // 2, moments[first:last] + length // 2)
-        for stream in filter(None, (recording.stream, recording.stream.suspected(recording.end))) if len(windows) else ():
+        for stream in (
+            filter(None, (recording.stream, recording.stream.suspected(recording.end))) if len(windows) else ()
+        ):
             for each in Scene(program, domain, stream, windows, recording.zone).blocks(0, len(windows), block):
                 degrees = (program.run(each.interpretation) * FULL + 0.5).astype(np.uint8)
                 for bound, keep in ((low, np.minimum), (high, np.maximum)):

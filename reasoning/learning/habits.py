@@ -17,16 +17,20 @@ LENGTH_COST = 0.2  # A start costs this much of the log of the usual length, sin
 LONGEST_GAP = 30 * MINUTE
 
 
-def with_start_costs(decoder: Decoder, labels: Labels, length: int) -> Decoder:
+def with_start_costs(decoder: Decoder, labels: Labels, length: int, sharpness: float) -> Decoder:
     """Long activities are dearer to start, so they do not come in fragments."""
     habits = dict(decoder.activities)
     for index, name in enumerate(labels.names):
         if name in habits and len(lengths := (labels.end - labels.start)[labels.activity == index]):
-            habits[name] = replace(habits[name], start_cost=round(LENGTH_COST * np.log1p(lengths.mean() / length).item(), 2))
+            habits[name] = replace(
+                habits[name], start_cost=round(sharpness * LENGTH_COST * np.log1p(lengths.mean() / length).item(), 2)
+            )
     return replace(decoder, activities=habits)
 
 
-def with_gaps(decoder: Decoder, activities: list[str], labels: Labels, seen: Sequence[tuple[Evidence, Windows]]) -> Decoder:
+def with_gaps(
+    decoder: Decoder, activities: list[str], labels: Labels, seen: Sequence[tuple[Evidence, Windows]]
+) -> Decoder:
     """For each activity, the longest gap such that joining across all shorter ones agrees best with the labels."""
     decoded = [(runs(decoder.decode(evidence, windows, activities).path), windows) for evidence, windows in seen]
     habits = dict(decoder.activities)
@@ -45,7 +49,9 @@ def with_gaps(decoder: Decoder, activities: list[str], labels: Labels, seen: Seq
         agreement = np.cumsum(np.bincount(group, np.concatenate(votes)))
         # One vote may be chance.
         if agreement.max() > 1:
-            habits[name] = replace(habits.get(name, Habit()), gap_seconds=int(lengths[agreement.argmax()]) / SECOND, inside=inside)
+            habits[name] = replace(
+                habits.get(name, Habit()), gap_seconds=int(lengths[agreement.argmax()]) / SECOND, inside=inside
+            )
     return replace(decoder, activities=habits)
 
 

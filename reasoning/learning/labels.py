@@ -32,12 +32,16 @@ class Labels:
         label, span = label[order], span[order]
         kept = sorted({0, *self.activity[label].tolist()})
         start, end = np.maximum(self.start[label], covered[span, 0]), np.minimum(self.end[label], covered[span, 1])
-        return Labels([self.names[each] for each in kept], start, end, np.searchsorted(kept, self.activity[label]), covered)
+        return Labels(
+            [self.names[each] for each in kept], start, end, np.searchsorted(kept, self.activity[label]), covered
+        )
 
     def cover(self, start: Ints, end: Ints) -> NDArray[np.bool_]:
         """Which of the intervals lie wholly in covered time."""
         edges = self.covered.ravel()
-        unbroken: NDArray[np.bool_] = np.searchsorted(edges, start, side="right") == np.searchsorted(edges, end, side="right")
+        unbroken: NDArray[np.bool_] = np.searchsorted(edges, start, side="right") == np.searchsorted(
+            edges, end, side="right"
+        )
         return unbroken & spans.contain(self.covered, start)
 
     def at(self, moments: Ints) -> Ints:

@@ -13,7 +13,8 @@ from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.parser import parse
-from reasoning.learning.backfitting import backfit, calibrate
+from reasoning.learning.backfitting import backfit
+from reasoning.learning.calibration import calibrate
 from reasoning.learning.examples import Examples, Literals, choose_examples, literal_degrees
 from reasoning.learning.habits import with_gaps, with_start_costs
 from reasoning.learning.labels import Labels
@@ -27,6 +28,7 @@ from reasoning.spans import MINUTE, SECOND, contain
 
 MOST_CANDIDATES = 1500
 LAG = 30
+IDLE_COST = 0.3
 
 
 class Learned(NamedTuple):
@@ -66,9 +68,11 @@ class RuleLearner:
         kept = _promising(holds[: len(offered)], examples)
         concepts = [*(offered[index] for index in kept), *(c.Not(offered[index]) for index in kept), *own]
         search = Search(np.concatenate([holds[kept], fails[kept], holds[len(offered) :]]), 2 * len(kept))
-        starts = [[(2 * len(kept) + own.index(concept),) for concept in terms] for terms in given]
-        sums = backfit(search, examples, list(starts), grow=len(kept) > 0)
-        bonuses = calibrate(sums, search, examples)
+        starts: list[list[tuple[int, ...]]] = [
+            [(2 * len(kept) + own.index(concept),) for concept in terms] for terms in given
+        ]
+        sums = backfit(search, examples, starts, len(kept) > 0)
+        sharpness, bonuses = calibrate(sums, search, examples, starts, len(kept) > 0)
 
         conjunction = "g-and" if support.logic == "lukasiewicz" else "and"
         terms = {
@@ -81,10 +85,17 @@ class RuleLearner:
         text, scale = rule_text(terms, support)
         recogniser = RuleRecogniser(self.domain, parse(text, "the learned rules"), alone=True)
         habits = {name: Habit(bonus=round(bonus, 2)) for name, bonus in zip(names, bonuses.tolist(), strict=True)}
-        decoder = with_start_costs(Decoder(scale, 0 if self.causal else LAG, 0.3, habits), labels, self.window)
+        decoder = with_start_costs(
+            Decoder(scale, 0 if self.causal else LAG, round(IDLE_COST * sharpness, 2), habits),
+            labels,
+            self.window,
+            sharpness,
+        )
         if not self.causal:
             cut = [(each, Windows.by_clock(each.start, each.end, self.window)) for each in recordings]
-            seen = [(recogniser.evidence(*pair), pair[1]) for pair in cut if contain(labels.covered, pair[1].middle).any()]
+            seen = [
+                (recogniser.evidence(*pair), pair[1]) for pair in cut if contain(labels.covered, pair[1].middle).any()
+            ]
             decoder = with_gaps(decoder, recogniser.activities, labels, seen)
         return Learned(text, decoder, recogniser)
 
@@ -93,21 +104,33 @@ class RuleLearner:
         if self.start is None:
             return [[] for _ in names], t.Theory((t.Logic("zadeh"),))
         theirs = RuleRecogniser(self.domain, self.start, alone=True)
-        ahead = theirs.program.reach[1] / SECOND or any(ORDER.get(role.name, [0])[0] > 0 for _, role in theirs.program.roles)
+        ahead = theirs.program.reach[1] / SECOND or any(
+            ORDER.get(role.name, [0])[0] > 0 for _, role in theirs.program.roles
+        )
         if self.causal and ahead:
             raise InputError("those rules look at later readings, so they cannot start a causal model. Choose others.")
         activities = {c.Name(name) for name in (*theirs.activities, *names, ACTIVITY)}
-        ruled = [name for name in names if name in theirs.activities and (name != IDLE or theirs.domain.rules.get(IDLE))]
-        given = [[term.concept for term in rule_for(theirs, name).terms if term.concept != c.TOP] * (name in ruled) for name in names]
+        ruled = [
+            name for name in names if name in theirs.activities and (name != IDLE or theirs.domain.rules.get(IDLE))
+        ]
+        given = [
+            [term.concept for term in rule_for(theirs, name).terms if term.concept != c.TOP] * (name in ruled)
+            for name in names
+        ]
         rest = [
             each
             for each in self.start.statements
             if not (isinstance(each, t.Definition) and each.name in activities)
             and not (isinstance(each, t.Inclusion) and activities & set(c.walk(each.head)))
         ]
-        for part in (*t.Theory(tuple(rest)).concepts(), *(part for terms in given for each in terms for part in c.walk(each))):
+        for part in (
+            *t.Theory(tuple(rest)).concepts(),
+            *(part for terms in given for each in terms for part in c.walk(each)),
+        ):
             if isinstance(part, c.Name) and part in activities:
-                message = f"the activity {part.name} is used in a rule, but learning changes its degree. Use its conditions."
+                message = (
+                    f"the activity {part.name} is used in a rule, but learning changes its degree. Use its conditions."
+                )
                 raise InputError(message, part.place)
         return given, t.Theory((t.Logic(theirs.domain.theory.logic), *rest))
 

@@ -88,14 +88,18 @@ class Candidates:
                     self._literal(f"{who} fires {often} {when}", c.SigmaCount(role, fired, fuzzy_set))
             if d <= 0 and MINUTE <= -a <= 60 * MINUTE:
                 span = when.removeprefix("in the last ")
-                self._literal(f"{who} has been on for the last {span}", c.joined("g-and", on, c.Not(c.Some(role, fired))))
+                self._literal(
+                    f"{who} has been on for the last {span}", c.joined("g-and", on, c.Not(c.Some(role, fired)))
+                )
                 if mirror := shapes.get((-d, -top, -b, -a)):
                     both = c.joined("g-and", c.Some(role, fired), c.Some(c.Role(mirror), fired))
                     self._literal(f"{who} fires in the {span} before and after", both)
         for what, verb in (("Change", "change"), ("Activation", "fire")):
             roles = [each for side in ("last", "next") if (each := side + what) in self.domain.horizons]
             sides = [
-                self._literal(f"{who} {'is next' if ORDER[role][0] > 0 else 'was last'} to {verb}", c.Some(c.Role(role), source))
+                self._literal(
+                    f"{who} {'is next' if ORDER[role][0] > 0 else 'was last'} to {verb}", c.Some(c.Role(role), source)
+                )
                 for role in roles
                 if not self.causal or ORDER[role][0] < 0
             ]

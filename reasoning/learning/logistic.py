@@ -38,7 +38,9 @@ class Contest(NamedTuple):
             step = np.zeros(len(terms))
             step[free] = np.linalg.solve(hessian[np.ix_(free, free)], slope[free])
             step /= max(1, np.abs(step).max() / LONGEST_STEP)
-            trials = (self._at(terms, np.r_[(w := fit.weights + size * step)[:1], w[1:].clip(0)]) for size in (1, 0.4, 0.1))
+            trials = (
+                self._at(terms, np.r_[(w := fit.weights + size * step)[:1], w[1:].clip(0)]) for size in (1, 0.4, 0.1)
+            )
             fit, before = next((trial for trial in trials if trial.loss <= fit.loss), fit), fit.loss
             if before - fit.loss < 0.05:
                 break
@@ -50,7 +52,9 @@ class Contest(NamedTuple):
         chance = np.where(lead > 0, 1, odds) / (1 + odds)
         loss = self.weight @ (np.maximum(lead, 0) + np.log1p(odds) - self.truth * lead)
         penalty = penalties(len(weights)) @ weights**2 / 2
-        return Fit(weights, float(loss + penalty), self.weight * (self.truth - chance), self.weight * chance * (1 - chance))
+        return Fit(
+            weights, float(loss + penalty), self.weight * (self.truth - chance), self.weight * chance * (1 - chance)
+        )
 
 
 def penalties(count: int) -> Floats:

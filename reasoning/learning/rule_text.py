@@ -24,10 +24,16 @@ HEADER = """\
 def rule_text(sums: Mapping[str, list[Term]], support: t.Theory) -> tuple[str, float]:
     """The file, and the scale by which its degrees become scores again. Each sum starts with its bias."""
     least = min(terms[0].weight for terms in sums.values())
-    scale = float(math.ceil(HEADROOM * max(1, *(sum(term.weight for term in terms) - least for terms in sums.values()))))
+    scale = float(
+        math.ceil(HEADROOM * max(1, *(sum(term.weight for term in terms) - least for terms in sums.values())))
+    )
     lines = [HEADER.format(doubling=math.log(2) / scale) + statement_text(t.Logic(support.logic))]
     for name, (bias, *terms) in sums.items():
-        lines += ["", *[f"(define-primitive-concept {quote(name)} {ACTIVITY})"] * (name != IDLE), f"(define-concept {quote(name)} (w-sum"]
+        lines += [
+            "",
+            *[f"(define-primitive-concept {quote(name)} {ACTIVITY})"] * (name != IDLE),
+            f"(define-concept {quote(name)} (w-sum",
+        ]
         for weight, concept in sorted(terms, key=lambda term: -term.weight):
             reading = re.sub(r"\s+", " ", english(concept))
             lines += [f"  % {reading[:1].upper()}{reading[1:]}.", f"  ({weight / scale:.4f} {concept_text(concept)})"]

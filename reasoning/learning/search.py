@@ -17,7 +17,9 @@ CAUTION = 6.0  # Curvature added to every candidate's, so that a few examples ca
 
 
 @kernel
-def moments(by_example: Literals, rows: Ints, ceiling: NDArray[np.uint8], gradient: Singles, curvature: Singles) -> Singles:
+def moments(
+    by_example: Literals, rows: Ints, ceiling: NDArray[np.uint8], gradient: Singles, curvature: Singles
+) -> Singles:
     """Σ gradient·x, Σ curvature·x and Σ curvature·x², where x is each literal capped by the ceiling."""
     sums = np.zeros((3, by_example.shape[1]), np.float32)
     first, second, third = sums[0], sums[1], sums[2]
@@ -35,7 +37,8 @@ class Search:
     """Terms are made of the first `searched` literals; the others are the user's own terms."""
 
     def __init__(self, literals: Literals, searched: int) -> None:
-        self.literals, self._by_example = literals, np.ascontiguousarray(literals[:searched].T)
+        self.literals, self.searched = np.ascontiguousarray(literals), searched
+        self._by_example = np.ascontiguousarray(literals[:searched].T)
         self._random = np.random.default_rng(0)
 
     def degrees(self, terms: list[Term]) -> Singles:
@@ -49,7 +52,9 @@ class Search:
             return None
         degrees, weighted = self.degrees(finalists), present * fit.curvature
         shared = weighted @ degrees.T
-        explained = (shared * np.linalg.solve(weighted @ present.T + np.diag(penalties(len(present))), shared)).sum(axis=0)
+        explained = (shared * np.linalg.solve(weighted @ present.T + np.diag(penalties(len(present))), shared)).sum(
+            axis=0
+        )
         gains = np.maximum(degrees @ fit.gradient, 0) ** 2 / ((degrees * degrees) @ fit.curvature - explained + RIDGE)
         return finalists[int(np.argmax(gains / WORTH ** np.array(list(map(len, finalists)))))]
 
@@ -67,7 +72,9 @@ class Search:
             for gain, term in beam:
                 ceiling = self.literals[list(term)][:, rows].min(axis=0, initial=FULL)
                 held = np.flatnonzero(ceiling)
-                g, h, hh = moments(self._by_example, rows[held], ceiling[held], gradient[held], curvature[held]).astype(float)
+                g, h, hh = moments(self._by_example, rows[held], ceiling[held], gradient[held], curvature[held]).astype(
+                    float
+                )
                 gains = np.maximum(g, 0) ** 2 / (np.maximum(hh - h * h / total, 0) + CAUTION * FULL**2)
                 for _ in range(BRANCHES):
                     # Of equals the first wins, and the plainest literals come first.

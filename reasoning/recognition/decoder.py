@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perception.errors import InputError
 from reasoning.engine.interpretation import Floats, Ints
@@ -12,6 +13,7 @@ from reasoning.recognition.rules import Evidence
 from reasoning.spans import SECOND
 
 NO_DATA = -1
+BLOCK = 2048  # Windows, so that intermediate results stay in the cache.
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Habit:
     bonus: float = 0.0  # For each window; it moves the activity's threshold.
     gap_seconds: float = 0.0  # Two instances are one if no more than this lies between them, idle or `inside`.
     inside: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.start_cost is not None and self.start_cost < 0:
+            raise InputError("start_cost must not be negative.")
 
 
 class Instances(NamedTuple):
@@ -52,12 +58,13 @@ class Decoder:
     def __post_init__(self) -> None:
         if not 0 < self.scale <= 1e6:
             raise InputError("scale must be above 0 and at most a million.")
+        Habit(self.start_cost)
         if not 0 <= self.lag <= 1440:
             raise InputError("lag must be from 0 to 1440 windows.")
 
     def decode(self, evidence: Evidence, windows: Windows, activities: list[str]) -> Decoded:
         """The first activity is Idle, which has no instances."""
-        from reasoning.recognition.kernels import best_path, describe_runs
+        from reasoning.recognition.kernels import best_path
 
         habits = [self.activities.get(name, Habit()) for name in activities]
         costs = np.array([self.start_cost if each.start_cost is None else each.start_cost for each in habits], float)
@@ -71,11 +78,17 @@ class Decoder:
         for host, habit in sorted(enumerate(habits), key=lambda pair: -pair[1].gap_seconds):
             if host and habit.gap_seconds > 0:
                 pairs = interruptions(kinds, host, habit.inside, activities)
-                short = windows.start[first[pairs[:, 1]]] - windows.end[last[pairs[:, 0]] - 1] <= habit.gap_seconds * SECOND
+                short = (
+                    windows.start[first[pairs[:, 1]]] - windows.end[last[pairs[:, 0]] - 1] <= habit.gap_seconds * SECOND
+                )
                 for earlier, later in pairs[short & ~sheltered[pairs].any(axis=1)].tolist():
                     owners[later] = owners[earlier]
                     sheltered[earlier + 1 : later] = True
-        sums, clearest, peaks = describe_runs(evidence.degrees, float(self.scale), kinds, first, last)
+        degrees = evidence.degrees[np.arange(len(path)), path].astype(np.float64)
+        shares = confidence(evidence.degrees, self.scale, path)
+        sums, peaks = np.add.reduceat([degrees, shares], first, axis=1), np.maximum.reduceat(shares, first)
+        peaking = np.flatnonzero(shares == np.repeat(peaks, last - first))
+        clearest = peaking[np.searchsorted(peaking, first)]
         leading = (owners == np.arange(len(owners))) & (kinds > 0)
         size = np.bincount(owners, last - first, len(owners))[leading]
         np.maximum.at(last, owners, last.copy())
@@ -110,8 +123,11 @@ def _bridged(path: Ints, instances: Instances) -> Ints:
     return path
 
 
-def confidence(degrees: Floats, scale: float) -> Floats:
-    """The softmax of scale × degree over the last axis."""
-    weights = np.exp(scale * (degrees - degrees.max(axis=-1, keepdims=True)))
-    shares: Floats = weights / weights.sum(axis=-1, keepdims=True)
-    return shares
+def confidence(degrees: NDArray[np.float32], scale: float, activity: Ints) -> Floats:
+    """For each window, one activity's share in the softmax of scale × degree."""
+    totals = np.empty(len(degrees))
+    for start in range(0, len(degrees), BLOCK):
+        block, own = degrees[start : start + BLOCK], activity[start : start + BLOCK]
+        leads = (block - block[np.arange(len(block)), own, None]) * np.float32(scale)
+        totals[start : start + BLOCK] = np.einsum("wk->w", np.exp(leads.clip(-60, 60, out=leads), out=leads))
+    return 1 / totals
