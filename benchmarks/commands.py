@@ -56,6 +56,5 @@ if __name__ == "__main__":
         ):
             print("kb {}, a year: {:.2f} s, {:.0f} MB".format(arguments[0], *command([*KB, *arguments], home)))
         print(f"The report: {(home / 'build/report.html').stat().st_size / 1e6:.1f} MB")
-        print(
-            f"Compiling the starter's rules: {best(workspace.compile):.3f} s; as a command: {command([*KB, 'compile'], home)[0]:.2f} s"
-        )
+        print(f"Compiling the starter: {best(workspace.compile):.3f} s")
+        print("kb compile: {:.2f} s, {:.0f} MB".format(*command([*KB, "compile"], home)))

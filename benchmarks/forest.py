@@ -7,7 +7,7 @@ FAR = 1e5
 
 
 def features(stream, moments):
-    """Seconds in. For each sensor: its state, the time since and until its events, two counts, and if it is last or next."""
+    """For each sensor: its state, the seconds since and until its events, two counts, and if it is last or next."""
     time, on = stream.time / 1e6, stream.state == 1
     latest = time.searchsorted(moments + 30) - 1
     coming = (latest + 1).clip(max=len(time) - 1)

@@ -4,19 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kb.rule_files import ask
+    from kb.conversion import convert
+    from kb.difference import diff
+    from kb.ontology.entailment import reason
+    from kb.rule_files import ask, read_rules
     from kb.simulation import demo
     from kb.validation.checks import validate
     from kb.workspace import Workspace
     from perception.errors import InputError
 
-__all__ = ["InputError", "Workspace", "ask", "demo", "validate"]
+__all__ = ["InputError", "Workspace", "ask", "convert", "demo", "diff", "read_rules", "reason", "validate"]
 # Loaded on first use, so that `kb --help` waits for no library.
 _MODULES = {
     "InputError": "perception.errors",
     "Workspace": "kb.workspace",
     "ask": "kb.rule_files",
+    "convert": "kb.conversion",
     "demo": "kb.simulation",
+    "diff": "kb.difference",
+    "read_rules": "kb.rule_files",
+    "reason": "kb.ontology.entailment",
     "validate": "kb.validation.checks",
 }
 

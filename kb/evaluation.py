@@ -108,16 +108,18 @@ def _folds(resident: Resident, split: str, fixed: Model | None, training: Traini
     if split != "subject" and len(days) < 2:
         raise InputError("the labels cover one day only, so none can be held out. Label another day.")
     first_held = min(round(TRAINING_SHARE * len(days)), len(days) - 1)
-    tests = {
+    splits: dict[str, list[Any]] = {
         "holdout": [days[first_held:]],
         "day": [[day] for day in days],
         "subject": list(resident.subjects.values()),
-    }[split]
+    }
     # A learned model has seen labels already, so it is only scored away from them.
     model = fixed or training.start
     learned = model.description.learned if model else None
     seen = [span(learned.first, learned.last, home.zone)] if learned and learned.home == home.name else []
-    folds = [Fold(spans.complement(test), spans.without(test, [*seen, *spans.complement(covered)])) for test in tests]
+    folds = [
+        Fold(spans.complement(test), spans.without(test, [*seen, *spans.complement(covered)])) for test in splits[split]
+    ]
     if model and learned and not any(len(fold.test) for fold in folds):
         message = f"{model.name} was learned from this same time, so a score on it would flatter. Learn with --to DATE"
         raise InputError(f"{message} and evaluate the later days, or leave out --model to learn again in each fold.")

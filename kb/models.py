@@ -13,7 +13,7 @@ from kb.rule_files import SUFFIXES, read_rules
 from kb.settings import Settings
 from kb.toml_files import read_toml
 from perception.errors import InputError, Place, suggestion
-from reasoning.language.theory import Theory
+from reasoning.language.theory import Definition, Theory
 from reasoning.recognition.decoder import Decoder
 from reasoning.recognition.rules import RuleRecogniser
 
@@ -66,12 +66,22 @@ class Model:
             path for path in self.folder.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != "."
         )
         if not found:
-            raise InputError("holds no rule file. Add one that ends in .fdl.", Place(str(self.folder)))
+            raise InputError("holds no rule file. Add one that ends in .fdl or .owl.", Place(str(self.folder)))
         return [inside(self.folder, path.name) for path in found]
 
     @cached_property
     def rules(self) -> Theory:
-        return sum(map(read_rules, self.files), Theory())
+        theories, files = [read_rules(path) for path in self.files], dict[str, Path]()
+        for path, each in (
+            (path, each) for path, theory in zip(self.files, theories, strict=True) for each in theory.of(Definition)
+        ):
+            # Both definitions would count, so lowering a weight in one would silently change nothing.
+            if files.setdefault(each.name.name, path) != path:
+                raise InputError(
+                    f"{each.name.name} is also defined in {files[each.name.name].name}. Keep one of the two.",
+                    each.place,
+                )
+        return sum(theories, Theory())
 
     @property
     def identity(self) -> dict[str, str]:

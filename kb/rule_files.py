@@ -11,19 +11,26 @@ from reasoning.language.theory import Query, Theory
 if TYPE_CHECKING:
     from reasoning.open_world.queries import Answer
 
-SUFFIXES = (".fdl",)
+SUFFIXES = (".fdl", ".owl", ".ttl", ".rdf", ".owx", ".ofn", ".omn")
 
 
 def is_fuzzydl(path: Path) -> bool:
     """Whether the first thing after any comments is a bracket, as it is in none of OWL's syntaxes."""
     lines = (line.strip() for line in read_text(path, MAX_BYTES * 16).split("\n"))
-    return path.suffix.lower() == ".fdl" or next(
-        (line for line in lines if line and line[0] not in "%#"), ""
-    ).startswith("(")
+    return path.suffix.lower() == ".fdl" or next((line for line in lines if line and line[0] not in "%#"), "")[:1] in (
+        "(",
+        "",
+    )
 
 
 def read_rules(path: Path) -> Theory:
-    return parse(read_text(path, MAX_BYTES), str(path))
+    """A file of fuzzyDL, or of Fuzzy OWL 2 in any of Protégé's syntaxes."""
+    if is_fuzzydl(path):
+        return parse(read_text(path, MAX_BYTES), str(path))
+    from kb.ontology.documents import read_document
+    from kb.ontology.fuzzy_owl import read_fuzzy_owl
+
+    return read_fuzzy_owl(read_document(path))
 
 
 def ask(*files: str | Path) -> "list[Answer]":

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from kb.evaluation import Evaluation
     from kb.explanation import Explanation
     from kb.learning import NewModel, Training
+    from kb.ontology.entailment import Reasoning
     from kb.timeline import Timeline
     from kb.validation.findings import Validation
 
@@ -192,6 +193,21 @@ class Workspace:
         if len(names := sorted({each.home.name for each in recognitions})) > 1:
             raise InputError(f"the workspace has several homes ({', '.join(names)}). Choose one with --home.")
         return [explain(each, micros(time, self.settings.timezone)) for each in recognitions]
+
+    def reason(self) -> "Reasoning":
+        """Checks the ontologies with a DL reasoner. Needs the `reason` extra, and Java."""
+        from kb.ontology.entailment import reason_on
+        from kb.ontology.loading import load_workspace
+
+        return reason_on(load_workspace(self.root))
+
+    def export_owl(self, timeline: "Timeline", output: str | Path) -> Path:
+        """Writes the timeline's windows and events, with the ontologies, as one file that opens in Protégé."""
+        from kb.conversion import write_graph
+        from kb.event_lists import event_lists
+        from kb.ontology.loading import load_workspace
+
+        return write_graph(event_lists(load_workspace(self.root), timeline), Path(output))
 
     def report(
         self, output: str | Path | None = None, *, day_start: str = "00:00", start: Moment | None = None,

@@ -36,7 +36,7 @@ def labelled(workspace, write, simulated):
 def test_learned_rules_are_short_named_and_read_in_english(labelled):
     (learned,) = labelled.learn(end=CUT)
     sums = [each.concept for each in read_rules(learned.path).of(Definition) if isinstance(each.concept, c.Aggregate)]
-    assert len(sums) == 1 + len(learned.activities) == 10
+    assert len(sums) == 1 + len(learned.activities) == 11
     for *terms, bias in (each.operands for each in sums):
         assert bias == c.TOP
         assert len(terms) <= 8
@@ -89,8 +89,17 @@ def test_scattered_labels_do_not_make_the_rest_idle(workspace, write, simulated)
     workspace.ingest(write(simulated.readings.write_csv()))
     workspace.ingest(write(simulated.labels.sample(fraction=0.4, seed=0).write_csv(), "some.csv"), partial=True)
     workspace.learn()
-    sleep = workspace.recognise().daily().filter(activity="Sleeping")["minutes"].sum()
-    assert 10 * 420 < sleep < 10 * 560
+    instances = workspace.recognise().instances
+    nights = simulated.labels.filter(activity="Sleeping").select(
+        pl.col("start", "end").str.to_datetime(time_zone="UTC")
+    )
+    for start, end in nights.rows():
+        assert (
+            instances.filter(pl.col("start") < start + (end - start) / 5, pl.col("end") > start + (end - start) / 5)[
+                "activity"
+            ].item()
+            == "Sleeping"
+        )
 
 
 def test_starting_from_the_users_rules(labelled):
@@ -117,7 +126,7 @@ def test_residents_get_a_model_each(workspace, write, simulated):
     other = simulated.labels.filter(activity="Sleeping").with_columns(actor=pl.lit("guest"))
     both = pl.concat([simulated.labels.with_columns(actor=pl.lit("host")), other])
     workspace.ingest(write(simulated.readings.write_csv()), write(both.write_csv(), "labels.csv"))
-    assert {each.actor: len(each.activities) for each in workspace.learn(end="2024-04-04")} == {"host": 9, "guest": 1}
+    assert {each.actor: len(each.activities) for each in workspace.learn(end="2024-04-04")} == {"host": 10, "guest": 1}
     assert set(workspace.recognise().instances.filter(actor="guest")["activity"]) == {"Sleeping"}
 
 

@@ -1,12 +1,13 @@
 """Commands for those who edit ontologies and rules."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import kb
-from kb.cli.app import Json, app, counted, note, say, say_json, working
+from kb.cli.app import Json, Output, aligned, app, counted, note, say, say_json, working
 
 if TYPE_CHECKING:
     from kb.validation.findings import Finding
@@ -59,7 +60,7 @@ def _tell(findings: "list[Finding]") -> None:
             about = [focus] * (focus not in message and not focus.isdecimal()) + [f"found {value}"] * (
                 value not in ("", focus)
             )
-            say(f"  {each.source.removeprefix(f'{Path.cwd()}/')}  {', '.join(about)[:120]}".rstrip())
+            say(f"  {_near(each.source)}  {', '.join(about)[:120]}".rstrip())
         if count > SHOWN:
             say(f"  and {count - SHOWN:,} more")
     say(", ".join(counted(count, severity) for severity, count in totals.items()) + ".")
@@ -86,3 +87,80 @@ def ask(files: Annotated[list[Path], typer.Argument(metavar="FILE…")], json: J
     else:
         say("\n".join(f"{each.query}  {each.answer}" for each in answers))
     raise typer.Exit(any(each.answer == "inconsistent" for each in answers))
+
+
+@app.command()
+def reason(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="An ontology; the workspace's by default.")
+    ] = None,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Check consistency with HermiT, explain what is unsatisfiable, and write the inferences."""
+    from kb.conversion import write_graph
+    from kb.files import private_folder
+
+    with working("Reasoning"):
+        found = kb.reason(file) if file else kb.Workspace().reason()
+    output = output or (None if file else private_folder(kb.Workspace().root, "build") / "inferred.owl")
+    if output and found.consistent:
+        note(f"Wrote the inferences to {write_graph(found.inferences, output)}.")
+    if json:
+        say_json({name: value for name, value in vars(found).items() if name != "inferences"})
+    else:
+        problems = {f"{name} can have no instance": causes for name, causes in found.unsatisfiable.items()}
+        for problem, causes in (problems if found.consistent else {"Inconsistent": found.explanation}).items():
+            say(
+                "\n".join(
+                    [
+                        problem + ", because:" * bool(causes),
+                        *(f"  {each.axiom}  [{_near(each.source)}]" for each in causes),
+                    ]
+                )
+            )
+        if found.consistent:
+            say(f"Consistent. Unsatisfiable classes: {len(problems)}. Inferred axioms: {len(found.inferred)}.")
+    raise typer.Exit(not found.consistent or bool(found.unsatisfiable))
+
+
+def _near(source: str) -> str:
+    return source.removeprefix(f"{Path.cwd()}/")
+
+
+@app.command()
+def diff(
+    before: Annotated[str, typer.Argument(metavar="A", help="A file, a model's folder or a git revision.")],
+    after: Annotated[
+        str | None, typer.Argument(metavar="[B]", help="For a revision, the files as they are by default.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show the axioms and rules that differ, and how the timeline changes."""
+    workspace = None
+    with suppress(kb.InputError):
+        workspace = kb.Workspace()
+    with working("Comparing"):
+        found = kb.diff(before, after, workspace=workspace)
+    if json:
+        return say_json(found)
+    lines = [*(f"- {each}" for each in found.removed), *(f"+ {each}" for each in found.added)]
+    say("\n".join([*lines, *(f"~ {old}\n> {new}" for old, new in found.changed)]) or "No axiom or rule differs.")
+    if found.timeline:
+        rows = [[f"{each.home}: {each.before} → {each.after}", f"{each.minutes:,.0f}"] for each in found.timeline]
+        return say("\n" + aligned([["timeline", "minutes"], *rows]))
+    return None if found.timeline is None else say("The timeline is the same.")
+
+
+@app.command()
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="IN")],
+    target: Annotated[Path, typer.Argument(metavar="OUT", help="A new .fdl, .owl, .rdf, .ttl or .nt file.")],
+    json: Json = False,
+) -> None:
+    """Convert between fuzzyDL and Fuzzy OWL 2, or between OWL syntaxes."""
+    written = kb.convert(source, target)
+    if json:
+        return say_json({"output": written})
+    twice = target.resolve().parent == source.resolve().parent and target.resolve().parent.parent.name == "rules"
+    return say(f"Wrote {written}." + f" Move or delete {source.name}: a model cannot hold both." * twice)

@@ -42,9 +42,7 @@ def learn(
         return say_json(models)
     for each in models:
         whose = each.home + (f", resident {each.actor}" if each.actor else "")
-        say(
-            f"Learned {counted(each.terms, 'term')} for {len(each.activities)} activities and Idle, from {each.days:.1f} days of {whose}."
-        )
+        say(f"Learned {each.terms} terms for {len(each.activities)} activities, from {each.days:.1f} days of {whose}.")
         if each.unlearned:
             say(f"No example, so no rule, for: {listed(each.unlearned)}.")
         say(f"Read or edit them in {each.path}")

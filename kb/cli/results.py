@@ -174,11 +174,15 @@ def export(
     """Write daily measures, or windows and events as OWL."""
     from kb.tables import json_rows
 
-    if not daily:
-        raise kb.InputError("say what to export: --daily.")
+    if not daily and output is None:
+        raise kb.InputError("say what to export: --daily, or --from T --to T -o day.owl.")
+    workspace = kb.Workspace()
     with working("Recognising"):
-        timeline = kb.Workspace().recognise(start=start, end=end, home=home, method=method, model=model)
+        timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model)
+        if not daily and output:
+            workspace.export_owl(timeline, output)
+            return say_json({"output": output}) if json else say(f"Wrote {output}, which holds private data.")
         table = timeline.daily(day_start)
     if json:
         say_json(json_rows(table))
-    _deliver(table, output, timeline, json)
+    return _deliver(table, output, timeline, json)

@@ -1,23 +1,16 @@
 """One ontology file as a graph, in whichever syntax it was saved."""
 
-import logging
 import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from xml.sax import SAXParseException
 
-import rdflib
 from rdflib import OWL, RDF, Graph, URIRef
-from rdflib.exceptions import ParserError
-from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.term import Node
 
+from kb.ontology.syntaxes import parse_graph
 from kb.ontology.terms import local_name
-from perception.errors import InputError, Place
+from perception.errors import Place
 from perception.text import read_text
 
 MAX_BYTES = 256 * 2**20
@@ -26,9 +19,6 @@ SUBJECT = re.compile(
     r"""rdf:(?:about|ID)="([^"]*)"[^/]*$|^(?:<([^>\s]+)>|([\w-]*:[^\s;,]+))\s+(?:a|\S+:\S+)|^\w+:\s+(\S+)\s*$"""
     r"""|^# \w+(?: Property)?: (\S+)"""
 )
-
-# rdflib logs a traceback for each ill-typed literal, which validation reports properly.
-logging.getLogger("rdflib.term").setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)
@@ -75,28 +65,6 @@ class Document:
         return described
 
 
-@contextmanager
-def as_written() -> Iterator[None]:
-    """Keeps rdflib from rewriting literals as it parses them: "none"^^xsd:boolean must stay wrong."""
-    before, rdflib.NORMALIZE_LITERALS = rdflib.NORMALIZE_LITERALS, False
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        rdflib.NORMALIZE_LITERALS = before
-
-
 def read_document(path: Path) -> Document:
     text = read_text(path, MAX_BYTES)
-    graph = Graph(store="SimpleMemory", bind_namespaces="core")
-    xml = re.match(r"\s*<(\?xml|!|[\w:]+\s)", text) is not None
-    try:
-        with as_written():
-            graph.parse(data=text, format="xml" if xml else "turtle", publicID=path.absolute().as_uri())
-    except SAXParseException as error:
-        raise InputError(f"RDF/XML: {error.getMessage()}.", Place(str(path), error.getLineNumber() or 0)) from None
-    except BadSyntax as error:
-        raise InputError(f"Turtle: {error._why}.", Place(str(path), error.lines + 1)) from None
-    except ParserError as error:
-        raise InputError(f"RDF/XML: {error}.", Place(str(path))) from None
-    return Document(path, text, graph)
+    return Document(path, text, parse_graph(text, path))

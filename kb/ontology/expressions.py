@@ -63,6 +63,11 @@ class Expressions:
     def _restriction(self, said: dict[Node, Node], depth: int) -> c.Concept:
         role = self.role(said[OWL.onProperty])
         valued = (said[OWL.onProperty], RDF.type, OWL.DatatypeProperty) in self.graph
+        # The property may be declared in another file, which a datatype as its filler gives away.
+        fillers = [said[each] for each in (OWL.someValuesFrom, OWL.allValuesFrom, OWL.onDataRange) if each in said]
+        valued |= any(
+            str(each).startswith(str(XSD)) or (each, RDF.type, RDFS.Datatype) in self.graph for each in fillers
+        )
         if OWL.hasSelf in said:
             return c.Self(role)
         if (value := said.get(OWL.hasValue)) is not None:

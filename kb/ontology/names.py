@@ -1,5 +1,6 @@
 """The short names by which rules call an ontology's terms."""
 
+import re
 from collections import Counter
 
 from rdflib import OWL, RDF, RDFS, SKOS, Graph, URIRef
@@ -48,7 +49,7 @@ class Names:
         return names
 
     def prefixed(self, term: Node) -> str:
-        space = str(term).removesuffix(local_name(term))
+        space = re.sub(r"[^#/]*$", "", str(term))
         prefix = next((prefix for prefix, namespace in self.graph.namespaces() if str(namespace) == space), None)
         return f"{prefix}:{local_name(term)}" if prefix else str(term)
 

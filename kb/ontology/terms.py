@@ -1,6 +1,7 @@
 """The namespaces of the shipped ontologies."""
 
 import re
+from urllib.parse import unquote
 
 from rdflib import Namespace
 
@@ -13,6 +14,7 @@ TIME = Namespace(f"{BASE}time#")
 ACTOR = Namespace(f"{BASE}actor#")
 UNCERTAINTY = Namespace(f"{BASE}uncertainty#")
 INGESTED = Namespace(f"{BASE}ingested#")
+RULES = Namespace(f"{BASE}rules#")
 PREFIXES = {
     str(space)[len(BASE) : -1]: space
     for space in (KERNEL, SENSOR, LOCATION, VALUES, TIME, ACTOR, UNCERTAINTY, INGESTED)
@@ -24,7 +26,7 @@ def of_home(home: str) -> Namespace:
 
 
 def local_name(iri: object) -> str:
-    return re.split(r"[#/]", str(iri).rstrip("#/"))[-1]
+    return unquote(re.split(r"[#/]", str(iri).rstrip("#/"))[-1])
 
 
 def slug(text: str) -> str:

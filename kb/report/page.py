@@ -14,6 +14,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from kb.daily import daily, time_of_day
 from kb.data.quality import tracks
 from kb.evaluation import saved
+from kb.ontology.loading import Ontology, load_workspace
+from kb.report.knowledge import ontology_page, rule_pages, sensor_classes
 from kb.report.lanes import lanes
 from kb.timeline import Recognition, Timeline
 from kb.times import local
@@ -28,7 +30,8 @@ def page(root: Path, timeline: Timeline, day_start: str) -> str:
     shown = [each for each in timeline.recognitions if len(each.known)]
     if not shown:
         raise InputError("there is no data in that time. Widen --from and --to.")
-    homes = [_home(each, day_start) for each in shown]
+    ontology = load_workspace(root)
+    homes = [_home(each, day_start, ontology) for each in shown]
     drawn = json.dumps([home.pop("drawn") for home in homes], separators=(",", ":"), default=str)
     script = "".join((FOLDER / name).read_text(encoding="utf-8") for name in ("drawing.js", "report.js"))
     environment = Environment(
@@ -37,6 +40,7 @@ def page(root: Path, timeline: Timeline, day_start: str) -> str:
     return environment.get_template("report.html").render(
         title=root.name,
         homes=homes,
+        ontology=ontology_page(ontology),
         evaluation=saved(root, [each.home for each in shown]),
         day_start=f"{time_of_day(day_start):%H:%M}",
         data=b64encode(gzip.compress(drawn.encode(), 6, mtime=0)).decode(),
@@ -45,7 +49,7 @@ def page(root: Path, timeline: Timeline, day_start: str) -> str:
     )
 
 
-def _home(recognition: Recognition, day_start: str) -> dict[str, Any]:
+def _home(recognition: Recognition, day_start: str, ontology: Ontology) -> dict[str, Any]:
     home, known, begin = recognition.home, recognition.known, time_of_day(day_start)
     history, table = tracks(home), daily(recognition, begin)
 
@@ -64,6 +68,7 @@ def _home(recognition: Recognition, day_start: str) -> dict[str, Any]:
         | {"daily": table.with_columns(seconds).filter(pl.col("minutes") > 0).rows()},
         "name": home.name + (f", resident {recognition.model.actor}" if recognition.model.actor else ""),
         "zone": home.zone,
+        "rules": rule_pages(recognition),
         "model": recognition.model.identity,
         "period": (when(known[0, 0]), when(known[-1, 1])),
         "days": days,
@@ -75,6 +80,7 @@ def _home(recognition: Recognition, day_start: str) -> dict[str, Any]:
         "sensors": [
             {
                 "name": track.source,
+                "classes": sensor_classes(ontology, home.vocabulary.sensor(home.name, track.source).iri),
                 "events": track.events,
                 "longest_on": (track.longest_on[1] - track.longest_on[0]) / spans.HOUR,
                 "unavailable": float(np.diff(track.unavailable).sum()) / spans.HOUR,

@@ -24,6 +24,7 @@ from kb.validation.rule_lints import home_lints, rule_lints
 from kb.validation.shacl import check_shapes
 from kb.validation.shapes import Shapes
 from perception.errors import InputError
+from perception.text import read_text
 from reasoning.homes.domain import ACTIVITY
 from reasoning.language.theory import Theory
 from reasoning.recognition.rules import subclasses
@@ -85,4 +86,8 @@ def validate(*files: str | Path, shapes: Sequence[str | Path] = ()) -> Validatio
     else:
         used = Shapes([read_document(path) for path in _files(artefacts() / "ontologies" / "shapes")])
         lints += ontology_lints(ontology)
+        for path in (path for path in paths if "fuzzyLabel" in read_text(path) and not is_fuzzydl(path)):
+            fuzzy = read_rules(path)
+            named = set(Names(ontology.graph).classes.values())
+            lints += rule_lints(fuzzy, named, named)
     return replace(check_shapes(ontology, used), lints=lints, notes=notes)

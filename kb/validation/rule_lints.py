@@ -10,7 +10,7 @@ from reasoning.engine.operators import ROUNDING
 from reasoning.homes.firing import Firing
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.language.writer import concept_text
+from reasoning.language.writer import canonical, concept_text
 from reasoning.recognition.reasons import rule_for
 from reasoning.recognition.rules import RuleRecogniser, subclasses
 
@@ -71,21 +71,11 @@ def _unused(rules: t.Theory, goals: Set[str]) -> Iterator[Finding]:
             yield lint("UnusedConcept", name, f"{name} is defined, but no rule uses it.{hint}", each.place)
 
 
-def _canonical(concept: c.Concept) -> str:
-    """Equal for concepts that differ only in the order of operands."""
-    match concept:
-        case c.Connective(kind, operands) if kind not in c.IMPLICATIONS:
-            return f"{kind}{sorted(map(_canonical, operands))}"
-        case c.Aggregate("w-sum", weights, operands):
-            return f"w-sum{sorted(zip(weights, map(_canonical, operands), strict=True))}"
-    return concept_text(c.rebuilt(concept, lambda part: c.Name(_canonical(part))))
-
-
 def _identical(rules: t.Theory) -> Iterator[Finding]:
     groups = defaultdict(list)
     for each in rules.of(t.Definition):
         if not _classes(each.concept):
-            groups[_canonical(each.concept)].append(each)
+            groups[canonical(each.concept, rules.logic)].append(each)
     for first, *others in groups.values():
         for each in (each for each in others if each.name != first.name):
             message = f"{each.name.name} and {first.name.name} have the same rule, so nothing tells them apart"

@@ -7,7 +7,8 @@ import shifty
 from rdflib import OWL, RDF, RDFS, SH, BNode, Graph, URIRef
 from rdflib.term import Node
 
-from kb.ontology.documents import Document, as_written
+from kb.ontology.documents import Document
+from kb.ontology.syntaxes import as_written
 from perception.errors import InputError, Place
 
 TARGETS = (SH.targetClass, SH.targetNode, SH.targetSubjectsOf, SH.targetObjectsOf, SH.target)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from perception.errors import Place
-from reasoning.engine.operators import in_logic
 from reasoning.language import concepts as c
 from reasoning.language.theory import Definition, Inclusion, Refusal, Theory
 from reasoning.language.writer import concept_text
@@ -45,11 +44,11 @@ def rules_of(theory: Theory) -> dict[str, list[c.Concept]]:
                 conclude(_direct(definitions[head]), body, place)
             case c.Name(name):
                 rules[name].append(body)
-            case c.Connective(kind, operands) if in_logic(kind, theory.logic) == "g-and":
+            case c.Connective(kind, operands) if c.in_logic(kind, theory.logic) == "g-and":
                 for operand in operands:
                     conclude(operand, body, place)
             case c.Connective(kind, (premise, conclusion)) if kind in c.IMPLICATIONS:
-                conclude(conclusion, detached(in_logic(kind, theory.logic), premise, body), place)
+                conclude(conclusion, detached(c.in_logic(kind, theory.logic), premise, body), place)
             case _:
                 message = f"a rule cannot conclude {concept_text(head)}. Conclude a name, or a g-and of names."
                 raise Refusal(message, place)
@@ -64,7 +63,7 @@ def rules_of(theory: Theory) -> dict[str, list[c.Concept]]:
             rules.setdefault(each.body.name, [])
         if not _performs(body := _direct(each.body)):
             strength = c.Constant(each.degree)
-            conclude(_direct(each.head), detached(in_logic(each.kind, theory.logic), body, strength), each.place)
+            conclude(_direct(each.head), detached(c.in_logic(each.kind, theory.logic), body, strength), each.place)
     return dict(rules)
 
 

@@ -70,7 +70,7 @@ class _Compiler:
                 return circuit.negation(self.concept(sort, operand))
             case c.Connective(kind, operands):
                 gates = [self.concept(sort, operand) for operand in operands]
-                return operators.connective(circuit, operators.in_logic(kind, self.theory.logic), gates)
+                return operators.connective(circuit, c.in_logic(kind, self.theory.logic), gates)
             case c.Aggregate(operands=operands):
                 gates = [self.concept(sort, operand) for operand in operands]
                 return operators.aggregate(circuit, self._with_weights(concept), gates)
@@ -160,7 +160,7 @@ class _Compiler:
                 return self.circuit.negation(self._values(operand, gate, role))
             case c.Connective(kind, operands):
                 gates = [self._values(operand, gate, role) for operand in operands]
-                return operators.connective(self.circuit, operators.in_logic(kind, self.theory.logic), gates)
+                return operators.connective(self.circuit, c.in_logic(kind, self.theory.logic), gates)
         raise InputError(f"{role.name} has numbers as values, so it takes a fuzzy set here.", role.place)
 
     def _membership(self, name: c.Name, gate: int, within: tuple[c.Name, ...] = ()) -> int:

@@ -13,13 +13,6 @@ from reasoning.language.theory import Shape
 ROUNDING = 1e-6
 
 
-def in_logic(kind: str, logic: str) -> str:
-    """The connective that a plain `and`, `or` or `implies` stands for."""
-    if kind not in ("and", "or", "implies"):
-        return kind
-    return f"l-{kind}" if logic == "lukasiewicz" else "z-implies" if kind == "implies" else f"g-{kind}"
-
-
 def connective(circuit: Circuit, kind: str, operands: list[int]) -> int:
     ones = [1] * len(operands)
     match kind, operands:

@@ -153,3 +153,10 @@ def walk(concept: Concept) -> Iterator[Concept]:
 
 def joined(kind: str, *operands: Concept) -> Concept:
     return operands[0] if len(operands) == 1 else Connective(kind, operands)
+
+
+def in_logic(kind: str, logic: str) -> str:
+    """The connective that a plain `and`, `or` or `implies` stands for."""
+    if kind not in ("and", "or", "implies"):
+        return kind
+    return f"l-{kind}" if logic == "lukasiewicz" else "z-implies" if kind == "implies" else f"g-{kind}"

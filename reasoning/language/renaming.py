@@ -1,37 +1,44 @@
 """Replaces names throughout a theory."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 
+T = TypeVar("T")
 Aliases = Mapping[str, Mapping[str, str]]  # For each of concept, role and individual: other names, and their meaning.
 KINDS = {c.Name: "concept", c.Role: "role", c.Nominal: "individual"}
 
 
-def renamed(theory: t.Theory, aliases: Aliases) -> t.Theory:
-    """A name that the theory defines itself is left alone."""
-    defined = {*theory.fuzzy_sets, *(each.name.name for each in theory.of(t.Definition))}
-    # A definition of a class, by any of its names, still means that class.
-    defined -= {name for name in defined if ":" in name or " " in name}
+def transformed(tree: T, change: Callable[[Any], Any]) -> T:
+    """A statement or concept with `change` applied to every node of it, innermost first."""
 
-    def rename(value: Any) -> Any:
-        if type(value) in KINDS:
-            known = aliases[KINDS[type(value)]]
-            return (
-                replace(value, name=known[value.name]) if value.name in known and value.name not in defined else value
-            )
+    def visit(value: Any) -> Any:
         if type(value) is tuple:
-            items = tuple(map(rename, value))
-            return value if items == value else items
+            items = tuple(map(visit, value))
+            return value if all(new is old for new, old in zip(items, value, strict=True)) else items
         if not is_dataclass(value) or isinstance(value, type):
             return value
         parts = {each.name: getattr(value, each.name) for each in fields(value) if each.compare}
-        changed = {name: new for name, part in parts.items() if (new := rename(part)) is not part}
-        if parts.get("individual") in aliases["individual"]:
-            changed["individual"] = aliases["individual"][parts["individual"]]
-        return replace(value, **changed) if changed else value
+        changed = {name: new for name, part in parts.items() if (new := visit(part)) is not part}
+        return change(replace(value, **changed) if changed else value)
 
-    return t.Theory(rename(theory.statements))
+    result: T = visit(tree)
+    return result
+
+
+def renamed(theory: t.Theory, aliases: Aliases) -> t.Theory:
+    """A plain name that the theory defines is its own, even if it is also a label in the ontology."""
+    defined = {*theory.fuzzy_sets, *(each.name.name for each in theory.of(t.Definition))}
+    own = {name for name in defined if ":" not in name and " " not in name}
+
+    def rename(node: Any) -> Any:
+        if type(node) in KINDS and node.name in aliases[KINDS[type(node)]] and node.name not in own:
+            return replace(node, name=aliases[KINDS[type(node)]][node.name])
+        if isinstance(node, t.Assertion) and node.individual in aliases["individual"]:
+            return replace(node, individual=aliases["individual"][node.individual])
+        return node
+
+    return t.Theory(transformed(theory.statements, rename))

@@ -5,6 +5,7 @@ from typing import assert_never
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.concept_parser import NUMBER, WEIGHTED
+from reasoning.language.renaming import T, transformed
 from reasoning.language.sexpr import quote
 
 
@@ -100,6 +101,23 @@ def statement_text(statement: t.Statement) -> str:
         case t.Query(text=text):
             return text
     raise TypeError(statement)
+
+
+def canonical(tree: T, logic: str) -> T:
+    """A statement or concept in a form that is the same whatever the order and spelling of its connectives."""
+
+    def ordered(node: object) -> object:
+        match node:
+            case c.Connective(kind, operands) if kind not in c.IMPLICATIONS:
+                return c.Connective(c.in_logic(kind, logic), tuple(sorted(operands, key=concept_text)))
+            case c.Aggregate(kind, weights, operands) if kind in WEIGHTED:
+                pairs = sorted(zip(weights, operands, strict=True), key=lambda pair: (concept_text(pair[1]), pair[0]))
+                return c.Aggregate(kind, tuple(weight for weight, _ in pairs), tuple(operand for _, operand in pairs))
+            case t.Inclusion(body, head, "implies" | "l-implies" | "g-implies", 1):
+                return t.Inclusion(body, head)
+        return node
+
+    return transformed(tree, ordered)
 
 
 def theory_text(theory: t.Theory) -> str:

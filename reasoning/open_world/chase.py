@@ -11,7 +11,6 @@ import numpy as np
 
 from reasoning.engine.interpretation import Floats, feature_value
 from reasoning.engine.opcodes import EPSILON
-from reasoning.engine.operators import in_logic
 from reasoning.engine.structure import Structure
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
@@ -96,7 +95,7 @@ class Chase:
                 for operand in operands:
                     self._enforce(operand, x, degree)
             case c.Connective(kind, (premise, conclusion)) if kind in c.IMPLICATIONS:
-                self._enforce(conclusion, x, _detach(in_logic(kind, self.logic), self._lower(premise, x), degree))
+                self._enforce(conclusion, x, _detach(c.in_logic(kind, self.logic), self._lower(premise, x), degree))
             case c.Aggregate("w-sum" | "w-sum-zero", weights, operands):
                 if degree > sum(weights) + TOLERANCE:
                     raise Clash
@@ -137,7 +136,7 @@ class Chase:
             case c.Name(name) if name in self.base.macros:
                 self._deny(self.base.macros[name], x, degree)
             case c.Connective("l-implies" | "kd-implies" | "implies" as kind, (premise, conclusion)):
-                if in_logic(kind, self.logic) != "z-implies":
+                if c.in_logic(kind, self.logic) != "z-implies":
                     self._enforce(premise, x, degree)
                     self._deny(conclusion, x, degree)
 

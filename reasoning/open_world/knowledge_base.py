@@ -10,7 +10,6 @@ from perception.errors import Place
 from reasoning.engine.closed_world import detached
 from reasoning.engine.compiler import Rules, compile_concepts
 from reasoning.engine.interpretation import Floats, Signature
-from reasoning.engine.operators import in_logic
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING, Structure
 from reasoning.language import concepts as c
@@ -86,7 +85,7 @@ class KnowledgeBase:
     def _demands(self) -> Iterable[Demand]:
         for each in self.theory.of(t.Inclusion):
             if each.head != c.TOP:
-                yield Demand(each.body, each.head, in_logic(each.kind, self.theory.logic), each.degree, each.place)
+                yield Demand(each.body, each.head, c.in_logic(each.kind, self.theory.logic), each.degree, each.place)
         for definition in self.theory.of(t.Definition):
             if definition.name.name not in self.macros:
                 yield Demand(definition.name, definition.concept, "z-implies", 1, definition.place)

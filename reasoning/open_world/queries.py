@@ -9,6 +9,7 @@ from reasoning.language import theory as t
 from reasoning.language.sexpr import quote
 from reasoning.language.writer import concept_text
 from reasoning.open_world.chase import TOLERANCE, Chase, Clash
+from reasoning.open_world.defuzzify import maxima
 from reasoning.open_world.knowledge_base import KnowledgeBase
 
 DIGITS = 6
@@ -59,6 +60,9 @@ def _answer(query: t.Query, model: Chase) -> float:
             return 1 - _greatest(base, anyone, c.Not(concept), query)
         case "max-sat?":
             return _greatest(base, anyone, concept, query)
+        case "defuzzify-som?" | "defuzzify-mom?" | "defuzzify-lom?":
+            smallest, largest = maxima(model, query)
+            return {"som": smallest, "mom": (smallest + largest) / 2, "lom": largest}[query.kind[-4:-1]]
         case "bnp?":
             shape = base.theory.fuzzy_sets.get(concept.name) if isinstance(concept, c.Name) else None
             if not isinstance(shape, t.Shape) or shape.kind != "triangular":

@@ -109,7 +109,8 @@ def interruptions(kinds: Ints, host: int, inside: list[str], activities: list[st
     """Pairs of runs of the host, between which there is only idle time and activities that may be inside it."""
     allowed = np.array([not index or name in inside for index, name in enumerate(activities)] + [False])
     barriers, own = np.cumsum(~allowed[kinds]), np.flatnonzero(kinds == host)
-    return np.column_stack([own[:-1], own[1:]])[barriers[own[1:] - 1] == barriers[own[:-1]]]
+    pairs: Ints = np.column_stack([own[:-1], own[1:]])[barriers[own[1:] - 1] == barriers[own[:-1]]]
+    return pairs
 
 
 def _bridged(path: Ints, instances: Instances) -> Ints:

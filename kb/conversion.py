@@ -1,0 +1,72 @@
+"""Converts between rule and ontology syntaxes."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from rdflib import OWL, RDF, Graph
+
+from kb.files import write_whole
+from kb.ontology.documents import read_document
+from kb.ontology.fuzzy_owl_writer import fuzzy_owl
+from kb.ontology.loading import CATALOG, load_workspace
+from kb.ontology.names import Names
+from kb.ontology.terms import BASE, local_name, slug
+from kb.rule_files import is_fuzzydl, read_rules
+from kb.workspace import Workspace
+from perception.errors import InputError, Place
+from reasoning.language.writer import theory_text
+
+SYNTAXES = {".owl": "xml", ".rdf": "xml", ".ttl": "turtle", ".nt": "nt"}
+
+
+def convert(source: str | Path, target: str | Path) -> Path:
+    """Writes a new file, in the syntax of its ending: .fdl, .owl, .rdf, .ttl or .nt. No degree changes.
+
+    Rules written into a workspace import its ontology, and get a catalog by which Protégé finds that.
+    """
+    source, target = Path(source), Path(target)
+    if target.exists():
+        raise InputError("already exists, and is left as it is. Choose another name.", Place(str(target)))
+    if target.suffix.lower() == ".fdl":
+        return write_whole(target, theory_text(read_rules(source)))
+    rdf_syntax(target)
+    if not is_fuzzydl(source):
+        return write_graph(read_document(source).graph, target)
+    theory, iri, root = read_rules(source), f"{BASE}rules/{slug(target.stem)}", None
+    with suppress(InputError):
+        root = Workspace(target.parent).root
+    if root is None:
+        return write_graph(fuzzy_owl(theory, iri, {}), target)
+    ontology = load_workspace(root)
+    names = Names(ontology.graph)
+    kinds = {"concept": names.classes, "role": names.roles, "individual": names.individuals}
+    known = {
+        (kind, name): str(term)
+        for kind, terms in kinds.items()
+        for term, name in terms.items()
+        if name == local_name(term)
+    }
+    files = {
+        str(name): each.path for each in ontology.documents for name in each.graph.subjects(RDF.type, OWL.Ontology)
+    }
+    write_graph(fuzzy_owl(theory, iri, known, list(files)[:1]), target)
+    if not target.with_name(CATALOG).exists():
+        catalog = Element("catalog", prefer="public", xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog")
+        for name, path in files.items():
+            SubElement(catalog, "uri", name=name, uri=quote(Path(os.path.relpath(path, target.parent)).as_posix()))
+        indent(catalog)
+        write_whole(target.with_name(CATALOG), tostring(catalog))
+    return target
+
+
+def rdf_syntax(path: Path) -> str:
+    if path.suffix.lower() not in SYNTAXES:
+        raise InputError(f"cannot be written with this ending. Use one of {', '.join(SYNTAXES)}.", Place(str(path)))
+    return SYNTAXES[path.suffix.lower()]
+
+
+def write_graph(graph: Graph, path: Path) -> Path:
+    return write_whole(path, graph.serialize(format=rdf_syntax(path), encoding="utf-8"))

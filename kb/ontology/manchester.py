@@ -1,0 +1,138 @@
+"""The axioms of a graph, each as one line of Manchester syntax that is the same however the file was saved."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
+from rdflib.term import Node
+
+from kb.ontology.expressions import CARDINALITIES, literal_value
+from kb.ontology.names import STANDARD
+from kb.ontology.terms import local_name
+from reasoning.language.writer import number
+
+Triple = tuple[Node, Node, Node]
+KEYWORDS: dict[Node, str] = {
+    RDF.type: "Type", RDFS.subClassOf: "SubClassOf", RDFS.subPropertyOf: "SubPropertyOf", RDFS.domain: "Domain",
+    RDFS.range: "Range", OWL.disjointUnionOf: "DisjointUnionOf", OWL.propertyChainAxiom: "SubPropertyChain",
+}  # fmt: skip
+SYMMETRIC: dict[Node, str] = {
+    OWL.equivalentClass: "EquivalentTo", OWL.equivalentProperty: "EquivalentTo", OWL.disjointWith: "DisjointWith",
+    OWL.propertyDisjointWith: "DisjointWith", OWL.inverseOf: "InverseOf", OWL.sameAs: "SameAs",
+    OWL.differentFrom: "DifferentFrom",
+}  # fmt: skip
+PAIRWISE: dict[Node | None, Node] = {
+    OWL.AllDisjointClasses: OWL.disjointWith, OWL.AllDisjointProperties: OWL.propertyDisjointWith,
+    OWL.AllDifferent: OWL.differentFrom,
+}  # fmt: skip
+QUANTIFIERS: dict[Node, str] = {OWL.someValuesFrom: "some", OWL.allValuesFrom: "only", OWL.hasValue: "value"}
+FACETS: dict[Node, str] = {XSD.minInclusive: ">=", XSD.minExclusive: ">", XSD.maxInclusive: "<=", XSD.maxExclusive: "<"}
+DECLARATIONS = (
+    OWL.Class,
+    OWL.ObjectProperty,
+    OWL.DatatypeProperty,
+    OWL.AnnotationProperty,
+    OWL.NamedIndividual,
+    RDFS.Datatype,
+    OWL.Ontology,
+)
+
+
+class Axiom(NamedTuple):
+    """A triple, with the triples that describe its nameless nodes. A nameless axiom has no predicate or value."""
+
+    subject: Node
+    predicate: Node | None
+    value: Node | None
+    triples: list[Triple]
+
+    @property
+    def declares(self) -> bool:
+        return self.predicate == RDF.type and self.value in DECLARATIONS
+
+    @property
+    def terms(self) -> set[Node]:
+        used = {term for triple in self.triples for term in triple}
+        return {term for term in used if isinstance(term, URIRef) and not str(term).startswith((*STANDARD, str(XSD)))}
+
+
+def axioms(graph: Graph) -> Iterator[Axiom]:
+    """Groups of disjoint or different terms come as pairs, since syntaxes and editors group them differently."""
+
+    def describing(*nodes: Node) -> list[Triple]:
+        found, waiting = [], [node for node in nodes if isinstance(node, BNode)]
+        for node in waiting:
+            for predicate, value in graph.predicate_objects(node):
+                if predicate not in general:
+                    found.append((node, predicate, value))
+                    waiting += [value] if isinstance(value, BNode) and value not in waiting else []
+        return found
+
+    general = {RDFS.subClassOf, OWL.equivalentClass, OWL.disjointWith}
+    values = set(graph.objects())
+    for subject in graph.subjects(unique=True):
+        said = list(graph.predicate_objects(subject))
+        stated = [pair for pair in said if isinstance(subject, URIRef) or pair[0] in general]
+        yield from (Axiom(subject, *pair, [(subject, *pair), *describing(subject, pair[1])]) for pair in stated)
+        if not stated and subject not in values:
+            members = graph.value(subject, OWL.members) or graph.value(subject, OWL.distinctMembers)
+            if members and (pairwise := PAIRWISE.get(graph.value(subject, RDF.type))):
+                for a, b in combinations(graph.items(members), 2):
+                    yield Axiom(a, pairwise, b, [(a, pairwise, b), *describing(a, b)])
+            else:
+                yield Axiom(subject, None, None, describing(subject))
+
+
+def manchester(axiom: Axiom, graph: Graph, name: Callable[[Node], str] = local_name) -> str:
+    def text(node: Node, within: tuple[Node, ...] = ()) -> str:
+        if isinstance(node, Literal):
+            if isinstance(value := literal_value(node), float):
+                return number(value)
+            return f'"{" ".join(value.split())}"' + (f"@{node.language}" if node.language else "")
+        if not isinstance(node, BNode) or node in within or len(within) > 60:
+            return "…" if isinstance(node, BNode) else name(node)
+
+        def inner(part: Node) -> str:
+            shown = text(part, (*within, node))
+            return f"({shown})" if isinstance(part, BNode) and shown[0] not in "{[" else shown
+
+        said = dict(graph.predicate_objects(node))
+        for predicate, joiner in ((OWL.intersectionOf, " and "), (OWL.unionOf, " or "), (OWL.oneOf, ", ")):
+            if predicate in said:
+                listed = joiner.join(sorted(map(inner, graph.items(said[predicate]))))
+                return f"{{{listed}}}" if predicate == OWL.oneOf else listed
+        for predicate, word in (
+            (OWL.complementOf, "not"),
+            (OWL.datatypeComplementOf, "not"),
+            (OWL.inverseOf, "inverse"),
+        ):
+            if predicate in said:
+                return f"{word} {inner(said[predicate])}"
+        if OWL.onDatatype in said and OWL.withRestrictions in said:
+            facets = [
+                pair for each in graph.items(said[OWL.withRestrictions]) for pair in graph.predicate_objects(each)
+            ]
+            return f"{inner(said[OWL.onDatatype])}[{', '.join(sorted(f'{FACETS.get(f, name(f))} {inner(v)}' for f, v in facets))}]"
+        for predicate, word in (
+            {**QUANTIFIERS, **CARDINALITIES, OWL.hasSelf: "Self"}.items() if OWL.onProperty in said else ()
+        ):
+            if predicate in said:
+                parts = [
+                    said[each]
+                    for each in (predicate, OWL.onClass, OWL.onDataRange)
+                    if said.get(each, OWL.Thing) != OWL.Thing or each == predicate
+                ]
+                return " ".join([inner(said[OWL.onProperty]), word, *map(inner, parts * (word != "Self"))])
+        if RDF.first in said:
+            return ", ".join(map(inner, graph.items(node)))
+        return f"[{'; '.join(sorted(f'{name(p)} {inner(v)}' for p, v in graph.predicate_objects(node)))}]"
+
+    subject, predicate, value, _ = axiom
+    if predicate is None or value is None:
+        return text(subject)
+    sides = [subject, value]
+    if predicate in SYMMETRIC:
+        sides.sort(key=lambda side: (isinstance(side, BNode), text(side)))
+    right = ", ".join(sorted(map(text, graph.items(value)))) if predicate == OWL.disjointUnionOf else text(sides[1])
+    return f"{text(sides[0])} {(KEYWORDS | SYMMETRIC).get(predicate) or name(predicate)} {right}"
