@@ -55,7 +55,7 @@ def measure(files, actor):
         truth, cut = at(moments, labels, "Idle"), datetime.fromtimestamp(moments[held] - 30, UTC)
 
         def train():
-            x = forest.features(home.events.stream, moments)
+            x = forest.features(home.stream, moments)
             return forest.fit(x[:held], truth[:held].astype(str)), x
 
         def timeline(model=None):

@@ -17,9 +17,7 @@ with tempfile.TemporaryDirectory() as folder:
     workspace.ingest(data() / HOMES["hh101"][0])
     home, labels, moments = labelled(workspace)
     held = 10 * 1440
-    trees = forest.fit(
-        forest.features(home.events.stream, moments[:held]), at(moments[:held], labels, "Idle").astype(str)
-    )
+    trees = forest.fit(forest.features(home.stream, moments[:held]), at(moments[:held], labels, "Idle").astype(str))
     workspace.learn(end="2012-08-20")
     days = home.readings.select("time", sensor="source", value="word")
     pl.concat(days.with_columns(pl.col("time") + pl.duration(days=15 * n)) for n in range(1, 24)).write_csv(
@@ -28,7 +26,7 @@ with tempfile.TemporaryDirectory() as folder:
     workspace.ingest(Path(folder, "year.csv"))
 
     (loaded,) = workspace.recognise().recognitions
-    stream, minutes = loaded.home.events.stream, moments[0] + 60 * np.arange(360 * 1440)
+    stream, minutes = loaded.home.stream, moments[0] + 60 * np.arange(360 * 1440)
     print(f"{len(stream.time):,} events, {len(minutes):,} minutes")
     theirs = best(lambda: trees.predict(forest.features(stream, minutes)), 2)
 

@@ -50,7 +50,7 @@ class Difference:
 
 
 def diff(before: str | Path, after: str | Path | None = None, *, workspace: Workspace | None = None) -> Difference:
-    """Compares two files or model folders; in a workspace, also two git revisions, or one with the files as they are."""
+    """Compares two files or model folders; in a workspace, also two git revisions, or one with the present."""
     paths = [Path(each) for each in (before, after) if each is not None and Path(each).exists()]
     if len(paths) == 2:
         rules = any(path.is_dir() or is_fuzzydl(path) for path in paths)

@@ -103,9 +103,9 @@ def _folds(resident: Resident, split: str, fixed: Model | None, training: Traini
         raise InputError(f"{split} is no split. Choose from {', '.join(SPLITS)}.")
     if split == "subject" and len(resident.subjects) < 2:
         raise InputError(
-            "--split subject needs labels with an actor column, from people who take turns. Use --split day."
+            "--split subject needs people who take turns, not one person or residents together. Use --split day."
         )
-    if split != "subject" and len(days) < 2:
+    if split != "subject" and len(days) < 2 and not fixed:
         raise InputError("the labels cover one day only, so none can be held out. Label another day.")
     first_held = min(round(TRAINING_SHARE * len(days)), len(days) - 1)
     splits: dict[str, list[Any]] = {

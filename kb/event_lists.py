@@ -52,7 +52,9 @@ def _add_home(graph: Graph, recognition: Recognition, names: Names) -> None:
     base, instant = f"{BASE}homes/{home.name}/", pl.Datetime("us", "UTC")
     for recording, windows, (path, _) in recognition.stretches:
         shown = np.flatnonzero((windows.start < last) & (windows.end > first) & (path >= 0))
-        stream, offset = recording.stream, int(np.searchsorted(home.events.stream.time, recording.start))
+        stream = recording.stream
+        # Events are numbered through the whole home, so that two exports agree.
+        offset = int(np.searchsorted(home.stream.time, recording.end)) - len(stream.time)
         bounds = np.searchsorted(stream.time, [windows.start[shown], windows.end[shown]]).T
         if len(shown) + np.diff(bounds).sum() > MOST_INDIVIDUALS:
             raise InputError(
@@ -63,7 +65,7 @@ def _add_home(graph: Graph, recognition: Recognition, names: Names) -> None:
             {State.ON.value: str(VALUES.Activated), State.OFF.value: str(VALUES.Deactivated)}, default=str(KERNEL.Event)
         )
         ended = pl.col("end").is_not_null() & pl.Series(stream.state[events] == State.OFF)
-        rows = readings.rows[home.events.rows[events + offset]].with_columns(
+        rows = readings.rows[stream.row[events]].with_columns(
             pl.when(ended).then(pl.lit("off")).otherwise("word").alias("word"),
             pl.when(~ended).then("number"),
             news.alias("class"),

@@ -127,9 +127,8 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
 
 def _observation(recognition: Recognition, recording: Recording, event: int) -> Observation:
     home = recognition.home
-    stream, rows = home.events
-    event += int(np.searchsorted(stream.time, recording.start))
-    row = home.readings.row(int(rows[event]), named=True)
+    stream = recording.stream
+    row = home.readings.row(int(stream.row[event]), named=True)
     ended = row["end"] is not None and stream.state[event] == State.OFF
     value = "off" if ended else row["word"] or f"{row['number']:g}"
     source = f"{Path(row['file']).name}:{row['line']}"

@@ -96,7 +96,12 @@ class Model:
     def recogniser(self, vocabulary: Vocabulary) -> RuleRecogniser:
         # Learned weights share one scale, which a class defined elsewhere does not.
         alone = self.description.learned is not None
-        return RuleRecogniser(vocabulary.domain, vocabulary.resolved(self.rules), alone)
+        recogniser = RuleRecogniser(vocabulary.domain, vocabulary.resolved(self.rules), alone)
+        habits, known = self.description.decoder.activities, {*vocabulary.classes, *recogniser.rules}
+        for name in {*habits, *(guest for habit in habits.values() for guest in habit.inside)} - known:
+            hint = suggestion(name, recogniser.activities) or " Remove its settings."
+            raise InputError(f"{name} is no activity.{hint}", Place(str(self.folder / DESCRIPTION)))
+        return recogniser
 
 
 def check_method(method: str) -> None:
@@ -123,5 +128,8 @@ def chosen(models: Sequence[Model], settings: Settings, home: str, method: str, 
     if name := name or settings.model:
         return [named(models, name)]
     learned = [(each, model) for model in models if (each := model.description.learned) and each.home == home]
-    latest = {each.actor: model for each, model in sorted(learned, key=lambda pair: pair[0].number)}
+    # Of a model and a copy such as learned-1-old, the shorter name is the original.
+    latest = {
+        each.actor: model for each, model in sorted(learned, key=lambda pair: (pair[0].number, -len(pair[1].name)))
+    }
     return list(latest.values()) or [named(models, settings.starter)]

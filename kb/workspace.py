@@ -86,6 +86,11 @@ class Workspace:
             if home is not None and home not in manifest.homes:
                 hint = suggestion(home, manifest.homes) or f" The homes are: {', '.join(manifest.homes) or 'none yet'}."
                 raise InputError(f"{home} is no home of this workspace.{hint}")
+            for unknown in (
+                {each.home for each in settings.exclude if each.home} - set(manifest.homes) if manifest.homes else ()
+            ):
+                message = f"time is excluded for {unknown}, which is no home.{suggestion(unknown, manifest.homes)}"
+                raise InputError(message, Place(str(self.root / "kb.toml")))
             sources = [(entry.home, source) for entry in manifest.files for source in entry.sources]
             vocabulary = load_vocabulary(self.root).knowing(sources)
             entries = {name: manifest.of(name) for name in manifest.homes if home in (None, name)}
@@ -180,6 +185,8 @@ class Workspace:
         if not homes:
             raise InputError("there are no readings yet. Add some with kb ingest FILE.")
         within = span(start, end, settings.timezone)
+        if not any(each.start < within[1] and within[0] < each.end for own in homes for each in own.recordings):
+            raise InputError("there is no data in that time. Widen --from and --to.")
         pairs = [(each, own) for each in homes for own in chosen(models, settings, each.name, method, model)]
         return Timeline([Recognition(*pair, within) for pair in pairs])
 
@@ -207,7 +214,13 @@ class Workspace:
         from kb.event_lists import event_lists
         from kb.ontology.loading import load_workspace
 
-        return write_graph(event_lists(load_workspace(self.root), timeline), Path(output))
+        return write_graph(event_lists(load_workspace(self.root), timeline), self.output(output))
+
+    def output(self, path: str | Path) -> Path:
+        """The path, if writing a result there would destroy none of the workspace and no ingested file."""
+        from kb.outputs import checked_output
+
+        return checked_output(Path(path), workspace=self)
 
     def report(
         self, output: str | Path | None = None, *, day_start: str = "00:00", start: Moment | None = None,
@@ -217,5 +230,5 @@ class Workspace:
         from kb.report.page import page
 
         timeline = self.recognise(start=start, end=end, home=home, method=method, model=model)
-        path = Path(output) if output else inside(private_folder(self.root, "build"), "report.html")
+        path = self.output(output) if output else inside(private_folder(self.root, "build"), "report.html")
         return write_whole(path, page(self.root, timeline, day_start))

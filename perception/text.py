@@ -28,7 +28,9 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
         raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}.", place) from None
     if len(raw) > limit:
         raise too_large
-    text = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    readings = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    # Bytes that are valid UTF-8 are that, however odd their language looks.
+    text = max(readings, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
     if text is None:
         raise InputError("not a text file. Save it as UTF-8 text; save a spreadsheet as CSV.", place)
     return str(text).replace("\r\n", "\n").replace("\r", "\n")

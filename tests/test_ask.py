@@ -97,3 +97,24 @@ def test_the_cad120_rules_with_an_abox(data, write, run):
 def test_exit_codes(write, run):
     assert run("ask", write("(instance a *bottom*) (sat?)", "a.fdl"))[:2] == (1, "(sat?)  inconsistent\n")
     assert run("ask", write("(instance a (or A B)) (sat?)", "a.fdl")).code == 2
+
+
+MAMDANI = """
+(define-fuzzy-logic zadeh) (range level *real* 0 10) (range fan *real* 0 100) (instance room (= level 4))
+(define-fuzzy-concept Low left-shoulder(0, 10, 0, 10)) (define-fuzzy-concept High right-shoulder(0, 10, 0, 10))
+(define-fuzzy-concept Slow triangular(0, 100, 0, 21, 70)) (define-fuzzy-concept Fast triangular(0, 100, 30, 80, 100))
+(define-concept Rules (or (and (some level Low) (some fan Slow)) (and (some level High) (some fan Fast))))
+(define-concept Both (and (some fan Slow) (some fan Fast)))
+"""
+
+
+def test_defuzzification_by_hand():
+    # The first rule wins at 0.6, where Slow runs from 0.6 × 21 to 70 − 0.6 × 49.
+    assert [answer(MAMDANI + f"(defuzzify-{kind}? Rules room fan)") for kind in ("som", "mom", "lom")] == [
+        12.6,
+        26.6,
+        40.6,
+    ]
+    assert answer(MAMDANI + "(defuzzify-mom? Both room fan)") == pytest.approx((70 * 50 + 30 * 49) / 99, abs=1e-5)
+    with pytest.raises(Refusal, match="not settled by known values"):
+        answer(MAMDANI + "(defuzzify-mom? Rules elsewhere fan)")

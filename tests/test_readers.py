@@ -47,6 +47,8 @@ def test_date_spellings(write, spelling):
         "Date;Time;Sensor;Value;\n25.03.2024;14:05;Küche;on;\n25.03.2024;14:06;Küche;off;",
         "time,Küche\n2024-03-25 14:05:00,on\n2024-03-25 14:05:30,on\n2024-03-25 14:06:00,off",
         CLEAN.partition("\n")[2],
+        CLEAN.replace("value", "event"),
+        CLEAN.replace("time,", "date,timestamp,").replace("\n2", "\n2024-03-25,2"),
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -67,6 +69,10 @@ def test_windows_encodings(write, encoding):
         ('time,sensor,value\n\n2024-01-02 10:00,"a,on\n', ":3: a quotation mark is not closed"),
         ("when,what,how\n2024-01-02 10:00,a,on", ":1: cannot tell what the columns when, what, how hold"),
         ("time,sensor,value\n1.71137E+12,a,on", ":2: no date and time"),
+        ("time,sensor,note\n2024-01-02 10:00,a,broken", "cannot tell what the columns"),
+        ("start,duration,activity\n2024-01-02 10:00,60,a", "gives durations"),
+        ("home,time,sensor,value\nA,2024-01-02 10:00,a,on\nB,2024-01-02 10:00,a,on", ":3: holds several homes"),
+        ("time;sensor;value\n2024-01-02 10:00;a;1.250,5", "thousands separator"),
         ("time,sensor,value", "no rows under the header"),
         ("", "no table or known log"),
     ],
@@ -158,3 +164,30 @@ def test_real_files(data, file, readings, sensors, labels, refused):
     log = read_log(data / file, Options())
     assert (log.readings.height, log.sensors.height, log.labels["activity"].n_unique()) == (readings, sensors, labels)
     assert log.refused["line"].to_list() == refused
+
+
+@pytest.mark.parametrize(
+    ("text", "minutes"),
+    [
+        ("date,start,end,activity\n2024-03-30,23:00,07:00,Даза Гобову", [420]),  # Clocks go forward that night.
+        (
+            "start,end,activity,source\n2024-03-13 10:00,2024-03-13 11:00,a,diary\n2024-03-13 18:00,2024-03-13 18:30,a,diary",
+            [60, 30],
+        ),
+        (
+            "start,end,activity\n2024-10-27 02:00,2024-10-27 02:40,a\n2024-10-27 02:10,2024-10-27 02:11,a\n2024-10-27 02:50,2024-10-27 02:10,a",
+            [40, 1, 20],
+        ),
+        ("time,bed,activity\n" + "".join(f"2024-03-1{day} 08:0{n},1,a\n" for day in (3, 4) for n in range(3)), [3, 3]),
+    ],
+)
+def test_labels_last_as_long_as_they_say(write, text, minutes):
+    labels = read_log(write(text), MADRID).labels
+    assert (labels["end"] - labels["time"]).dt.total_minutes().to_list() == minutes
+    assert labels["activity"][0] in text
+
+
+def test_the_repeated_hour_in_a_file_with_the_newest_row_first(write):
+    times = ["03:10", "02:30", "02:10", "02:50", "02:20", "01:50"]
+    log = read_log(write("time,sensor\n" + "".join(f"2024-10-27 {time},a\n" for time in times)), MADRID)
+    assert log.readings["time"].is_sorted(descending=True)

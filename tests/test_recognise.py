@@ -50,12 +50,12 @@ def test_overlapping_intervals_are_united(workspace, write):
     assert [each[:2] for each in rows(workspace.recognise())] == [("02 01:00", "02 05:00")]
 
 
-def test_no_state_crosses_a_long_silence_or_excluded_time(night, write, run):
+def test_long_silences_and_excluded_time_are_gaps(night, write, run):
     night.ingest(write("time,sensor,value\n2024-03-02 09:00,bed,on\n2024-03-20 09:00,bed,off\n", "later.csv"))
     with (night.root / "kb.toml").open("a") as settings:
         settings.write("[[exclude]]\nstart = 2024-03-02T01:00:00\nend = 2024-03-02T02:00:00\n")
     timeline = night.recognise()
-    assert rows(timeline)[0] == ("01 22:00", "02 01:00", "Sleeping")
+    assert rows(timeline)[:2] == [("01 22:00", "02 01:00", "Sleeping"), ("02 02:00", "02 07:00", "Sleeping")]
     assert timeline.instances["end"].max().day == 2
     assert [f"{time:%d %H:%M}" for gap in timeline.gaps.rows() for time in gap] == [
         "02 01:00",
@@ -142,6 +142,9 @@ def test_a_formula_in_a_label_stays_text(night, write, run):
         (["ingest", "missing.csv"], "no such file"),
         (["init", "."], "already exists"),
         (["init", "new", "--tz", "Europe/Madird"], "Did you mean Europe/Madrid?"),
+        (["recognise", "-o", "data/manifest.json"], "is left as it is"),
+        (["report", "-o", "../log.csv"], "is left as it is"),
+        (["recognise", "--from", "2030-01-01"], "no data in that time"),
         (["forget"], "say what to forget"),
     ],
 )

@@ -62,6 +62,7 @@ def random_stream(random, size=45):
         column(lambda: random.choice([State.ON, State.OFF] * 3 + [State.NONE]), np.int8),
         column(lambda: random.choice([1, 1, 0.25, 0.5, 0.875]), float),
         column(lambda: random.choice([np.nan, np.nan, 2, 5]), float),
+        np.arange(size),
     )
 
 

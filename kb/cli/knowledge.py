@@ -28,11 +28,12 @@ def validate(
 ) -> None:
     """Check ontologies, rules and data, with SHACL and lints."""
     from kb.files import write_whole
+    from kb.outputs import checked_output
 
     with working("Validating"):
         found = kb.validate(*files, shapes=shapes or []) if files else kb.Workspace().validate(shapes=shapes or [])
     if output:
-        write_whole(output, found.turtle())
+        write_whole(checked_output(output, *files or [], *shapes or []), found.turtle())
     if json:
         say_json({"conforms": found.conforms, "results": found.results, "notes": found.notes})
     else:
@@ -100,12 +101,14 @@ def reason(
     """Check consistency with HermiT, explain what is unsatisfiable, and write the inferences."""
     from kb.conversion import write_graph
     from kb.files import private_folder
+    from kb.outputs import checked_output
 
     with working("Reasoning"):
         found = kb.reason(file) if file else kb.Workspace().reason()
     output = output or (None if file else private_folder(kb.Workspace().root, "build") / "inferred.owl")
     if output and found.consistent:
-        note(f"Wrote the inferences to {write_graph(found.inferences, output)}.")
+        write_graph(found.inferences, checked_output(output, *filter(None, [file])))
+        note(f"Wrote the inferences to {output}.")
     if json:
         say_json({name: value for name, value in vars(found).items() if name != "inferences"})
     else:

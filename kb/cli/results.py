@@ -66,7 +66,7 @@ def recognise(
         hours = (pl.col("end") - pl.col("start")).dt.total_seconds().sum() / 3600
         totals = table.group_by("activity").agg(pl.len(), hours).sort("activity").rows()
         say(aligned([["activity", "instances", "hours"], *([name, f"{n:,}", f"{h:,.1f}"] for name, n, h in totals)]))
-    _deliver(table, output, timeline, json)
+    _deliver(table, output and workspace.output(output), timeline, json)
     for first, last in missing.select("start", "end").head(3).rows():
         note(f"No data from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}; that time is not idle.")
     if missing.height and not gaps:
@@ -185,4 +185,4 @@ def export(
         table = timeline.daily(day_start)
     if json:
         say_json(json_rows(table))
-    return _deliver(table, output, timeline, json)
+    return _deliver(table, output and workspace.output(output), timeline, json)

@@ -1,9 +1,8 @@
 """One home's stored rows, read through the ontology: states, recordings and bound labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,11 +16,6 @@ from reasoning import spans
 from reasoning.engine.interpretation import Floats, Ints
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording
-
-
-class Events(NamedTuple):
-    stream: Stream
-    rows: Ints  # For each event, the reading that it comes from.
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,7 @@ class Home:
         return list(dict.fromkeys(source for entry in self.entries for source in entry.sources))
 
     @cached_property
-    def events(self) -> Events:
+    def stream(self) -> Stream:
         """An interval is two events. Overlapping intervals of one sensor are united."""
         sensors = [self.vocabulary.sensor(self.name, source) for source in self.sources]
         source = self.readings["source"].cast(pl.Enum(self.sources)).to_physical().to_numpy().astype(np.intp)
@@ -59,8 +53,7 @@ class Home:
         if not rows["time"].is_sorted():
             rows = rows.sort("time", maintain_order=True)
         # Writable, or numba would compile each kernel again for read-only arrays.
-        columns = (rows[name].to_numpy(writable=True) for name in ("time", "sensor", "state", "certainty", "value"))
-        return Events(Stream(*columns), rows["row"].to_numpy())
+        return Stream(*(rows[each.name].to_numpy(writable=True) for each in fields(Stream)))
 
     @cached_property
     def excluded(self) -> list[tuple[int, int]]:
@@ -70,15 +63,21 @@ class Home:
     @cached_property
     def recordings(self) -> list[Recording]:
         """Unbroken stretches of data: those that the files observe, cut at long silences and at exclusions."""
-        stream = self.events.stream
+        stream = self.stream
         observed = spans.united([each for entry in self.entries for each in entry.observes])
         silences = np.flatnonzero(np.diff(stream.time) > self.settings.longest_silence_hours * spans.HOUR) + 1
         cuts = np.unique([0, *silences, *np.searchsorted(stream.time, observed.ravel()), len(stream.time)])
         heard = [(stream.time[first], stream.time[last - 1] + 1) for first, last in pairwise(cuts)]
-        return [
-            Recording(stream[slice(*np.searchsorted(stream.time, (start, end)))], start, end, self.zone)
-            for start, end in spans.without(heard, self.excluded).tolist()
-        ]
+        found = []
+        for began, ended in heard:
+            for start, end in spans.without([began, ended], self.excluded).tolist():
+                origin, first, last = np.searchsorted(stream.time, (began, start, end))
+                # After excluded time, a sensor is still in the state that it last reported.
+                latest = first - 1 - np.unique(stream.sensor[origin:first][::-1], return_index=True)[1]
+                carried = np.sort(latest[np.isin(stream.state[latest], (State.ON, State.UNAVAILABLE))])
+                own = np.r_[carried, first:last] if len(carried) else slice(first, last)
+                found.append(Recording(stream[own], start, end, self.zone))
+        return found
 
     @cached_property
     def bound_labels(self) -> pl.DataFrame:

@@ -44,8 +44,10 @@ def residents(homes: list[Home], span: tuple[int, int], actor: str | None) -> li
             if actor in (None, name) and len(labels.start):
                 found.append(Resident(home, name, labels, {} if actor else turns))
     if not found:
-        whose = f" of {actor}" if actor else ""
-        raise InputError(f"there are no labels{whose} with readings in that time. Ingest a start,end,activity file.")
+        actors = sorted({name for home in homes for entry in home.entries for name in entry.actors})
+        if actor and actor not in actors:
+            raise InputError(f"no label is of {actor}. The actors are: {', '.join(actors) or 'none'}.")
+        raise InputError("no labels and readings share that time. Ingest a sensor log and a start,end,activity file.")
     return found
 
 

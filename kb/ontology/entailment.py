@@ -12,7 +12,7 @@ from kb.ontology.loading import Ontology, load
 from kb.ontology.manchester import Axiom, Triple, axioms, manchester
 from kb.ontology.terms import BASE, local_name
 
-BATCH = 12  # Sets of axioms that one start of the reasoner checks.
+BATCH = 24  # Sets of axioms that one start of the reasoner checks.
 MOST_EXPLAINED = 10
 WITNESS = URIRef(f"{BASE}inferred#witness")
 
@@ -65,7 +65,7 @@ def reason_on(ontology: Ontology) -> Reasoning:
         ]
 
     whole = [*declarations, *(triple for each in logical for triple in each.triples)]
-    if not hermit.consistent([whole])[0]:
+    if not hermit.count_consistent([whole]):
         # A clash needs an individual, and those that the user's own file describes are the likeliest.
         seeds = set(ontology.documents[0].graph.subjects()) or set(graph.subjects(RDF.type, OWL.NamedIndividual))
         return Reasoning(False, explained(_conflict(_nearest_first(logical, seeds), declarations)))
@@ -112,9 +112,8 @@ def _conflict(candidates: list[Axiom], given: list[Triple]) -> list[Axiom]:
             trials = [
                 [triple for each in (*needed, *candidates[:length]) for triple in each.triples] for length in lengths
             ]
-            answers = hermit.consistent([_declared(given, triples) for triples in trials])
-            safe = max((length for length, fine in zip(lengths, answers, strict=True) if fine), default=safe)
-            clashing = min((length for length in lengths if length > safe), default=clashing)
+            fine = hermit.count_consistent([_declared(given, triples) for triples in trials])
+            safe, clashing = [safe, *lengths, clashing][fine : fine + 2]
         if clashing == 0:
             return needed[::-1]
         needed.append(candidates[clashing - 1])

@@ -1,9 +1,11 @@
 """Reads Fuzzy OWL 2: OWL whose fuzzyLabel annotations hold the logic, shapes, weighted concepts and degrees."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element, ParseError, fromstring
+from xml.sax.saxutils import quoteattr
 
 from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph
 from rdflib.term import Node
@@ -65,6 +67,8 @@ def read_fuzzy_owl(document: Document) -> t.Theory:
 
 
 def _content(text: str) -> Element:
+    # The Protégé plug-in may write a name as an IRI in brackets, which is not XML.
+    text = re.sub(r'"<([^<>"]*)>"', lambda iri: quoteattr(local_name(iri[1])), text)
     try:
         if "<!" not in text and len(root := fromstring(text.strip())):
             return root[0]
@@ -97,9 +101,8 @@ def _numbers(element: Element, *attributes: str, unit: bool = False) -> tuple[fl
             return tuple(map(float, texts))
     except ValueError:
         pass
-    raise InputError(
-        f"{', '.join(attributes) or 'each Weight'} of a fuzzyLabel must be a number{' from 0 to 1' * unit}, with a decimal point."
-    )
+    wanted = "a number from 0 to 1" if unit else "a number"
+    raise InputError(f"{', '.join(attributes) or 'each Weight'} of a fuzzyLabel must be {wanted}, as in 0.5.")
 
 
 def _labelled(element: Element, name: c.Name, bounds: tuple[float, ...], place: Place) -> t.Statement:

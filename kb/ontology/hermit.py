@@ -16,9 +16,9 @@ from perception.errors import InputError
 TIME_LIMIT = 300
 
 
-def consistent(ontologies: Sequence[Iterable[Triple]]) -> list[bool]:
-    """Starting Java takes longer than a small check, so one run checks them all."""
-    return [not denied for denied in re.findall(r"is (not )?satisfiable", _run(["--consistency"], ontologies))]
+def count_consistent(ontologies: Sequence[Iterable[Triple]]) -> int:
+    """How many come before the first inconsistent one. Starting Java takes longer than a check, so one run does all."""
+    return _run(["--consistency"], ontologies).count("Thing is satisfiable")
 
 
 def classify(ontology: Iterable[Triple]) -> Graph:
@@ -60,7 +60,7 @@ def _run(options: list[str], ontologies: Sequence[Iterable[Triple]]) -> str:
             done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=TIME_LIMIT, check=False)
         except subprocess.TimeoutExpired:
             raise InputError(f"HermiT did not finish in {TIME_LIMIT} s. Reason on fewer individuals.") from None
-    if done.returncode or "It all went pear-shaped" in done.stderr:
+    if (done.returncode or "It all went pear-shaped" in done.stderr) and "InconsistentOntology" not in done.stderr:
         reason = re.sub(r"^.*?(Exception|shaped): ", "", done.stderr.strip()).partition("\n\tat ")[0][:400]
         raise InputError(f"HermiT cannot reason on this ontology: {reason}")
     return done.stdout

@@ -26,7 +26,12 @@ PAIRWISE: dict[Node | None, Node] = {
     OWL.AllDisjointClasses: OWL.disjointWith, OWL.AllDisjointProperties: OWL.propertyDisjointWith,
     OWL.AllDifferent: OWL.differentFrom,
 }  # fmt: skip
-QUANTIFIERS: dict[Node, str] = {OWL.someValuesFrom: "some", OWL.allValuesFrom: "only", OWL.hasValue: "value"}
+QUANTIFIERS: dict[Node, str] = {
+    OWL.someValuesFrom: "some",
+    OWL.allValuesFrom: "only",
+    OWL.hasValue: "value",
+    OWL.hasSelf: "Self",
+}
 FACETS: dict[Node, str] = {XSD.minInclusive: ">=", XSD.minExclusive: ">", XSD.maxInclusive: "<=", XSD.maxExclusive: "<"}
 DECLARATIONS = (
     OWL.Class,
@@ -61,7 +66,7 @@ def axioms(graph: Graph) -> Iterator[Axiom]:
     """Groups of disjoint or different terms come as pairs, since syntaxes and editors group them differently."""
 
     def describing(*nodes: Node) -> list[Triple]:
-        found, waiting = [], [node for node in nodes if isinstance(node, BNode)]
+        found, waiting = list[Triple](), [node for node in nodes if isinstance(node, BNode)]
         for node in waiting:
             for predicate, value in graph.predicate_objects(node):
                 if predicate not in general:
@@ -113,15 +118,13 @@ def manchester(axiom: Axiom, graph: Graph, name: Callable[[Node], str] = local_n
             facets = [
                 pair for each in graph.items(said[OWL.withRestrictions]) for pair in graph.predicate_objects(each)
             ]
-            return f"{inner(said[OWL.onDatatype])}[{', '.join(sorted(f'{FACETS.get(f, name(f))} {inner(v)}' for f, v in facets))}]"
-        for predicate, word in (
-            {**QUANTIFIERS, **CARDINALITIES, OWL.hasSelf: "Self"}.items() if OWL.onProperty in said else ()
-        ):
-            if predicate in said:
+            limits = sorted(f"{FACETS.get(facet, name(facet))} {inner(limit)}" for facet, limit in facets)
+            return f"{inner(said[OWL.onDatatype])}[{', '.join(limits)}]"
+        for kind, word in (*QUANTIFIERS.items(), *CARDINALITIES.items()) if OWL.onProperty in said else ():
+            if kind in said:
                 parts = [
-                    said[each]
-                    for each in (predicate, OWL.onClass, OWL.onDataRange)
-                    if said.get(each, OWL.Thing) != OWL.Thing or each == predicate
+                    said[kind],
+                    *{said.get(each, OWL.Thing) for each in (OWL.onClass, OWL.onDataRange)} - {OWL.Thing},
                 ]
                 return " ".join([inner(said[OWL.onProperty]), word, *map(inner, parts * (word != "Self"))])
         if RDF.first in said:

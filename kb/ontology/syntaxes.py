@@ -5,13 +5,14 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import accumulate
+from itertools import accumulate, combinations
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
 import rdflib
-from rdflib import Graph
+from rdflib import OWL, RDF, RDFS, XSD, Graph
 from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax
 
@@ -47,13 +48,17 @@ def parse_graph(text: str, path: Path) -> Graph:
         if "<!ENTITY" in text:  # py-horned-owl reads no entities.
             ElementTree.register_namespace("", OWL_XML[1:].partition("}")[0])
             text = ElementTree.tostring(root, encoding="unicode")
+        # The OWL API writes the ontology's own IRI as an empty one, which py-horned-owl refuses too.
+        own = f"<IRI>{escape(root.get('ontologyIRI', ''))}</IRI>"
+        text = text.replace("<IRI></IRI>", own).replace("<IRI/>", own).replace("<IRI />", own)
         return _owl(text, "owx", "OWL/XML", path)
     if re.match(rf"{COMMENTS}(Prefix|Ontology)\s*\(", text):
         return _owl(text, "ofn", "functional syntax", path)
     if re.match(rf"{COMMENTS}(Prefix|Ontology):\s", text):
         return _owl(text, "omn", "Manchester syntax", path)
-    # The OWL API takes an undeclared empty prefix to mean the file itself.
-    return _rdf(f"@prefix : <#> . {text}", "turtle", path)
+    # The OWL API needs no declaration for these, and takes the empty prefix to mean the file itself.
+    implied = {"": "#", "owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
+    return _rdf("".join(f"@prefix {prefix}: <{space}> . " for prefix, space in implied.items()) + text, "turtle", path)
 
 
 def _well_formed(text: str, path: Path) -> ElementTree.Element:
@@ -101,6 +106,7 @@ def _rdf(text: str, syntax: str, path: Path) -> Graph:
 
 def _owl(text: str, syntax: Literal["owx", "ofn", "omn"], name: str, path: Path) -> Graph:
     import pyhornedowl
+    from pyhornedowl.model import DisjointClasses
 
     # Its parsers recurse on the machine's stack, where too deep a nesting would end the process.
     brackets = re.findall(r'"(?:[^"\\]|\\.)*+"|<[^>\s]*+>|([()])', text if syntax != "owx" else "")
@@ -114,6 +120,11 @@ def _owl(text: str, syntax: Literal["owx", "ofn", "omn"], name: str, path: Path)
         why = re.search(r'positives: \[([^\]]+)\]|Error\("((?:[^"\\]|\\.)+)"', str(error))
         reason = "cannot be read" if why is None else f"expected {why[1].replace(',', ' or')}" if why[1] else why[2]
         raise InputError(f"{name}: {reason}. {REMEDY}", Place(str(path), line)) from None
+    # It writes a group of disjoint classes as if only the first were disjoint with the others.
+    for group in (each.component for each in ontology.get_axioms()):
+        if isinstance(group, DisjointClasses):
+            for pair in combinations(group.first[1:], 2):
+                ontology.add_axiom(DisjointClasses(list(pair)))
     graph = _rdf(ontology.save_to_string("rdf"), "xml", path)
     for prefix, namespace in re.findall(r'Prefix(?:\(|:\s+| name=")([\w-]+)(?::=<|:\s+<|" IRI=")([^>"]+)', text):
         graph.bind(prefix, namespace)

@@ -1,5 +1,7 @@
 """Dates and times as people and programs write them, read as instants."""
 
+from datetime import timedelta
+
 import polars as pl
 
 from perception.errors import InputError, Place
@@ -15,14 +17,20 @@ SPELLED = (
     r"(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]+))?)?"
     r"\s?(?P<half>[ap])?\.?m?\.?\s?(?P<utc>z|utc|gmt)?(?:(?P<sign>[+-])(?P<east>[0-9]{2}):?(?P<and>[0-9]{2})?)?$"
 )
+JITTER = timedelta(minutes=1)  # Rows this far out of order do not mean that clocks went back.
 YEARS = (1971, 2200)
 SPREADSHEET_EPOCH = 25569  # 1970-01-01 as a spreadsheet's day number.
 
 
 def instants(cells: pl.Series, lines: pl.Series, options: Options, file: str) -> pl.DataFrame:
-    """Columns `instant`, in UTC; `problem`, where the instant is null; and `guessed`, for the repeated autumn hour."""
+    """Columns `instant`, in UTC, and `problem`, where that is null.
+
+    In the hour that clocks repeat, `early` and `late` differ, and `guessed` is set unless the rows' order told which.
+    """
     if cells.dtype == INSTANT:
-        return cells.to_frame("instant").with_columns(problem=pl.lit(None, pl.String), guessed=False)
+        return cells.to_frame("instant").with_columns(
+            problem=pl.lit(None, pl.String), guessed=False, early="instant", late="instant"
+        )
     frame = (
         _wall_clock(cells, lines, options.dates, file)
         if cells.dtype == pl.String
@@ -36,7 +44,8 @@ def instants(cells: pl.Series, lines: pl.Series, options: Options, file: str) ->
         instant=pl.coalesce("early", wall.dt.replace_time_zone("UTC").cast(INSTANT)), guessed=False
     )
     if (frame["early"] != frame["late"]).any():
-        frame = _repeated_hour(frame)
+        newest_first = frame.select((wall.diff() < pl.duration()).mean() > 0.5).item()
+        frame = _repeated_hour(frame.reverse()).reverse() if newest_first else _repeated_hour(frame)
     skipped = wall.is_not_null() & ~pl.col("zoned") & pl.col("early").is_null()
     problem = (
         pl.when(wall.is_null())
@@ -44,7 +53,7 @@ def instants(cells: pl.Series, lines: pl.Series, options: Options, file: str) ->
         .when(skipped)
         .then(pl.lit(f"clocks in {options.zone} skipped this time; give the logger's zone with --tz"))
     )
-    return frame.select(pl.when(~skipped).then("instant"), problem.alias("problem"), "guessed")
+    return frame.select(pl.when(~skipped).then("instant"), problem.alias("problem"), "guessed", "early", "late")
 
 
 def _in_zone(wall: pl.Expr, zone: str, ambiguous: str) -> pl.Expr:
@@ -55,9 +64,7 @@ def _in_zone(wall: pl.Expr, zone: str, ambiguous: str) -> pl.Expr:
 def _repeated_hour(frame: pl.DataFrame) -> pl.DataFrame:
     """When clocks go back, rows are in the second pass once the time has stepped back within that hour."""
     twice = (pl.col("early") != pl.col("late")).fill_null(False)
-    frame = frame.with_columns(
-        run=twice.rle_id(), back=twice & twice.shift(1) & (pl.col("wall").diff() < pl.duration())
-    )
+    frame = frame.with_columns(run=twice.rle_id(), back=twice & twice.shift(1) & (pl.col("wall").diff() < -JITTER))
     second = pl.col("back").fill_null(False).cum_sum().over("run") > 0
     return frame.with_columns(
         instant=pl.when(second).then("late").otherwise("instant"), guessed=twice & ~pl.col("back").any().over("run")

@@ -15,6 +15,7 @@ NAMES = {
     "activity": "activity, label, activity name, activity label, adl",
     "actor": "actor, resident, person, subject, inhabitant, habitant",
     "type": "type, sensor type, device class",
+    "home": "home, house, household",
     "object": "object",
     "room": "room, place, area, location",
 }
@@ -31,6 +32,8 @@ def by_name(header: list[str]) -> Columns:
     for field, aliases in NAMES.items():
         if index := [names.index(alias) for alias in aliases.split(", ") if alias in names][:1]:
             found[field] = index
+    if {"activity", "end", "sensor"} <= found.keys() and names[found["sensor"][0]] == "source":
+        del found["sensor"]  # In a list of labels, that is where they come from.
     for field, dates in (("time", ("start date", "date", "day")), ("end", ("end date", "date", "day"))):
         if index := [names.index(date) for date in dates if date in names][:1]:
             if field in found:

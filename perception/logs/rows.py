@@ -1,5 +1,7 @@
 """Turns rows of text under standard column names into typed readings and labels. Every format ends here."""
 
+from datetime import timedelta
+
 import polars as pl
 
 from perception.errors import InputError, Place
@@ -8,6 +10,8 @@ from perception.logs.log import LABELS, READINGS, REFUSED, SENSORS, Log, Options
 
 NUMBER = r"^[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?$"
 THOUSANDS = r"^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"
+GROUPED = r"^[-+]?[0-9]{1,3}([.,][0-9]{3})+[.,][0-9]+$"
+LONGEST_PAUSE = timedelta(hours=20)  # Within a run of events that name one activity.
 MAX_NAME = 200
 
 
@@ -19,7 +23,9 @@ def typed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
         optional = pl.lit(rows[column]).is_null() & pl.lit(column == "end" and "value" in rows)
         problems.append(pl.when(~optional).then(pl.lit(read["problem"])))
         rows = rows.with_columns(read["instant"].alias(column))
-        if read["guessed"].any():
+        if column == "end":
+            rows = rows.with_columns(end=_after_start(read, "same_date" in rows, options.zone))
+        elif read["guessed"].any():
             line = rows["line"].filter(read["guessed"])[0]
             log.notes.append(f"line {line} is in the hour that clocks repeat; it is read as the first of the two.")
     if "end" in rows:
@@ -41,6 +47,19 @@ def typed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
     return rows.filter(pl.col("reason").is_null()).drop("reason")
 
 
+def _after_start(read: pl.DataFrame, same_date: bool, zone: str) -> pl.Expr:
+    """Of the instants that an end could mean, the first that is not before the start."""
+    start, early = pl.col("time"), pl.coalesce(pl.lit(read["early"]), "end")
+    end = pl.when(early < start).then(pl.coalesce(pl.lit(read["late"]), "end")).otherwise(early)
+    if not same_date:
+        return end
+    # A diary gives one date for a night, and its end is on the next.
+    morning = (end.dt.convert_time_zone(zone).dt.replace_time_zone(None) + pl.duration(days=1)).dt.replace_time_zone(
+        zone, ambiguous="earliest", non_existent="null"
+    )
+    return pl.when(end < start).then(pl.coalesce(morning.dt.convert_time_zone("UTC"), end)).otherwise(end)
+
+
 def refuse(log: Log, rows: pl.DataFrame) -> None:
     log.refused = pl.concat([log.refused, shaped(rows, REFUSED)]).unique(maintain_order=True).sort("line")
 
@@ -55,8 +74,10 @@ def _values(rows: pl.DataFrame, file: str) -> pl.DataFrame:
     text = pl.col("value").str.replace("−", "-", literal=True)
     values = rows.select(pl.col("value").unique()).with_columns(number=_number(text))
     commas = values.filter(pl.col("number").is_not_null() & pl.col("value").str.contains(","))["value"]
-    if len(commas) and commas.str.contains(THOUSANDS).all():
-        first = rows.filter(pl.col("value").is_in(commas.implode())).row(0, named=True)
+    unclear = commas if commas.str.contains(THOUSANDS).all() else commas.clear()
+    unclear = pl.concat([unclear, values["value"].filter(values["value"].str.contains(GROUPED))])
+    if len(unclear):
+        first = rows.filter(pl.col("value").is_in(unclear.implode())).row(0, named=True)
         message = f"{first['value']} could have a decimal comma or a thousands separator. Save numbers as 1234.5."
         raise InputError(message, Place(file, first["line"]))
     values = values.with_columns(pl.when(pl.col("number").is_finite()).then("number"))
@@ -84,9 +105,13 @@ def runs(rows: pl.DataFrame, sampled: bool = False) -> pl.DataFrame:
     """
     rows = shaped(rows, LABELS).sort("actor", "time", maintain_order=True)
     step = pl.col("time").diff().over("actor").median() if sampled else pl.duration()
-    rows = rows.with_columns(end=pl.col("time") + step.fill_null(pl.duration()))
-    labels = rows.group_by(run=pl.struct("actor", "activity").rle_id(), maintain_order=True).agg(
-        pl.col("line", "time", "activity", "actor").first(), pl.col("end").last()
+    rows = rows.with_columns(end=pl.coalesce("end", pl.col("time") + step.fill_null(pl.duration())))
+    pause = (pl.col("time") - pl.col("end").shift(1)).over("actor") > (
+        pl.min_horizontal(10 * step, LONGEST_PAUSE) if sampled else LONGEST_PAUSE
+    )
+    rows = rows.with_columns(paused=pause.fill_null(False).cum_sum())
+    labels = rows.group_by(run=pl.struct("actor", "activity", "paused").rle_id(), maintain_order=True).agg(
+        pl.col("line", "time", "activity", "actor").first(), pl.col("end").max()
     )
     return labels.drop_nulls("activity")
 

@@ -25,6 +25,7 @@ class Header(NamedTuple):
     separator: str
     cells: list[str]
     columns: naming.Columns
+    told: bool
 
 
 def read_table(text: str, options: Options, file: str) -> Log:
@@ -43,8 +44,15 @@ def read_table(text: str, options: Options, file: str) -> Log:
         index = names.index("id")
         columns.setdefault("sensor" if "value" in columns else "activity", [index])
         cells = cells.with_columns(pl.col(str(index)).replace(legend))
+    if "time" in columns and not header.told:
+        columns |= _unnamed(cells, header, columns, options, file)
     rows = cells.with_columns(_joined(indices, field) for field, indices in columns.items() if field != "sensors")
     rows = rows.rename({"sensor": "source"}, strict=False)
+    if "home" in rows and len(homes := rows["home"].drop_nulls().unique(maintain_order=True)) > 1:
+        message = f"holds several homes, such as {homes[0]} and {homes[1]}. Split it, and ingest each with --home."
+        raise InputError(message, Place(file, rows.filter(home=homes[1])["line"][0]))
+    if len(columns.get("end", [])) > 1 and columns["end"][0] == columns.get("time", [None])[0]:
+        rows = rows.with_columns(same_date=True)
     if "time" not in columns:
         log.format, log.sensors = "sensor list", shaped(rows.drop_nulls("source"), SENSORS)
         refuse(log, rows.filter(pl.col("source").is_null()).with_columns(reason=pl.lit("no sensor is named")))
@@ -62,19 +70,58 @@ def read_table(text: str, options: Options, file: str) -> Log:
 def _joined(indices: list[int], field: str) -> pl.Expr:
     if len(indices) == 1:
         return pl.col(str(indices[0])).alias(field)
-    return pl.concat_str(map(str, indices), separator=" " if field in ("time", "end") else "_").alias(field)
+    if field not in ("time", "end"):
+        return pl.concat_str(map(str, indices), separator="_").alias(field)
+    last = pl.col(str(indices[-1]))
+    dated = last.str.contains(r"[0-9][-/.]\w+[-/.][0-9]+[ T]|^[0-9]{9}")
+    return pl.when(dated).then(last).otherwise(pl.concat_str(map(str, indices), separator=" ")).alias(field)
+
+
+def _holds_states(cells: pl.Series, options: Options) -> bool:
+    values = cells.drop_nulls().str.to_lowercase()
+    return (values.str.contains(NUMBER) | values.is_in(options.states)).sum() >= 0.9 * len(values)
+
+
+def _unnamed(
+    cells: pl.DataFrame, header: Header, columns: naming.Columns, options: Options, file: str
+) -> naming.Columns:
+    """Without a value or an end, each row would be a moment's activation: no other column may say otherwise."""
+    taken = {index for indices in columns.values() for index in indices}
+    others = {i: naming.plain(cell) for i, cell in enumerate(header.cells) if i not in taken and cells[str(i)].count()}
+    if (
+        "end" not in columns
+        and any(re.search(r"\b(duration|length|minutes|seconds)\b", name) for name in others.values())
+        and "value" not in columns
+    ):
+        raise InputError(
+            "gives durations. Add an end column with the date and time instead.", Place(file, header.skipped)
+        )
+    if "sensor" not in columns or "value" in columns or "end" in columns or not others:
+        return {}
+    states = [i for i in others if cells[str(i)].drop_nulls().str.to_lowercase().is_in(options.states).all()]
+    if len(states) != 1:
+        raise _unmapped(header.cells, Place(file, header.skipped))
+    return {"value": states}
 
 
 def _read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, file: str) -> None:
     taken = {index for field, indices in header.columns.items() if field != "value" for index in indices}
-    chosen = header.columns.get("sensors") or [i for i, cell in enumerate(header.cells) if cell and i not in taken]
+    chosen = header.columns.get("sensors") or [
+        i for i, cell in enumerate(header.cells) if naming.plain(cell) not in ("", "id", "index") and i not in taken
+    ]
     sensors = {str(index): header.cells[index] for index in chosen}
 
-    def holds_states(column: str) -> bool:
-        values = rows[column].drop_nulls().str.to_lowercase()
-        return (values.str.contains(NUMBER) | values.is_in(options.states)).sum() >= 0.9 * len(values)
-
-    evident = "value" not in header.columns and "end" not in header.columns and all(map(holds_states, sensors))
+    evident = (
+        "value" not in header.columns
+        and "end" not in header.columns
+        and all(_holds_states(rows[each], options) for each in sensors)
+    )
+    # Two columns of numbers may as well be a sensor's id and its value.
+    evident &= not (
+        len(sensors) == 2
+        and rows[min(sensors, key=int)].str.contains(r"^[0-9]+$").all()
+        and rows[min(sensors, key=int)].n_unique() > 2
+    )
     if not sensors or not ("sensors" in header.columns or evident):
         raise _unmapped(header.cells, Place(file, header.skipped))
     if len(set(sensors.values())) < len(sensors):
@@ -96,7 +143,7 @@ def _header(text: str, options: Options, file: str) -> Header:
         told = options.columns or options.remembered.get("|".join(map(naming.plain, cells)))
         columns = (naming.as_told(cells, told) if told else naming.by_name(cells)) or {}
         headless = "time" in columns and bool(re.search(r"\d\d:\d\d|^\d{9}", cells[columns["time"][-1]]))
-        header = Header(number - headless, separator, cells, columns)
+        header = Header(number - headless, separator, cells, columns, bool(told))
         dated = any(re.search(r"\d\d:\d\d|\d{4}-\d\d", cell) for cell in cells)
         if "time" in columns and sum(map(bool, cells)) > 1 and (headless or not dated):
             return header
@@ -108,6 +155,9 @@ def _header(text: str, options: Options, file: str) -> Header:
     widest = max(candidates, key=lambda header: len(header.cells), default=None)
     if widest is None:
         raise UnknownFormat("no table or known log. A table needs a header such as time,sensor,value.", Place(file))
+    if options.columns:
+        message = f"--columns {options.columns} names a column that is not among {', '.join(widest.cells[:12])[:300]}."
+        raise UnknownFormat(f"{message} Check its spelling, and that it gives the time.", Place(file, widest.skipped))
     raise _unmapped(widest.cells, Place(file, widest.skipped))
 
 

@@ -30,8 +30,9 @@ class Stream:
     state: NDArray[np.int8]
     certainty: Floats
     value: Floats
+    row: Ints  # The reading that each event comes from.
 
-    def __getitem__(self, events: slice) -> "Stream":
+    def __getitem__(self, events: slice | Ints) -> "Stream":
         return Stream(**{each.name: getattr(self, each.name)[events] for each in fields(self)})
 
     @cached_property
@@ -71,4 +72,5 @@ class Stream:
             np.append(self.state, np.full(count, State.SUSPECTED, np.int8))[order],
             np.append(self.certainty, np.ones(count))[order],
             np.append(self.value, np.full(count, np.nan))[order],
+            np.append(self.row, np.zeros(count, np.int64))[order],
         )

@@ -72,6 +72,10 @@ class RuleLearner:
             [(2 * len(kept) + own.index(concept),) for concept in terms] for terms in given
         ]
         sums = backfit(search, examples, starts, len(kept) > 0)
+        if all(len(each.terms) == 1 for each in sums):
+            raise InputError(
+                "no sensor tells the labels apart, so there is no rule to learn. Label more, and other, time."
+            )
         sharpness, bonuses = calibrate(sums, search, examples, starts, len(kept) > 0)
 
         conjunction = "g-and" if support.logic == "lukasiewicz" else "and"

@@ -1,0 +1,26 @@
+"""Keeps a result from being written over something that cannot be made again."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from kb.data.store import Store
+from kb.workspace import Workspace
+from perception.errors import InputError, Place
+
+KEPT = ("kb.toml", "data", "rules", "ontologies")
+
+
+def checked_output(path: Path, *inputs: Path, workspace: Workspace | None = None) -> Path:
+    """The path, unless it is a folder, an input, an ingested file, or a part of the workspace that it lies in."""
+    target, kept = path.resolve(), [each.resolve() for each in inputs]
+    with suppress(InputError):
+        workspace = workspace or Workspace(target.parent)
+    if workspace:
+        kept += (workspace.root / name for name in KEPT)
+        with Store(workspace.root).open() as manifest:
+            kept += (Path(entry.path) for entry in manifest.files)
+    if path.is_dir():
+        raise InputError("is a folder. Give a file's name.", Place(str(path)))
+    if target.exists() and any(map(target.is_relative_to, kept)):
+        raise InputError("holds your data or knowledge, and is left as it is. Choose another name.", Place(str(path)))
+    return path

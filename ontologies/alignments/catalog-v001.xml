@@ -1,0 +1,10 @@
+<?xml version="1.0" encoding="UTF-8" standalone="no"?>
+<catalog prefer="public" xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog">
+    <uri name="https://w3id.org/activity-kb/kernel" uri="../kernel.owl"/>
+    <uri name="https://w3id.org/activity-kb/sensor" uri="../sensor.owl"/>
+    <uri name="https://w3id.org/activity-kb/location" uri="../location.owl"/>
+    <uri name="https://w3id.org/activity-kb/values" uri="../values.owl"/>
+    <uri name="https://w3id.org/activity-kb/time" uri="../time.owl"/>
+    <uri name="https://w3id.org/activity-kb/actor" uri="../actor.owl"/>
+    <uri name="https://w3id.org/activity-kb/uncertainty" uri="../uncertainty.owl"/>
+</catalog>

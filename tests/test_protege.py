@@ -1,0 +1,234 @@
+"""The round trip through Protégé, played by the library with which it opens and saves."""
+
+import shutil
+import subprocess
+from pathlib import Path
+from random import Random
+
+import generators
+import numpy as np
+import pytest
+from homes import NIGHT, PREFIXES, tell
+from rdflib import OWL, RDF, RDFS, SKOS, Graph, URIRef
+from test_evaluator import LEAVES, ROLES, random_structure
+from test_evaluator import run as evaluate
+
+import kb
+from kb.ontology.documents import read_document
+from kb.ontology.loading import load
+from kb.simulation import Simulation
+from kb.starters import artefacts
+from reasoning.language import concepts as c
+from reasoning.language.parser import parse
+from reasoning.language.theory import Definition, Theory
+from reasoning.language.writer import theory_text
+
+SYNTAXES = ("rdfxml", "turtle", "owlxml", "functional", "manchester")
+JARS = (
+    "owlapi-*[a-z]",
+    "rdf4j-*[a-z]",
+    "slf4j-api",
+    "slf4j-nop",
+    "guava",
+    "caffeine",
+    "commons-rdf-api",
+    "hppcrt",
+    "atinject-jsr330-api",
+    "xz",
+    "commons-io",
+)
+SHIPPED = sorted((artefacts() / "ontologies").rglob("*.owl"))
+
+
+def save_with_owl_api(catalog, jobs):
+    """Fails unless each ontology is OWL 2 DL."""
+    jars = [str(jar) for pattern in JARS for jar in Path("/usr/share/java").glob(f"{pattern}.jar")]
+    if not shutil.which("javac") or not any("owlapi" in jar for jar in jars):
+        pytest.skip("install a JDK and libowlapi-java to test with the OWL API")
+    command = ["java", "-cp", ":".join(jars), Path(__file__).parent / "owlapi/OwlApi.java", catalog]
+    done = subprocess.run(
+        [*command, *(part for job in jobs for part in job)], capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout[:2000] + done.stderr[:2000]
+
+
+def test_shipped_terms_have_labels_definitions_and_versions():
+    for path in SHIPPED:
+        graph = load(path).whole().documents[0].graph
+        assert graph.value(graph.value(None, RDF.type, OWL.Ontology), OWL.versionIRI)
+        own = [term for term in graph.subjects(RDF.type) if "activity-kb" in term and "#" in term]
+        assert all(graph.value(term, RDFS.label) and graph.value(term, SKOS.definition) for term in own)
+
+
+def test_alignments_use_only_terms_that_the_standards_have(data):
+    standards = sum(
+        (Graph().parse(data / "ontologies" / name) for name in ("sosa.ttl", "time.ttl", "prov-o.ttl")), Graph()
+    )
+    for path in (path for path in SHIPPED if path.parent.name == "alignments"):
+        declared = [each for each in Graph().parse(path).subject_objects(RDF.type) if "www.w3.org" in each[0]]
+        assert len(declared) > 3
+        assert all((term, RDF.type, kind) in standards for term, kind in declared)
+
+
+def test_nothing_changes_in_any_syntax(workspace, write, tmp_path):
+    home = Simulation(days=3, seed=1)
+    workspace.ingest(write(home.readings.write_csv()), write(home.labels.write_csv(), "labels.csv"))
+    (learned,) = workspace.learn()
+    expected = {name: workspace.recognise(model=name).instances for name in ("home", learned.name)}
+    for source in list(workspace.root.glob("rules/*/*.fdl")):
+        kb.convert(source, source.with_suffix(".owl"))
+        source.unlink()
+    files = [path.relative_to(workspace.root) for path in workspace.root.rglob("*.owl")]
+    for syntax in SYNTAXES:
+        shutil.copytree(workspace.root, tmp_path / syntax)
+    jobs = [(syntax, workspace.root / file, tmp_path / syntax / file) for syntax in SYNTAXES for file in files]
+    save_with_owl_api(workspace.root / "ontologies/catalog-v001.xml", jobs)
+    for syntax in SYNTAXES:
+        saved = kb.Workspace(tmp_path / syntax)
+        for name, instances in expected.items():
+            assert saved.recognise(model=name).instances.equals(instances), syntax
+        assert not saved.validate().results
+        for file in files:
+            found = kb.diff(workspace.root / file, saved.root / file)
+            assert found.added + found.removed + found.changed == [], (syntax, file)
+        saved.ingest(write(NIGHT, "more.csv"))
+        assert "Showering" in saved.recognise(model="home", end="2024-03-03").instances["activity"]
+
+
+@pytest.mark.parametrize("logic", ["zadeh", "lukasiewicz"])
+@pytest.mark.parametrize("seed", range(6))
+def test_conversion_both_ways_changes_no_degree(tmp_path, seed, logic):
+    random, names = Random(seed), [c.Name(f"C{n}") for n in range(15)]
+    made = [
+        Definition(name, c.Not(generators.concept(random, 0, [LEAVES], [[(role, 0) for role in ROLES]])))
+        for name in names
+    ]
+    graded = parse("(implies (or A B) C0 0.7) (g-implies A C1 0.4)")
+    theory, structure = generators.theory(logic) + Theory(tuple(made)) + graded, random_structure(random)
+    (tmp_path / "a.fdl").write_text(theory_text(theory))
+    back = kb.read_rules(kb.convert(kb.convert(tmp_path / "a.fdl", tmp_path / "b.owl"), tmp_path / "c.fdl"))
+    np.testing.assert_allclose(evaluate(back, names, structure), evaluate(theory, names, structure), atol=1e-12)
+
+
+def test_a_weight_edited_in_a_fuzzy_label_changes_the_timeline(workspace, write, run):
+    workspace.ingest(write(NIGHT))
+    assert "Move or delete" in run("convert", "rules/home/everyday.fdl", "rules/home/everyday.owl").out
+    assert "also defined in" in run("recognise").err
+    Path("rules/home/everyday.fdl").unlink()
+    file = Path("rules/home/everyday.owl")
+    file.write_text(
+        file.read_text(encoding="utf-8").replace('value="0.8" base="BedOccupied"', 'value="0.1" base="BedOccupied"'),
+        encoding="utf-8",
+    )
+    assert workspace.explain("2024-03-02T01:00")[0].activity == "Idle"
+    assert load(file).whole().documents[1].path.name == "home.owl"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('<?xml version="1.0"?>\n<a>\n<b></a>', ":3: XML: mismatched tag"),
+        ("@prefix : <http://a#> .\n\n:A a no:Class .", ':3: Turtle: Prefix "no:" not bound'),
+        ("Prefix(:=<http://a#>)\nOntology(\nSubClassOf(:A\n))", ":4: functional syntax: expected ClassExpression"),
+        ("Prefix: : <http://a#>\nOntology:\nClass: A\n  SubClassOf: some some\n", ":4: Manchester syntax: expected"),
+        (
+            '<Ontology xmlns="http://www.w3.org/2002/07/owl#">\n<Declaration>\n<Klass IRI="a"/></Declaration></Ontology>',
+            ":3: OWL/XML: ",
+        ),
+        ("Ontology(SubClassOf(<a:a> " + "ObjectComplementOf(" * 50_000, "nested too deeply"),
+        ("<a:a> <a:b> " + "[ <a:b> " * 5000, "nested too deeply"),
+        (
+            '<!DOCTYPE a [<!ENTITY e0 "xxxxxxxxxx">'
+            + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+            + "]><a>&e9;</a>",
+            "amplification",
+        ),
+    ],
+    ids=range(8),
+)
+def test_one_error_for_the_right_syntax(write, text, words):
+    with pytest.raises(kb.InputError, match=words):
+        read_document(write(text, "any.owl"))
+
+
+def test_a_missing_import_is_named_and_never_fetched(workspace):
+    tell(workspace, "<https://w3id.org/activity-kb/home> owl:imports <http://127.0.0.1:1/other> .")
+    with pytest.raises(kb.InputError, match=r"home.owl:\d+: the import http://127.0.0.1:1/other is not found"):
+        workspace.validate()
+
+
+def test_real_files_load(data):
+    files = [
+        path
+        for path in (*data.glob("protege-files/*/*"), *data.glob("ontologies/*"))
+        if path.suffix in (".owl", ".ttl", ".ofn", ".omn")
+    ]
+    assert len(files) == 21
+    assert all(len(load(path).graph) > 300 for path in files)
+    assert len(load(data / "protege-files/soma/SOMA-OBJ.owl").whole().documents) == 3
+    for other in ("ttl", "ofn"):
+        found = kb.diff(data / "protege-files/bfo/bfo-core.owl", data / f"protege-files/bfo/bfo-core.{other}")
+        assert found.added + found.removed + [each for each in found.changed if "versionIRI" not in each[0]] == []
+    for path in data.glob("fuzzy-owl2/*.owl"):
+        assert bool(kb.read_rules(path).fuzzy_sets) == (path.stem != "KinectOntology")
+
+
+needs_java = pytest.mark.skipif(not shutil.which("java"), reason="install Java to test kb reason")
+
+
+@needs_java
+def test_an_unsatisfiable_class_gets_a_minimal_explanation(workspace, run):
+    tell(workspace, """:Odd a owl:Class; rdfs:subClassOf sensor:DoorSensor, :Mover, :Other. :Other a owl:Class.
+        :Mover a owl:Class; rdfs:subClassOf sensor:MotionSensor.
+        :Placed a owl:Class; owl:equivalentClass [a owl:Restriction; owl:onProperty location:locatedAt; owl:someValuesFrom location:Room].""")  # fmt: skip
+    outcome = run("reason", "--json")
+    assert (outcome.code, list(outcome.json["unsatisfiable"])) == (1, ["Odd"])
+    assert {each["axiom"] for each in outcome.json["unsatisfiable"]["Odd"]} == {
+        "Odd SubClassOf DoorSensor", "Odd SubClassOf Mover", "Mover SubClassOf MotionSensor",
+        "DoorSensor SubClassOf ContactSensor", "ContactSensor DisjointWith MotionSensor",
+    }  # fmt: skip
+    assert "Placed SubClassOf Sensor" in outcome.json["inferred"]
+    assert (URIRef("https://w3id.org/activity-kb/home#Placed"), RDFS.subClassOf, None) in Graph().parse(
+        "build/inferred.owl"
+    )
+
+
+@needs_java
+def test_an_exported_day_is_consistent_until_its_list_is_broken(workspace, write, run):
+    workspace.ingest(write(NIGHT))
+    assert run("export", "--from", "2024-03-02T06:55", "--to", "2024-03-02T07:35", "-o", "day.owl").code == 0
+    found = kb.reason("day.owl")
+    assert (found.consistent, kb.validate("day.owl").conforms) == (True, True)
+    graph = Graph().parse("day.owl")
+    (window,) = (
+        each
+        for each in graph.subjects(RDFS.label)
+        if str(graph.value(each, RDFS.label)) == "2024-03-02 07:00:00 window"
+    )
+    assert len(set(graph.objects(window, URIRef("https://w3id.org/activity-kb/kernel#hasEvent")))) == 3
+    events = "https://w3id.org/activity-kb/homes/home/event/"
+    graph.parse(data=PREFIXES + f"<{events}8> kernel:isFollowedByEvent <{events}5> .", format="turtle").serialize(
+        "broken.owl", format="xml"
+    )
+    broken = kb.reason("broken.owl")
+    assert not broken.consistent
+    assert any(" only (not (" in each.axiom for each in broken.explanation)
+
+
+def test_diff_between_git_revisions_shows_the_change_in_the_timeline(workspace, write, run):
+    workspace.ingest(write(NIGHT))
+    for arguments in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-m", "first"],
+    ):
+        subprocess.run(["git", *arguments], check=True, capture_output=True)
+    assert run("diff", "HEAD").out == "No axiom or rule differs.\nThe timeline is the same.\n"
+    tell(workspace, "h:shower sensor:attachedTo :mine . :mine a everyday:Basin .")
+    rules = Path("rules/home/everyday.fdl")
+    rules.write_text(rules.read_text().replace("(0.55 BusyWithFood)", "(0.5 BusyWithFood)"))
+    found = run("diff", "HEAD", "--json").json
+    assert found["added"] == ["ontologies/home.owl: mine Type Basin", "ontologies/home.owl: shower attachedTo mine"]
+    assert found["changed"] == [[f"rules/home: (define-concept Snack (w-sum ({w} BusyWithFood)))" for w in (0.55, 0.5)]]
+    assert found["timeline"][0] == {"home": "home", "before": "Showering", "after": "Grooming", "minutes": 10}
+    assert run("diff", "nowhere").code == 2
