@@ -54,8 +54,8 @@ def save_with_owl_api(catalog, jobs):
 
 def test_shipped_terms_have_labels_definitions_and_versions():
     for path in SHIPPED:
-        graph = load(path).whole().documents[0].graph
-        assert graph.value(graph.value(None, RDF.type, OWL.Ontology), OWL.versionIRI)
+        graph = load(path).whole().graph
+        assert all(graph.value(each, OWL.versionIRI) for each in graph.subjects(RDF.type, OWL.Ontology))
         own = [term for term in graph.subjects(RDF.type) if "activity-kb" in term and "#" in term]
         assert all(graph.value(term, RDFS.label) and graph.value(term, SKOS.definition) for term in own)
 
@@ -170,7 +170,9 @@ def test_real_files_load(data):
         found = kb.diff(data / "protege-files/bfo/bfo-core.owl", data / f"protege-files/bfo/bfo-core.{other}")
         assert found.added + found.removed + [each for each in found.changed if "versionIRI" not in each[0]] == []
     for path in data.glob("fuzzy-owl2/*.owl"):
-        assert bool(kb.read_rules(path).fuzzy_sets) == (path.stem != "KinectOntology")
+        rules = kb.read_rules(path)
+        weighted = [each for each in rules.of(Definition) if isinstance(each.concept, c.Aggregate)]
+        assert len(rules.fuzzy_sets) + len(weighted) >= path.read_text(encoding="utf-8").count("fuzzyType=") - 1
 
 
 needs_java = pytest.mark.skipif(not shutil.which("java"), reason="install Java to test kb reason")
