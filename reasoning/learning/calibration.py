@@ -38,7 +38,10 @@ def calibrate(
     sharpness = 1.0
     if held.any() and examples.activity[~held].any():
         rest = Examples(*(column[~held] for column in examples))
-        trial = _scores(backfit(Search(search.literals[:, ~held], search.searched), rest, given, grow, swaps=0), search)
+        trial = _scores(
+            backfit(Search(search.literals[:, ~held], search.searched, rest.moments), rest, given, grow, swaps=0),
+            search,
+        )
         judged = held & np.isin(examples.activity, rest.activity)
 
         def loss(factor: float) -> float:

@@ -67,7 +67,9 @@ class RuleLearner:
         holds, fails = literal_degrees(program, domain, recordings, examples.moments, self.window)
         kept = _promising(holds[: len(offered)], examples)
         concepts = [*(offered[index] for index in kept), *(c.Not(offered[index]) for index in kept), *own]
-        search = Search(np.concatenate([holds[kept], fails[kept], holds[len(offered) :]]), 2 * len(kept))
+        search = Search(
+            np.concatenate([holds[kept], fails[kept], holds[len(offered) :]]), 2 * len(kept), examples.moments
+        )
         starts: list[list[tuple[int, ...]]] = [
             [(2 * len(kept) + own.index(concept),) for concept in terms] for terms in given
         ]
@@ -78,6 +80,11 @@ class RuleLearner:
             )
         sharpness, bonuses = calibrate(sums, search, examples, starts, len(kept) > 0)
 
+        for index, each in enumerate(sums):
+            # The terms that say most of the activity's usual moments come first.
+            usual = each.weights * (search.degrees(each.terms) @ (examples.natural * (examples.activity == index)))
+            order = [0, *(1 + np.argsort(-usual[1:], kind="stable"))]
+            each.terms, each.weights = [each.terms[place] for place in order], each.weights[order]
         conjunction = "g-and" if support.logic == "lukasiewicz" else "and"
         terms = {
             name: [

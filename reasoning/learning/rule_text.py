@@ -34,7 +34,7 @@ def rule_text(sums: Mapping[str, list[Term]], support: t.Theory) -> tuple[str, f
             *[f"(define-primitive-concept {quote(name)} {ACTIVITY})"] * (name != IDLE),
             f"(define-concept {quote(name)} (w-sum",
         ]
-        for weight, concept in sorted(terms, key=lambda term: -term.weight):
+        for weight, concept in terms:
             reading = re.sub(r"\s+", " ", english(concept))
             lines += [f"  % {reading[:1].upper()}{reading[1:]}.", f"  ({weight / scale:.4f} {concept_text(concept)})"]
         lines.append(f"  ({(bias.weight - least) / scale:.4f} *top*)))")
