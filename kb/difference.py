@@ -4,6 +4,8 @@ import re
 import shutil
 import subprocess
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -62,7 +64,7 @@ def diff(before: str | Path, after: str | Path | None = None, *, workspace: Work
         )
     if workspace is None:
         return found
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, _placed_within(folder):
         roots = [Path(folder, "before"), Path(folder, "after")]
         for root, revision in zip(roots, (before, after), strict=True):
             _copy(workspace.root, root, None if paths or revision is None else str(revision))
@@ -82,13 +84,27 @@ def diff(before: str | Path, after: str | Path | None = None, *, workspace: Work
                 shutil.rmtree(root / target)
                 shutil.copytree(path, root / target)
             else:
-                (root / target).unlink()
+                for version in own:
+                    (root / version).unlink(missing_ok=True)
                 shutil.copyfile(
                     path, (root / target).with_suffix(path.suffix) if target.parts[0] == "rules" else root / target
                 )
         return replace(
             found, timeline=_shifts(workspace, roots, target.parts[1] if target.parts[0] == "rules" else None)
         )
+
+
+@contextmanager
+def _placed_within(folder: str) -> Iterator[None]:
+    """Errors name a file as before/… or after/…, not by where its copy was."""
+    try:
+        yield
+    except InputError as error:
+        place = error.place and error.place._replace(file=error.place.file.removeprefix(folder)[1:])
+        raise InputError(
+            error.message.replace(f"{folder}/", ""),
+            place if error.place and error.place.file.startswith(folder) else error.place,
+        ) from None
 
 
 def _lines(path: Path, rules: bool) -> Lines:
@@ -142,6 +158,14 @@ def _workspace_lines(root: Path) -> Lines:
 
 
 def _compared(before: Lines, after: Lines) -> Difference:
+    # Statements that differ but look alike, as after a change of namespace or logic, are shown in full.
+    alike = {before[key][1] for key in before.keys() - after.keys()} & {
+        after[key][1] for key in after.keys() - before.keys()
+    }
+    before, after = (
+        {key: (about, key if shown in alike else shown) for key, (about, shown) in lines.items()}
+        for lines in (before, after)
+    )
     removed, added = (
         sorted(lines[key] for key in lines.keys() - others.keys())
         for lines, others in ((before, after), (after, before))

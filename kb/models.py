@@ -71,17 +71,12 @@ class Model:
 
     @cached_property
     def rules(self) -> Theory:
-        theories, files = [read_rules(path) for path in self.files], dict[str, Path]()
-        for path, each in (
-            (path, each) for path, theory in zip(self.files, theories, strict=True) for each in theory.of(Definition)
-        ):
+        rules, seen = sum(map(read_rules, self.files), Theory()), dict[str, Definition]()
+        for each in rules.of(Definition):
             # Both definitions would count, so lowering a weight in one would silently change nothing.
-            if files.setdefault(each.name.name, path) != path:
-                raise InputError(
-                    f"{each.name.name} is also defined in {files[each.name.name].name}. Keep one of the two.",
-                    each.place,
-                )
-        return sum(theories, Theory())
+            if (first := seen.setdefault(each.name.name, each)) is not each:
+                raise InputError(f"{each.name.name} is also defined in {first.place}. Keep one of the two.", each.place)
+        return rules
 
     @property
     def identity(self) -> dict[str, str]:

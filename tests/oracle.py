@@ -92,7 +92,7 @@ def aggregate(kind, weights, values):
         "w-max": max(min(w, v) for w, v in pairs),
         "w-min": min(max(1 - w, v) for w, v in pairs),
         "owa": np.dot(weights, y),
-        "choquet": np.clip(np.dot(weights, np.diff(y, prepend=0)), 0, 1),
+        "choquet": np.dot(weights, np.diff(y[::-1], prepend=0)),
         "sugeno": max(map(min, y, measures)),
         "q-sugeno": max(max(0, v + m - 1) for v, m in zip(y, measures, strict=True)),
     }[kind]

@@ -22,6 +22,12 @@ def answer(text):
         ("(instance a A 0.3) (max-instance? a (not A))", 0.7),
         ("(related a b R) (instance b C) (min-instance? a (all R C))", 0),
         ("(functional R) (related a b R) (instance b C 0.6) (min-instance? a (all R C))", 0.6),
+        ("(instance a A) (instance a B 0.5) (min-instance? a (choquet (1 0.4) (A B)))", 0.7),
+        (
+            "(instance a (= f 3)) (define-concept A (0.5 (>= f 2))) (min-instance? a (choquet (0.4 1) (A (<= f 5))))",
+            0.7,
+        ),
+        ("(instance a (= f 3)) (min-instance? a (kd-implies (>= f 4) *bottom*))", 1),
         ("(instance a C 0.8) (min-instance? a (g-or A (g-and B C)))", 0),
         ("(instance a A 0.8) (min-instance? a (w-sum (.5 (g-or A B)) (.5 C)))", 0.4),
         ("(instance a A 0.9) (min-instance? a (0.5 A))", 0.45),

@@ -112,7 +112,8 @@ def test_conversion_both_ways_changes_no_degree(tmp_path, seed, logic):
 
 def test_a_weight_edited_in_a_fuzzy_label_changes_the_timeline(workspace, write, run):
     workspace.ingest(write(NIGHT))
-    assert "Move or delete" in run("convert", "rules/home/everyday.fdl", "rules/home/everyday.owl").out
+    assert "a model cannot hold both" in run("convert", "rules/home/everyday.fdl", "rules/home/everyday.owl").out
+    assert run("diff", "rules/home/everyday.fdl", "rules/home/everyday.owl").out.startswith("No axiom or rule differs")
     assert "also defined in" in run("recognise").err
     Path("rules/home/everyday.fdl").unlink()
     file = Path("rules/home/everyday.owl")
@@ -231,6 +232,18 @@ def test_diff_between_git_revisions_shows_the_change_in_the_timeline(workspace, 
     rules.write_text(rules.read_text().replace("(0.55 BusyWithFood)", "(0.5 BusyWithFood)"))
     found = run("diff", "HEAD", "--json").json
     assert found["added"] == ["ontologies/home.owl: mine Type Basin", "ontologies/home.owl: shower attachedTo mine"]
-    assert found["changed"] == [[f"rules/home: (define-concept Snack (w-sum ({w} BusyWithFood)))" for w in (0.55, 0.5)]]
+    assert found["changed"] == [[f"rules/home: (define-concept Snack ({w} BusyWithFood))" for w in (0.55, 0.5)]]
     assert found["timeline"][0] == {"home": "home", "before": "Showering", "after": "Grooming", "minutes": 10}
     assert run("diff", "nowhere").code == 2
+
+
+def test_repeats_keep_their_greater_degree_and_queries_their_order(write, tmp_path):
+    text = "(instance a A 0.8) (instance a A 0.5) (implies A B 0.4) (define-primitive-concept A B) (sat?) (min-instance? a B)"
+    assert [each.answer for each in kb.ask(kb.convert(write(text, "a.fdl"), tmp_path / "a.owl"))] == [1, 0.8]
+
+
+def test_plain_owl_sets_no_logic_and_what_fuzzydl_lacks_is_refused(write):
+    question = write("(instance a A 0.8) (instance a B 0.6) (min-instance? a (and A B))", "q.fdl")
+    assert kb.ask(write(PREFIXES + ":A a owl:Class .", "plain.ttl"), question)[0].answer == 0.4
+    with pytest.raises(kb.InputError, match=r"same.ttl:\d+: a SameAs b cannot be evaluated"):
+        kb.ask(write(PREFIXES + ":a owl:sameAs :b .", "same.ttl"), question)

@@ -180,3 +180,27 @@ def test_the_mistakes_of_the_paper(data, write):
     assert {focus for kind, focus in lints(printed) if kind == "UndefinedName"} == six
     assert [each.focus for each in found.lints if each.component == "IdenticalRules"] == ["antecedent4"]
     assert any("every book is a microwave" in each.message for each in found.lints)
+
+
+@pytest.mark.parametrize(
+    "body", ["(some hasActiveSensor Bed)", "(some hasEvent (some attachedTo Bed))", "(some lately Activated)"]
+)
+def test_a_filler_of_the_wrong_kind(workspace, body):
+    tell(workspace, ':lately a owl:ObjectProperty; rdfs:label "lately"; rdfs:subPropertyOf time:nearEvent .')
+    model(workspace, f"(define-concept Sleeping (or (some hasEvent Activated)\n{body}))")
+    assert [(each.component, each.source[-11:]) for each in workspace.validate().results] == [
+        ("RuleCannotFire", "rules.fdl:2")
+    ]
+
+
+def test_mistakes_in_shapes(workspace, write):
+    shape = PREFIXES + ":s sh:targetClass kernel:Event; sh:property [sh:path :x; {}] ."
+    assert (
+        "Did you mean minCount?" in workspace.validate(shapes=[write(shape.format("sh:mincount 1"), "s.ttl")]).notes[-1]
+    )
+    with pytest.raises(kb.InputError, match="no regular expression"):
+        workspace.validate(shapes=[write(shape.format('sh:pattern "("'), "s.ttl")])
+
+
+def test_a_models_file_is_checked_with_its_workspaces_names(workspace):
+    assert not kb.validate(workspace.root / "rules/home/everyday.fdl").results

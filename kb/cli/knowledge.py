@@ -166,4 +166,6 @@ def convert(
     if json:
         return say_json({"output": written})
     twice = target.resolve().parent == source.resolve().parent and target.resolve().parent.parent.name == "rules"
-    return say(f"Wrote {written}." + f" Move or delete {source.name}: a model cannot hold both." * twice)
+    if target.suffix.lower() == ".fdl" and "% Not converted" in written.read_text(encoding="utf-8"):
+        note("note: fuzzyDL has no form for some axioms. They stand in the file as comments, and have no effect there.")
+    return say(f"Wrote {written}, without comments." + f" Move {source.name} out: a model cannot hold both." * twice)

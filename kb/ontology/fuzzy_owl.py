@@ -7,12 +7,13 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element, ParseError, fromstring
 from xml.sax.saxutils import quoteattr
 
-from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph
+from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, URIRef
 from rdflib.term import Node
 
 from kb.ontology.axioms import statements
 from kb.ontology.documents import Document
 from kb.ontology.expressions import Expressions, literal_value
+from kb.ontology.manchester import axioms, manchester
 from kb.ontology.names import Names
 from kb.ontology.terms import RULES, local_name
 from perception.errors import InputError, Place
@@ -29,21 +30,26 @@ SHAPES = {
     "leftshoulder": ("left-shoulder", "ab"), "rightshoulder": ("right-shoulder", "ab"), "crisp": ("crisp", "ab"),
     "triangular": ("triangular", "abc"), "trapezoidal": ("trapezoidal", "abcd"), "linear": ("linear", "ab"),
 }  # fmt: skip
+FOREIGN = {
+    OWL.sameAs, OWL.propertyChainAxiom, OWL.hasKey, OWL.IrreflexiveProperty, OWL.AsymmetricProperty,
+    OWL.propertyDisjointWith, OWL.NegativePropertyAssertion, URIRef("http://www.w3.org/2003/11/swrl#Imp"),
+}  # fmt: skip
 MODIFIERS = {"linear": ("linear-modifier", "c"), "triangular": ("triangular-modifier", "abc")}
 
 
 def read_fuzzy_owl(document: Document) -> t.Theory:
-    """The file's own axioms; what it imports is not part of its rules. Without fuzzy labels, it is read as Zadeh's."""
+    """The file's own axioms; what it imports is not part of its rules. Without fuzzy labels, it sets no logic."""
     graph, names = document.graph, Names(document.graph)
-    read, found = Expressions(graph, names, "and", "or"), list[t.Statement]()
     labels = [(subject, str(text)) for subject, predicate, text in graph if local_name(predicate) == "fuzzyLabel"]
-    place, degrees = Place(str(document.path)), {}
+    read = Expressions(graph, names, "and", "or") if labels else Expressions(graph, names)
+    place, degrees, found = Place(str(document.path)), dict[t.Statement | None, float](), list(_foreign(document))
     try:
         for subject, text in labels:
             place = document.place(graph.value(subject, OWL.annotatedSource) or subject, RULES.fuzzyLabel)
             content = _content(text)
             if content.tag == "Degree":
-                degrees[_annotated(read, subject)] = _numbers(content, "value", unit=True)[0]
+                axiom = _annotated(read, subject)
+                degrees[axiom] = max(degrees.get(axiom, 0), *_numbers(content, "value", unit=True))
             else:
                 found.append(
                     replace(_labelled(content, c.Name(names.of(subject)), _bounds(graph, subject), place), place=place)
@@ -56,14 +62,21 @@ def read_fuzzy_owl(document: Document) -> t.Theory:
                 found.append(replace(_graded(each, degrees.get(each, 1.0)), place=place))
     except InputError as error:
         raise error if error.place else type(error)(error.message, place) from None
-    found += [t.Logic("zadeh")] * (not labels)
     parts = {c.Name(names.of(part)) for part in graph.subjects(RULES.partOf)}
     return _tidied(
-        sorted(
-            found, key=lambda each: (not isinstance(each, t.Logic), each.place.line if each.place else 0, repr(each))
-        ),
+        sorted(found, key=lambda each: (not isinstance(each, t.Logic), each.place.line if each.place else 0)),
         parts,
     )
+
+
+def _foreign(document: Document) -> Iterator[t.Statement]:
+    graph = document.graph
+    for each in axioms(graph):
+        valued = (each.predicate, RDF.type, OWL.DatatypeProperty) in graph and len(
+            set(graph.objects(each.subject, each.predicate))
+        ) > 1
+        if valued or any(term in FOREIGN for triple in each.triples for term in triple):
+            yield t.Foreign(manchester(each, graph), place=document.place(each.subject, each.predicate))
 
 
 def _content(text: str) -> Element:

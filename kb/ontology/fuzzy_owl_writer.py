@@ -23,10 +23,17 @@ def fuzzy_owl(theory: t.Theory, iri: str, known: Mapping[tuple[str, str], str], 
     writer.say(writer.ontology, {RDF.type: OWL.Ontology, OWL.versionInfo: Literal("1")})
     writer.graph += ((writer.ontology, OWL.imports, URIRef(each)) for each in imports)
     writer.label(writer.ontology, "ontology", Element("FuzzyLogic", logic=theory.logic))
-    for statement in theory.statements:
-        if not writer.statement(statement):
-            owner = writer.named(statement.name) if isinstance(statement, t.Definition) else writer.ontology
-            writer.annotate(owner, RULES.fuzzyDL, Literal(statement_text(statement)))
+    if unsaid := [statement_text(each) for each in theory.statements if not writer.statement(each)]:
+        writer.annotate(writer.ontology, RULES.fuzzyDL, Literal("\n".join(unsaid)))
+    for (subject, predicate, value), degree in writer.degrees.items():
+        if degree < 1:
+            said = {
+                RDF.type: OWL.Axiom,
+                OWL.annotatedSource: subject,
+                OWL.annotatedProperty: predicate,
+                OWL.annotatedTarget: value,
+            }
+            writer.label(writer.say(BNode(), said), "axiom", Element("Degree", value=number(degree)))
     return writer.graph
 
 
@@ -45,6 +52,7 @@ class _Writer:
             or (isinstance(each, c.Some | c.All) and getattr(each.operand, "name", None) in theory.fuzzy_sets)
         }
         self.owner = "rule"
+        self.degrees: dict[tuple[Node, Node, Node], float] = {}
 
     def say(self, subject: Node, said: Mapping[URIRef, Node]) -> Node:
         self.graph += ((subject, *pair) for pair in said.items())
@@ -111,15 +119,9 @@ class _Writer:
         return True
 
     def graded(self, subject: Node, predicate: Node, value: Node, degree: float) -> None:
-        self.graph.add((subject, predicate, value))
-        if degree < 1:
-            said = {
-                RDF.type: OWL.Axiom,
-                OWL.annotatedSource: subject,
-                OWL.annotatedProperty: predicate,
-                OWL.annotatedTarget: value,
-            }
-            self.label(self.say(BNode(), said), "axiom", Element("Degree", value=number(degree)))
+        """An axiom that is stated twice keeps its greater degree."""
+        self.graph.add(triple := (subject, predicate, value))
+        self.degrees[triple] = max(degree, self.degrees.get(triple, 0))
 
     def name_for(self, concept: c.Concept) -> c.Name:
         """Fuzzy labels refer to concepts by name, so a part of a rule gets a class, labelled with its reading."""

@@ -19,6 +19,7 @@ from kb.settings import read_settings
 from kb.starters import artefacts
 from kb.validation.data_lints import data_lints
 from kb.validation.findings import Finding, Validation, lint
+from kb.validation.kind_lints import kind_lints
 from kb.validation.ontology_lints import idle_shapes, ontology_lints, unimported
 from kb.validation.rule_lints import home_lints, rule_lints
 from kb.validation.shacl import check_shapes
@@ -60,6 +61,7 @@ def _model_lints(model: Model, vocabulary: Vocabulary, homes: Sequence[Home]) ->
     if not any(each.severity == "Violation" for each in found):
         try:
             recogniser = model.recogniser(vocabulary)
+            yield from kind_lints(recogniser.domain, rules)
             yield from dict.fromkeys(each for home in homes for each in home_lints(recogniser, rules, home))
         except InputError as error:
             yield lint("RulesDoNotCompile", model.name, error.message, error.place, "Violation")
@@ -72,7 +74,17 @@ def validate(*files: str | Path, shapes: Sequence[str | Path] = ()) -> Validatio
     """
     paths = [Path(file) for file in files]
     rules = sum((read_rules(path) for path in paths if is_fuzzydl(path)), Theory())
-    lints = list(rule_lints(rules, set(), subclasses(rules, ACTIVITY)))
+    known, theory = set[str](), rules
+    # A model's rules may use the names of their workspace's ontology.
+    for root in {
+        root
+        for path in paths
+        for root in path.resolve().parents[2:3]
+        if (root / "kb.toml").exists() and rules.statements
+    }:
+        vocabulary = load_vocabulary(root)
+        rules, known, theory = vocabulary.resolved(rules), set(vocabulary.classes), vocabulary.domain.theory + rules
+    lints = list(rule_lints(rules, known, subclasses(theory, ACTIVITY)))
     loaded = [load(path) for path in paths if not is_fuzzydl(path)]
     if not loaded:
         return Validation(lints=lints)

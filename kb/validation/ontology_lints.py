@@ -106,7 +106,7 @@ def unimported(ontology: Ontology, folder: Path) -> Iterator[Finding]:
 
 
 def idle_shapes(ontology: Ontology, shapes: Shapes, tables: Sequence[Table]) -> Iterator[str]:
-    """Notes on the user's shapes that have no focus node, and so check nothing."""
+    """Notes on the user's shapes that check nothing: they have no focus node, or a misspelled keyword."""
     graph = ontology.graph
     kinds: set[Node] = {
         *graph.objects(None, RDF.type),
@@ -128,7 +128,11 @@ def idle_shapes(ontology: Ontology, shapes: Shapes, tables: Sequence[Table]) -> 
         ):
             targets = ", ".join(sorted(map(str, named)))
             yield f"the shape {local_name(shape)} checks nothing, because no data has its target {targets}."
+    keywords = {*map(local_name, dir(SH)), "and", "class", "in", "not", "or"}
     for document in shapes.documents:
+        used = {local_name(each) for each in document.graph.predicates() if str(each).startswith(str(SH))}
+        for word in sorted(used - keywords):
+            yield f"{document.mention(word)}: sh:{word} is no SHACL keyword, so it checks nothing.{suggestion(word, keywords)}"
         if not any(
             subject in shapes.targeted or str(predicate).startswith(f"{SH}target")
             for subject, predicate, _ in document.graph

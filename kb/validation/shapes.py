@@ -1,5 +1,6 @@
 """A shapes graph: which of its shapes have targets, what those can reach, and running the engine on some of them."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 
@@ -21,6 +22,8 @@ class Shapes:
     def __init__(self, documents: list[Document]) -> None:
         self.documents, self.graph = documents, Graph(store="SimpleMemory")
         triples = [triple for document in documents for triple in document.graph]
+        for document in documents:
+            _check_patterns(document)
         nameless = [s for s, predicate, _ in triples if isinstance(s, BNode) and predicate in (SH.path, *TARGETS)]
         names: dict[Node, Node] = {
             node: URIRef(f"{NAMELESS}{index}") for index, node in enumerate(dict.fromkeys(nameless))
@@ -71,6 +74,17 @@ class Shapes:
         for root in list(report.subjects(RDF.type, SH.ValidationReport)):
             report.remove((root, None, None))
         return report
+
+
+def _check_patterns(document: Document) -> None:
+    """The engine would fail every value on a broken pattern, and blame the data."""
+    for pattern in map(str, document.graph.objects(None, SH.pattern)):
+        try:
+            re.compile(re.sub(r"\\[pP]\{[^}]*\}|\\[iIcC]", "x", pattern))  # XPath's own classes, which Python lacks.
+        except re.error as error:
+            raise InputError(
+                f"the pattern {pattern} is no regular expression: {error}.", document.mention("pattern")
+            ) from None
 
 
 def ntriples(graph: Graph) -> bytes:

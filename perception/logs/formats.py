@@ -59,7 +59,7 @@ def _normal(frame: pl.DataFrame) -> pl.DataFrame:
     """Names with composed accents and single spaces, so that they compare as they look."""
     for column in frame.select(pl.col(pl.String)).columns:
         names = frame[column].unique().drop_nulls()
-        tidy = names.str.normalize("NFC").str.replace_all(r"[\s\p{Cc}\x{FFFE}\x{FFFF}]+", " ")
+        tidy = names.str.normalize("NFC").str.replace_all(r"[\s\p{Cc}\x{FFFE}\x{FFFF}]+", " ").str.strip_chars()
         if (names != tidy).any():
             frame = frame.with_columns(pl.col(column).replace(names, tidy))
     return frame

@@ -29,6 +29,7 @@ def compile_concepts(
 
     A name's degree is the greatest of its column and its rules' bodies; the theory gives the logic and the fuzzy sets.
     """
+    theory.refuse_foreign()
     compiler = _Compiler(rules, theory, signature)
     gates = [compiler.concept(sort, concept) for sort, concept in outputs]
     names = {gate: name for (_, name), gate in compiler.named.items()}

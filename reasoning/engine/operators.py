@@ -52,9 +52,9 @@ def aggregate(circuit: Circuit, concept: Aggregate, operands: list[int]) -> int:
         case "owa":
             return circuit.linear(0, weights, descending(circuit, operands))
         case "choquet":
-            # Summation by parts of y1·w1 + Σ (yi − y(i−1))·wi, with y descending.
+            # Summation by parts of y1·w1 + Σ (yi − y(i−1))·wi, with y ascending: descending, it could be negative.
             steps = [w - following for w, following in zip(weights, (*weights[1:], 0), strict=True)]
-            return circuit.linear(0, steps, descending(circuit, operands))
+            return circuit.linear(0, steps, descending(circuit, operands)[::-1])
     # Sugeno: each operand is paired with the capped weight of all operands that are at least as large.
     measures = [circuit.linear(0, weights, [circuit.at_most(x, y) for y in operands]) for x in operands]
     both = "g-and" if kind == "sugeno" else "l-and"

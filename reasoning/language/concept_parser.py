@@ -98,6 +98,8 @@ class ConceptParser:
             and (first.text in self.modifiers or not suggestion(first.text, USAGE))
         ):
             return c.Modified(name(first), self.concept(rest[0]))
+        if is_number(first):
+            raise InputError("write a weighted concept as (0.5 C), with a decimal point.", first.place)
         hint = suggestion(first.text, USAGE) or " Expected a keyword such as and, or, not, some or w-sum."
         raise InputError(f"{first} cannot start a concept.{hint}", first.place)
 

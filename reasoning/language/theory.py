@@ -105,6 +105,13 @@ class Query(Statement):
     feature: Role | None = None
 
 
+@dataclass(frozen=True)
+class Foreign(Statement):
+    """An OWL axiom that fuzzyDL has no form for. A theory with one can be read and compared, but not evaluated."""
+
+    text: str
+
+
 S = TypeVar("S", bound=Statement)
 
 
@@ -134,6 +141,10 @@ class Theory:
             if shapes.setdefault(each.name.name, each.shape) != each.shape:
                 raise InputError(f"{each.name.name} already has another shape. Rename one of the two.", each.place)
         return shapes
+
+    def refuse_foreign(self) -> None:
+        for each in self.of(Foreign):
+            raise Refusal(f"{each.text} cannot be evaluated as a fuzzy rule. Remove it, or use kb reason.", each.place)
 
     def concepts(self) -> Iterator[Concept]:
         """Every concept that a statement holds, sub-concepts included."""

@@ -36,6 +36,8 @@ def concept_text(concept: c.Concept) -> str:
             return _list(kind, *inner)
         case c.Aggregate(kind, quantifier=c.Name(quantifier)):
             return _list(kind, quote(quantifier), *inner)
+        case c.Aggregate("w-sum", (weight,)):
+            return _list(number(weight), *inner)
         case c.Aggregate(kind, weights):
             if kind in WEIGHTED:
                 return _list(kind, *map(_list, map(number, weights), inner))
@@ -98,6 +100,8 @@ def statement_text(statement: t.Statement) -> str:
         case t.FuzzySet(name, t.Shape(kind, numbers)):
             keyword = "define-modifier" if kind.endswith("modifier") else "define-fuzzy-concept"
             return _list(keyword, quote(name.name), f"{kind}({', '.join(map(number, numbers))})")
+        case t.Foreign(text):
+            return f"% Not converted: {' '.join(text.split())}"
         case t.Query(text=text):
             return text
     raise TypeError(statement)

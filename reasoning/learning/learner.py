@@ -15,7 +15,7 @@ from reasoning.language import theory as t
 from reasoning.language.parser import parse
 from reasoning.learning.backfitting import backfit
 from reasoning.learning.calibration import calibrate
-from reasoning.learning.examples import Examples, Literals, choose_examples, literal_degrees
+from reasoning.learning.examples import Examples, Literals, choose_examples, literal_degrees, systematic
 from reasoning.learning.habits import with_gaps, with_start_costs
 from reasoning.learning.labels import Labels
 from reasoning.learning.literals import Candidates
@@ -27,6 +27,7 @@ from reasoning.recognition.rules import RuleRecogniser
 from reasoning.spans import MINUTE, SECOND, contain
 
 MOST_CANDIDATES = 1500
+SCREENED = 3000  # Examples on which candidates are first compared, if there are very many.
 LAG = 30
 IDLE_COST = 0.3
 
@@ -63,8 +64,18 @@ class RuleLearner:
 
         own = list(dict.fromkeys(concept for terms in given for concept in terms))
         offered = [] if self.weights_only else candidates.names
-        program = domain.compile([(WINDOW, each) for each in (*offered, *own)])
-        holds, fails = literal_degrees(program, domain, recordings, examples.moments, self.window)
+
+        def degrees(concepts: Sequence[c.Concept], at: Examples) -> tuple[Literals, Literals]:
+            program = domain.compile([(WINDOW, each) for each in concepts])
+            return literal_degrees(program, domain, recordings, at.moments, self.window)
+
+        if len(offered) > 2 * MOST_CANDIDATES:
+            # With hundreds of sensors, all literals at all moments would not fit in memory.
+            shares = np.minimum(1, SCREENED * examples.balanced / examples.balanced.sum())
+            taken = systematic(shares)
+            sample = Examples._make(column[taken] for column in examples._replace(balanced=examples.balanced / shares))
+            offered = [offered[index] for index in _promising(degrees(offered, sample)[0], sample)]
+        holds, fails = degrees([*offered, *own], examples)
         kept = _promising(holds[: len(offered)], examples)
         concepts = [*(offered[index] for index in kept), *(c.Not(offered[index]) for index in kept), *own]
         search = Search(

@@ -45,6 +45,11 @@ class Chase:
         for _ in range(MAX_ROUNDS):
             if not self._round():
                 break
+        else:
+            raise t.Refusal(
+                f"degrees are still rising after {MAX_ROUNDS:,} rounds. Give the cycle a lower weight.",
+                base.demands[0].place,
+            )
         self.values = base.value(self.structure)
         self._check_model()
 

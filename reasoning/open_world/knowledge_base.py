@@ -68,7 +68,7 @@ class KnowledgeBase:
             return compile_concepts([(THING, each) for each in outputs], rules, theory, signature)
 
         def lower(concept: c.Concept) -> c.Concept:
-            return lower_bound(concept, theory, self.features)
+            return lower_bound(concept, theory, self.features, self.macros)
 
         bounds = [*map(lower, self.index), *(demand.force(lower(demand.body)) for demand in self.demands)]
         self._lower = program(bounds, {name: [lower(body)] for name, body in self.macros.items()}, names)

@@ -1,6 +1,5 @@
 """fuzzyDL's queries. An answer is given only when a lower bound and a model agree on it."""
 
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from perception.errors import InputError
@@ -76,9 +75,16 @@ def _greatest(base: KnowledgeBase, individuals: list[str], concept: c.Concept, q
 
     def consistent(degree: float) -> bool:
         for individual in individuals:
-            with suppress(Clash):
+            try:
                 Chase(base, [t.Assertion(individual, concept, degree, place=query.place)])
-                return True
+            except Clash:
+                continue
+            except t.Refusal:
+                message = (
+                    f"{query.text} depends on choices that the knowledge base leaves open, so no exact answer can be"
+                )
+                raise t.Refusal(f"{message} derived bottom-up. Use a complete fuzzyDL reasoner.", query.place) from None
+            return True
         return False
 
     if consistent(1.0):
