@@ -132,7 +132,8 @@ def idle_shapes(ontology: Ontology, shapes: Shapes, tables: Sequence[Table]) -> 
     for document in shapes.documents:
         used = {local_name(each) for each in document.graph.predicates() if str(each).startswith(str(SH))}
         for word in sorted(used - keywords):
-            yield f"{document.mention(word)}: sh:{word} is no SHACL keyword, so it checks nothing.{suggestion(word, keywords)}"
+            hint = suggestion(word, keywords)
+            yield f"{document.mention(word)}: sh:{word} is no SHACL keyword, so it checks nothing.{hint}"
         if not any(
             subject in shapes.targeted or str(predicate).startswith(f"{SH}target")
             for subject, predicate, _ in document.graph

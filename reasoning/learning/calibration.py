@@ -39,7 +39,7 @@ def calibrate(
     if held.any() and examples.activity[~held].any():
         rest = Examples(*(column[~held] for column in examples))
         trial = _scores(
-            backfit(Search(search.literals[:, ~held], search.searched, rest.moments), rest, given, grow, swaps=0),
+            backfit(Search(search.literals[:, ~held], search.searched), rest, given, grow, swaps=0),
             search,
         )
         judged = held & np.isin(examples.activity, rest.activity)

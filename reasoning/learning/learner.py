@@ -78,9 +78,7 @@ class RuleLearner:
         holds, fails = degrees([*offered, *own], examples)
         kept = _promising(holds[: len(offered)], examples)
         concepts = [*(offered[index] for index in kept), *(c.Not(offered[index]) for index in kept), *own]
-        search = Search(
-            np.concatenate([holds[kept], fails[kept], holds[len(offered) :]]), 2 * len(kept), examples.moments
-        )
+        search = Search(np.concatenate([holds[kept], fails[kept], holds[len(offered) :]]), 2 * len(kept))
         starts: list[list[tuple[int, ...]]] = [
             [(2 * len(kept) + own.index(concept),) for concept in terms] for terms in given
         ]

@@ -7,14 +7,12 @@ from reasoning.engine.interpretation import Ints
 from reasoning.jit import kernel
 from reasoning.learning.examples import FULL, Literals, systematic
 from reasoning.learning.logistic import RIDGE, Fit, Singles, penalties
-from reasoning.spans import DAY
 
 Term = tuple[int, ...]
 MOST_LITERALS = 3
 ROWS = 1500  # Examples in a search, drawn by how much they matter to it.
 BEAM, BRANCHES, FINALISTS = 2, 4, 12
 WORTH = 1.15  # What each further literal must multiply the gain by.
-DOUBT = 0.5  # The share of its best day that a finalist loses, so that one odd day does not make a term.
 CAUTION = 6.0  # Curvature added to every candidate's, so that a few examples cannot make a gain.
 
 
@@ -38,10 +36,9 @@ def moments(
 class Search:
     """Terms are made of the first `searched` literals; the others are the user's own terms."""
 
-    def __init__(self, literals: Literals, searched: int, times: Ints) -> None:
+    def __init__(self, literals: Literals, searched: int) -> None:
         self.literals, self.searched = np.ascontiguousarray(literals), searched
         self._by_example = np.ascontiguousarray(literals[:searched].T)
-        self._days = np.unique(times // DAY, return_index=True)[1]
         self._random = np.random.default_rng(0)
 
     def degrees(self, terms: list[Term]) -> Singles:
@@ -58,10 +55,7 @@ class Search:
         explained = (shared * np.linalg.solve(weighted @ present.T + np.diag(penalties(len(present))), shared)).sum(
             axis=0
         )
-        by_day = np.add.reduceat(degrees * fit.gradient, self._days, axis=1)
-        gains = np.maximum(by_day.sum(axis=1) - DOUBT * by_day.max(axis=1), 0) ** 2 / (
-            (degrees * degrees) @ fit.curvature - explained + RIDGE
-        )
+        gains = np.maximum(degrees @ fit.gradient, 0) ** 2 / ((degrees * degrees) @ fit.curvature - explained + RIDGE)
         return finalists[int(np.argmax(gains / WORTH ** np.array(list(map(len, finalists)))))]
 
     def _finalists(self, fit: Fit) -> list[Term]:
