@@ -154,3 +154,27 @@ def test_aras_houses_become_two_homes_of_two_residents(workspace, data):
     labelled = workspace.homes("a")[0].labels
     assert (labelled["end"] - labelled["time"]).sum().total_seconds() == 2 * 2 * 86400
     assert workspace.recognise().instances.columns[-1] == "home"
+
+
+@pytest.mark.parametrize("step", range(1, 5))
+def test_an_ingest_killed_before_any_write_leaves_the_workspace_whole(workspace, write, step):
+    workspace.ingest(write(NIGHT))
+    log = write("time,sensor,value\n2024-04-30 23:00,new,on\n2024-05-01 01:00,new,off\n", "two-months.csv")
+    dying = f"""
+import itertools, os, sys, kb
+writes = itertools.count(1)
+sys.addaudithook(lambda event, paths: event == "os.rename" and ".partial" in str(paths) and next(writes) == {step} and os._exit(9))
+kb.Workspace().ingest({str(log)!r})"""
+    assert subprocess.run([sys.executable, "-c", dying], check=False).returncode == 9
+    assert (count(workspace), workspace.validate().conforms) == (11, True)
+    workspace.ingest(log)
+    assert (count(workspace), len(list(workspace.root.rglob("*.parquet")))) == (13, 3)
+
+
+@pytest.mark.parametrize("link", ["build", "data", "ontologies/everyday.owl", "rules/home/everyday.fdl"])
+def test_a_link_cannot_lead_out_of_the_workspace(workspace, write, tmp_path, link):
+    workspace.ingest(write(NIGHT))
+    workspace.compile()
+    (workspace.root / link).symlink_to((workspace.root / link).rename(tmp_path / "elsewhere"))
+    with pytest.raises(InputError, match="leads outside"):
+        workspace.recognise()

@@ -247,3 +247,19 @@ def test_plain_owl_sets_no_logic_and_what_fuzzydl_lacks_is_refused(write):
     assert kb.ask(write(PREFIXES + ":A a owl:Class .", "plain.ttl"), question)[0].answer == 0.4
     with pytest.raises(kb.InputError, match=r"same.ttl:\d+: a SameAs b cannot be evaluated"):
         kb.ask(write(PREFIXES + ":a owl:sameAs :b .", "same.ttl"), question)
+
+
+def test_importing_the_standards_changes_no_result(workspace, write, data):
+    workspace.ingest(write(NIGHT))
+    expected = workspace.recognise().instances
+    for name in ("sosa.ttl", "time.ttl", "prov-o.ttl", "saefv3.owl"):
+        shutil.copyfile(data / "ontologies" / name, workspace.root / "ontologies" / f"standard-{name}")
+        tell(workspace, f"<https://w3id.org/activity-kb/home> owl:imports <urn:x:/standard-{name}> .")
+    for name in ("sosa", "prov", "owl-time"):
+        tell(
+            workspace,
+            f"<https://w3id.org/activity-kb/home> owl:imports <https://w3id.org/activity-kb/alignments/{name}> .",
+        )
+    tell(workspace, """:Tagged rdfs:subClassOf [a owl:Restriction; owl:onProperty kernel:hasID; owl:someValuesFrom
+        [a rdfs:Datatype; owl:onDatatype xsd:string; owl:withRestrictions ([xsd:pattern "a.*"])]] .""")  # fmt: skip
+    assert workspace.recognise().instances.equals(expected)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from rdflib import OWL, RDF, RDFS
+from rdflib import OWL, RDF, RDFS, URIRef
 from rdflib.term import Node
 
 from kb.ontology.axioms import statements
@@ -28,7 +28,6 @@ LONGEST_REACH = 31 * 86400
 def digest(ontology: Ontology, root: Path) -> Vocabulary:
     graph, names, root = ontology.graph, Names(ontology.graph), root.absolute()
     individuals = {str(term): name for term, name in names.individuals.items()}
-    numbers = {iri: number for number, iri in enumerate(individuals)}
     stated = list(_stated(ontology, names))
     lines: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     for each in (*_hierarchy(stated), *_facts(stated, individuals)):
@@ -37,7 +36,7 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
     sensors: dict[str, dict[str, Sensor]] = defaultdict(dict)
     for term, home in graph.subject_objects(KERNEL.inHome):
         for source in graph.objects(term, KERNEL.loggedAs):
-            sensors[str(home)][folded(str(source))] = replace(sensor_of(ontology, term), number=numbers[str(term)])
+            sensors[str(home)][folded(str(source))] = sensor_of(ontology, term)
     valued = {names.of(term) for term in graph.subjects(RDF.type, OWL.DatatypeProperty)}
     files = [*(document.path for document in ontology.documents), *ontology.catalogs]
     return Vocabulary(
@@ -110,6 +109,9 @@ def _stated(ontology: Ontology, names: Names) -> Iterator[t.Statement]:
             try:
                 found = list(statements(read, subject, predicate, value))
             except InputError as error:
+                # A superclass that cannot be evaluated only constrains, so no rule misses it.
+                if isinstance(error, t.Refusal) and predicate == RDFS.subClassOf and not isinstance(value, URIRef):
+                    continue
                 raise type(error)(error.message, document.place(subject, predicate)) from None
             yield from (replace(each, place=document.place(subject, predicate)) for each in found)
 
@@ -132,7 +134,7 @@ def _hierarchy(stated: list[t.Statement]) -> Iterator[t.Statement]:
 
 
 def _facts(stated: list[t.Statement], individuals: dict[str, str]) -> Iterator[t.Assertion]:
-    """What is asserted of individuals or said of all their kind. `locatedAt some Kitchen` adds a nameless kitchen."""
+    """What is asserted of individuals or said of all their kind. `R some C` adds a nameless C."""
     implied: dict[c.Concept, list[c.Concept]] = defaultdict(list)
     for each in stated:
         if isinstance(each, t.Inclusion):

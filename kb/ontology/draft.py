@@ -112,7 +112,7 @@ class Draft:
         usual = graph.value(watched, LOCATION.usualRoom) if watched else None
         room = self.rooms.within(row["room"]) if row["room"] else self.rooms.within(name) or usual
         if (room or row["room"]) and (term, LOCATION.locatedAt, None) not in graph:
-            # "Living" and "living room" are one room; "Bedroom 2" is another than "Bedroom".
+            # Synonyms of a class are one room; a name with anything more, such as a number, is another.
             title = row["room"] if row["room"] and words(row["room"]) not in self.rooms.phrases else local_name(room)
             place = of_home(home)[f"{slug(title)}_room"]
             if (place, None, None) not in graph:

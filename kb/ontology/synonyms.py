@@ -15,7 +15,7 @@ Words = tuple[str, ...]
 
 
 def words(name: str) -> Words:
-    """Fridge_door, fridgeDoor2 and "FRIDGE DOOR" start with the same words."""
+    """My_name, myName2 and "MY NAME" start with the same words."""
     return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
@@ -37,7 +37,7 @@ class Synonyms:
         self.longest = max(map(len, self.phrases), default=0)
 
     def within(self, name: str | None) -> Node | None:
-        """The class of the longest phrase in the name; of two, the later, as in "bed lamp"."""
+        """The class of the longest phrase in the name; of two, the later, which heads an English compound."""
         return max(self._found(words(name or "")), default=(0, 0, None), key=lambda found: found[:2])[2]
 
     def _found(self, said: Words) -> Iterator[tuple[int, int, Node | None]]:

@@ -68,13 +68,16 @@ class Vocabulary:
         return self.bindings.get(folded(label), label)
 
     def knowing(self, sources: list[tuple[str, str]]) -> "Vocabulary":
-        """This vocabulary, with a plain sensor for each pair of home and source that the ontology does not know."""
-        individuals, sensors = dict(self.individuals), {home: dict(known) for home, known in self.sensors.items()}
+        """This vocabulary with the sensors of these pairs of home and source numbered; an unknown one is plain."""
+        individuals, sensors = dict(self.individuals), dict[str, dict[str, Sensor]]()
+        # Counted here and never cached: kernels index arrays by these numbers without checking them.
+        numbers = {iri: number for number, iri in enumerate(individuals)}
         for home, source in sources:
-            if folded(source) not in sensors.setdefault(home, {}):
-                iri = f"https://w3id.org/activity-kb/homes/{home}/unknown/{quote(source, safe='')}"
-                sensors[home][folded(source)] = replace(self.plain, iri=iri, number=len(individuals))
-                individuals[iri] = source
+            iri = f"https://w3id.org/activity-kb/homes/{home}/unknown/{quote(folded(source), safe='')}"
+            sensor = self.sensors.get(home, {}).get(folded(source)) or replace(self.plain, iri=iri)
+            individuals.setdefault(sensor.iri, source)
+            number = numbers.setdefault(sensor.iri, len(numbers))
+            sensors.setdefault(home, {})[folded(source)] = replace(sensor, number=number)
         return replace(self, individuals=individuals, sensors=sensors)
 
 

@@ -38,7 +38,7 @@ def read_casas(text: str, options: Options, file: str) -> Log:
     first = 3 if rows.select(labelled.mean()).item() > 0.5 else 2
     source = word(first)
     if first == 3:
-        # Without ids, a name such as LivingRoom is a different sensor in each area.
+        # Without ids, one name is a different sensor in each area.
         plain = source.str.contains(SENSOR_ID) | (source == word(2))
         rows = rows.with_columns(room=word(2))
         source = pl.when(plain).then(source).otherwise(word(2) + "_" + source)

@@ -13,7 +13,7 @@ TESTS = {">=": "at least", "<=": "at most", "=": "exactly"}
 
 
 def spaced(name: str) -> str:
-    """BedOccupied and bed_occupied as "bed occupied". Ids such as M008 and TV keep their case."""
+    """JustUsed and just_used as "just used". Ids such as M008 and TV keep their case."""
     if "_" in name:
         return name.replace("_", " ").strip()
     words = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z])", " ", name).split()

@@ -36,10 +36,10 @@ class RuleRecogniser:
                 raise t.Refusal(message, axiom.place)
         self.domain = replace(domain, theory=domain.theory + rules)
         own = rules_of(rules)
-        # In a rule file, only naming Activity makes a new one: (implies InBed Sleeping) is a rule for Sleeping.
+        # In a rule file, only naming Activity makes a new one: (implies C A) is a rule for A.
         declared = {body.name for body in own.get(ACTIVITY, []) if isinstance(body, c.Name)}
         kinds = subclasses(domain.theory, ACTIVITY) | declared
-        # An activity's degree is that of its own rules: a rule for Breakfast does not make Meal a rival of it.
+        # An activity's degree is that of its own rules: a rule for a subclass does not make its parent a rival.
         self.rules = {
             name: [body for body in bodies if name not in kinds or not _is_kind(body, kinds, own.get(name, []))]
             for name, bodies in self.domain.rules.items()
