@@ -74,7 +74,7 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
     if not home.recordings:
         raise InputError(f"{home.name} has no readings. Ingest a sensor log first.")
     labels = home.labels.filter(pl.col("time").to_physical() <= moment, pl.col("end").to_physical() > moment)
-    known = local(moment, zone), home.name, model.actor, model.identity, labels["activity"].to_list()
+    known = local(moment, zone), home.name, model.actor, recognition.identity, labels["activity"].to_list()
     around = [each for each in recognition.stretches if each.windows.start[0] <= moment < each.windows.end[-1]]
     if not around:
         first, last = (local(each, zone) for each in (home.recordings[0].start, home.recordings[-1].end))

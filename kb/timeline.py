@@ -1,7 +1,7 @@
 """Recognition of whole homes, and its result."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,17 +26,19 @@ class Stretch(NamedTuple):
     decoded: Decoded
 
 
-@dataclass(frozen=True)
+@dataclass
 class Recognition:
     """One model on one home. Times are microseconds since 1970."""
 
     home: Home
     model: Model
     span: tuple[int, int] = spans.ALWAYS
+    recogniser: RuleRecogniser = field(init=False)
+    identity: dict[str, str] = field(init=False)
 
-    @cached_property
-    def recogniser(self) -> RuleRecogniser:
-        return self.model.recogniser(self.home.vocabulary)
+    def __post_init__(self) -> None:
+        # Now, though results are computed on demand: a later edit of the files must not change them.
+        self.recogniser, self.identity = self.model.recogniser(self.home.vocabulary), self.model.identity
 
     @cached_property
     def names(self) -> list[str]:
@@ -128,7 +130,7 @@ class Timeline:
     @property
     def models(self) -> list[dict[str, str]]:
         """The name, version and hash of each model that was used."""
-        return list({each.model.name: each.model.identity for each in self.recognitions}.values())
+        return list({each.model.name: each.identity for each in self.recognitions}.values())
 
     def joined(self, frames: Iterator[pl.DataFrame]) -> pl.DataFrame:
         """One table from one for each recognition, with times in the workspace's zone."""

@@ -197,3 +197,10 @@ def test_the_main_job(workspace, data, run):
     assert ",Spare_Time/TV," in run("recognise").out
     assert run("explain", "2012-11-12T10:25", "--json").json["activity"] == "Showering"
     assert run("report").out.endswith("report.html\n")
+
+
+def test_a_timeline_keeps_the_rules_that_it_was_made_with(night):
+    timeline = night.recognise()
+    (night.root / "rules/home/everyday.fdl").write_text("(define-concept Lunch *top*)")
+    assert rows(timeline) == TIMELINE
+    assert timeline.models != night.recognise().models

@@ -69,7 +69,7 @@ def _home(recognition: Recognition, day_start: str, ontology: Ontology) -> dict[
         "name": home.name + (f", resident {recognition.model.actor}" if recognition.model.actor else ""),
         "zone": home.zone,
         "rules": rule_pages(recognition),
-        "model": recognition.model.identity,
+        "model": recognition.identity,
         "period": (when(known[0, 0]), when(known[-1, 1])),
         "days": days,
         "coverage": days * spans.DAY / (known[-1, 1] - known[0, 0]),

@@ -65,10 +65,6 @@ def parse(text: str, file: str = "<text>") -> t.Theory:
     return t.Theory(tuple(replace(each, place=form.place) for form in forms for each in parser.statements(form)))
 
 
-def parse_concept(text: str) -> c.Concept:
-    return parse(f"(all-instances? {text}\n)").of(t.Query)[0].concept
-
-
 class _Parser(ConceptParser):
     def __init__(self, forms: list[Form]) -> None:
         super().__init__({}, set())
