@@ -11,16 +11,16 @@ from reasoning.language.theory import Query, Theory
 if TYPE_CHECKING:
     from reasoning.open_world.queries import Answer
 
-SUFFIXES = (".fdl", ".owl", ".ttl", ".rdf", ".owx", ".ofn", ".omn")
+OWL_SUFFIXES = (".owl", ".ttl", ".rdf", ".owx", ".ofn", ".omn")
+SUFFIXES = (".fdl", *OWL_SUFFIXES)
 
 
 def is_fuzzydl(path: Path) -> bool:
     """Whether the first thing after any comments is a bracket, as it is in none of OWL's syntaxes."""
+    if path.suffix.lower() == ".fdl":
+        return True
     lines = (line.strip() for line in read_text(path, MAX_BYTES * 16).split("\n"))
-    return path.suffix.lower() == ".fdl" or next((line for line in lines if line and line[0] not in "%#"), "")[:1] in (
-        "(",
-        "",
-    )
+    return next((line for line in lines if line and line[0] not in "%#"), "(").startswith("(")
 
 
 def read_rules(path: Path) -> Theory:

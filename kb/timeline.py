@@ -53,19 +53,20 @@ class Recognition:
     def stretches(self) -> list[Stretch]:
         """Whole recordings, so that the span asked for changes nothing inside it."""
         found, recogniser = [], self.recogniser
-        for recording in self.home.recordings:
+        for index, recording in enumerate(self.home.recordings):
             windows = self.windows(recording)
             if windows.start[0] < self.span[1] and self.span[0] < windows.end[-1]:
                 evidence = recogniser.evidence(recording, windows)
                 decoded = self.model.description.decoder.decode(evidence, windows, recogniser.activities)
-                found.append(Stretch(recording, self._apart(windows, recording), decoded))
+                found.append(Stretch(recording, self._apart(windows, index), decoded))
         return found
 
-    def _apart(self, windows: Windows, recording: Recording) -> Windows:
+    def _apart(self, windows: Windows, index: int) -> Windows:
         """The windows, with the first and last cut short where they reach into another recording or excluded time."""
         start, end = windows.start.copy(), windows.end.copy()
         length = end[0] - start[0]
-        others = [(each.start - length, each.end + length) for each in self.home.recordings if each is not recording]
+        recording, nearest = self.home.recordings[index], self.home.recordings[max(index - 1, 0) : index + 2]
+        others = [(each.start - length, each.end + length) for each in nearest if each is not recording]
         taken = spans.united([*others, *self.home.excluded])
         if spans.contain(taken, np.array([start[0], recording.start - 1])).any():
             start[0] = recording.start

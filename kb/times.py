@@ -36,3 +36,7 @@ def span(start: Moment | None, end: Moment | None, zone: str) -> tuple[int, int]
 
 def local(microseconds: int, zone: str) -> datetime:
     return (EPOCH + timedelta(microseconds=int(microseconds))).astimezone(ZoneInfo(zone))
+
+
+def to_the_minute(microseconds: int, zone: str) -> str:
+    return f"{local(microseconds, zone):%Y-%m-%d %H:%M}"

@@ -3,6 +3,7 @@
 import gzip
 import json
 from base64 import b64encode
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from kb.ontology.loading import Ontology, load_workspace
 from kb.report.knowledge import ontology_page, rule_pages, sensor_classes
 from kb.report.lanes import lanes
 from kb.timeline import Recognition, Timeline
-from kb.times import local
+from kb.times import to_the_minute
 from perception.errors import InputError
 from reasoning import spans
 
@@ -53,8 +54,7 @@ def _home(recognition: Recognition, day_start: str, ontology: Ontology) -> dict[
     home, known, begin = recognition.home, recognition.known, time_of_day(day_start)
     history, table = tracks(home), daily(recognition, begin)
 
-    def when(moment: int) -> str:
-        return f"{local(moment, home.zone):%Y-%m-%d %H:%M}"
+    when = partial(to_the_minute, zone=home.zone)
 
     seconds = pl.col("first_start", "last_end") // spans.SECOND
     days = float(np.diff(known).sum()) / spans.DAY
@@ -73,7 +73,6 @@ def _home(recognition: Recognition, day_start: str, ontology: Ontology) -> dict[
         "period": (when(known[0, 0]), when(known[-1, 1])),
         "days": days,
         "coverage": days * spans.DAY / (known[-1, 1] - known[0, 0]),
-        "readings": home.readings.height,
         "instances": recognition.instances.height,
         "totals": totals.rows(),
         "gaps": [(when(start), when(end)) for start, end in recognition.gaps.tolist()],

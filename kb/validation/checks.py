@@ -10,6 +10,7 @@ from kb.data.home import Home
 from kb.files import inside
 from kb.models import Model, all_models, chosen
 from kb.ontology.documents import read_document
+from kb.ontology.fuzzy_owl import read_fuzzy_owl
 from kb.ontology.loading import Ontology, load, load_workspace
 from kb.ontology.names import Names
 from kb.ontology.vocabulary import Vocabulary, load_vocabulary
@@ -25,7 +26,6 @@ from kb.validation.rule_lints import home_lints, rule_lints
 from kb.validation.shacl import check_shapes
 from kb.validation.shapes import Shapes
 from perception.errors import InputError
-from perception.text import read_text
 from reasoning.homes.domain import ACTIVITY
 from reasoning.language.theory import Theory
 from reasoning.recognition.rules import subclasses
@@ -73,7 +73,8 @@ def validate(*files: str | Path, shapes: Sequence[str | Path] = ()) -> Validatio
     RDF is checked against the given shapes, or else those in it. Without either, the shipped shapes and lints apply.
     """
     paths = [Path(file) for file in files]
-    rules = sum((read_rules(path) for path in paths if is_fuzzydl(path)), Theory())
+    rdf = [path for path in paths if not is_fuzzydl(path)]
+    rules = sum((read_rules(path) for path in paths if path not in rdf), Theory())
     known, theory = set[str](), rules
     # A model's rules may use the names of their workspace's ontology.
     for root in {
@@ -85,7 +86,7 @@ def validate(*files: str | Path, shapes: Sequence[str | Path] = ()) -> Validatio
         vocabulary = load_vocabulary(root)
         rules, known, theory = vocabulary.resolved(rules), set(vocabulary.classes), vocabulary.domain.theory + rules
     lints = list(rule_lints(rules, known, subclasses(theory, ACTIVITY)))
-    loaded = [load(path) for path in paths if not is_fuzzydl(path)]
+    loaded = [load(path) for path in rdf]
     if not loaded:
         return Validation(lints=lints)
     documents = {document.path.resolve(): document for each in loaded for document in each.documents}
@@ -98,8 +99,7 @@ def validate(*files: str | Path, shapes: Sequence[str | Path] = ()) -> Validatio
     else:
         used = Shapes([read_document(path) for path in _files(artefacts() / "ontologies" / "shapes")])
         lints += ontology_lints(ontology)
-        for path in (path for path in paths if "fuzzyLabel" in read_text(path) and not is_fuzzydl(path)):
-            fuzzy = read_rules(path)
-            named = set(Names(ontology.graph).classes.values())
-            lints += rule_lints(fuzzy, named, named)
+        named = set(Names(ontology.graph).classes.values())
+        for document in (each.documents[0] for each in loaded if "fuzzyLabel" in each.documents[0].text):
+            lints += rule_lints(read_fuzzy_owl(document), named, named)
     return replace(check_shapes(ontology, used), lints=lints, notes=notes)

@@ -1,13 +1,14 @@
 """Signs of trouble in a home's data."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from kb.data.home import Home
 from kb.data.quality import tracks
-from kb.times import local
+from kb.times import to_the_minute
 from kb.validation.columns import MOST_LISTED
 from kb.validation.findings import Finding, lint
 from perception.errors import Place
@@ -20,8 +21,7 @@ def data_lints(home: Home) -> Iterator[Finding]:
         row = own.row(int((own["time"].to_physical() - moment).abs().to_numpy().argmin()), named=True)
         return Place(Path(row["file"]).name, row["line"])
 
-    def when(moment: int) -> str:
-        return f"{local(moment, home.zone):%Y-%m-%d %H:%M}"
+    when = partial(to_the_minute, zone=home.zone)
 
     for track in tracks(home):
         source, (start, end) = track.source, track.longest_on

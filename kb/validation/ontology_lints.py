@@ -10,6 +10,7 @@ from kb.ontology.loading import CATALOG, Ontology
 from kb.ontology.names import STANDARD
 from kb.ontology.terms import BASE, local_name
 from kb.rdf_view import Table
+from kb.rule_files import OWL_SUFFIXES
 from kb.validation.findings import Finding, lint
 from kb.validation.shapes import Shapes
 from perception.errors import Place, suggestion
@@ -100,7 +101,7 @@ def _disjointness(ontology: Ontology) -> Iterator[Finding]:
 def unimported(ontology: Ontology, folder: Path) -> Iterator[Finding]:
     loaded = {document.path.name for document in ontology.documents} | {CATALOG}
     for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in (".owl", ".ttl", ".rdf", ".owx", ".ofn", ".omn") and path.name not in loaded:
+        if path.suffix.lower() in OWL_SUFFIXES and path.name not in loaded:
             message = "home.owl does not import this file, so nothing in it is used. Import it, or move it."
             yield lint("NotImported", path.name, message, Place(str(path)))
 
