@@ -204,3 +204,10 @@ def test_a_timeline_keeps_the_rules_that_it_was_made_with(night):
     (night.root / "rules/home/everyday.fdl").write_text("(define-concept Lunch *top*)")
     assert rows(timeline) == TIMELINE
     assert timeline.models != night.recognise().models
+
+
+def test_each_term_shows_its_own_evidence_even_if_another_shares_it(night, run):
+    on = "(b-some hasActiveSensor shower)"
+    own = model(night, f"(define-concept Showering (w-sum (0.5 {on}) (0.4 (and {on} (>= hourOfDay 7)))))")
+    result = run("explain", "2024-03-02T07:35", "--model", own).out.partition("Runner-up")[0]
+    assert result.count("07:30:00 shower on") == 2

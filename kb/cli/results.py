@@ -128,16 +128,16 @@ def _terms(title: str, candidate: "Candidate") -> list[str]:
     ]
     for term in candidate.terms:
         lines.append(f"  {term.weight * term.degree:.3f} of {term.weight:.3f}  {term.reading}")
-        for condition in term.conditions:
-            if term.degree > 0:
-                lines += [
-                    f"{'':20}{seen.time:%H:%M:%S} {seen.sensor} {seen.value}"
-                    f"{f' (certainty {seen.certainty:.2f})' * (seen.certainty < 1)}  [{seen.source}]"
-                    for seen in condition.observations
-                ]
+        lines += dict.fromkeys(
+            f"{'':20}{seen.time:%H:%M:%S} {seen.sensor} {seen.value}"
+            f"{f' (certainty {seen.certainty:.2f})' * (seen.certainty < 1)}  [{seen.source}]"
+            for condition in term.conditions
+            for seen in condition.observations
+            if term.degree > 0
+        )
         missing = [each.reading for each in term.conditions if each.degree < 0.5]
         lines += [f"{'':20}missing: {'; '.join(missing)}"] if missing and len(term.conditions) > 1 else []
-    return list(dict.fromkeys(lines))
+    return lines
 
 
 @app.command()
