@@ -29,11 +29,18 @@ def compile_concepts(
 
     A name's degree is the greatest of its column and its rules' bodies; the theory gives the logic and the fuzzy sets.
     """
+    circuit, gates, names = circuit_of(outputs, rules, theory, signature)
+    return assemble(circuit, strata(circuit, gates, names), gates, theory.logic == "lukasiewicz")
+
+
+def circuit_of(
+    outputs: Sequence[tuple[str, c.Concept]], rules: Rules, theory: Theory, signature: Signature
+) -> tuple[Circuit, list[int], dict[int, c.Name]]:
+    """The circuit, the gate of each output, and the name of each gate that has one."""
     theory.refuse_foreign()
     compiler = _Compiler(rules, theory, signature)
     gates = [compiler.concept(sort, concept) for sort, concept in outputs]
-    names = {gate: name for (_, name), gate in compiler.named.items()}
-    return assemble(compiler.circuit, strata(compiler.circuit, gates, names), gates, theory.logic == "lukasiewicz")
+    return compiler.circuit, gates, {gate: name for (_, name), gate in compiler.named.items()}
 
 
 class _Compiler:

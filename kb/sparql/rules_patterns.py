@@ -1,0 +1,77 @@
+"""The graph patterns by which a rule query reads windows, events and the roles between them."""
+
+from kb.ontology.terms import PREFIXES
+from kb.sparql.rules_arithmetic import bind, double, lesser, trapezoid
+from kb.sparql.rules_facts import WINDOWS
+from reasoning.engine.interpretation import Range
+from reasoning.homes.domain import ACTIVATED, DEACTIVATED, EVENT, WINDOW, Domain
+from reasoning.language.concepts import Role
+from reasoning.spans import SECOND
+
+HEADER = "".join(
+    f"PREFIX {prefix}: <{PREFIXES.get(prefix, WINDOWS)}>\n"
+    for prefix in ("kernel", "sensor", "time", "uncertainty", "values", "windows")
+)
+INDIVIDUALS = {
+    WINDOW: "{x} windows:length {length} .",
+    EVENT: "{x} windows:position {x}_position ; sensor:producedBySensor ?sensor .",
+}
+CONCEPTS = {
+    name: f"OPTIONAL {{{{ {{x}} a {{kind}} FILTER({{kind}} = values:{name}) }}}}" for name in (ACTIVATED, DEACTIVATED)
+}
+FEATURES = {
+    "hourOfDay": "{x} time:hourOfDay {value} .",
+    "dayOfWeek": "{x} time:dayOfWeek {value} .",
+    "hasValue": "OPTIONAL {{ {x} values:hasValue {value} FILTER(isNumeric({value})) }}",
+}
+# Each list role, as a test on the positions of its source and its target in their window.
+LISTED = {
+    Role("hasEvent"): "true",
+    Role("startsWithEvent"): "?to = ?first",
+    Role("endsWithEvent"): "?to = ?last",
+    Role("hasNextEvent"): "?to = ?from + 1",
+    Role("isFollowedByEvent"): "?to > ?from",
+    Role("hasNextEvent", True): "?to = ?from - 1",
+    Role("isFollowedByEvent", True): "?to < ?from",
+}
+
+
+def edges(domain: Domain, sort: str, role: Role, source: str, target: str, length: int, among: list[str]) -> list[str]:
+    """A pattern with a row for each edge, and its degree as ?edge. `among` is a pattern that the targets match."""
+    meaning = domain.temporal[sort, role]
+    if not isinstance(meaning, Range):
+        return [
+            f"?link windows:{role.name}Of {source} ; windows:target {target} ; windows:degree ?edge .",
+            f"{source} windows:length {length} .",
+            *among,
+        ]
+    if role in LISTED:
+        window = source if sort == WINDOW else "?window"
+        return [
+            f"{window} windows:listLength {length} ; windows:first ?first ; windows:last ?last .",
+            *[f"{source} windows:listedIn {window} ; windows:position ?from ."] * (sort == EVENT),
+            f"{target} windows:listedIn {window} ; windows:position ?to ; uncertainty:certainty ?edge .",
+            *among,
+            f"FILTER({LISTED[role]})",
+        ]
+    # Time is cut in slots wider than the role's reach, so a window meets the events of two slots, not of all time.
+    earliest, width = meaning.shape[0], double(meaning.shape[3] - meaning.shape[0] + SECOND)
+    return [
+        f"{{ {source} windows:length {length} ; windows:stream ?stream ; windows:middle ?middle .",
+        f"  {_slot(f'FLOOR((?middle + {double(earliest)}) / {width})')} }}",
+        f"{{ {target} windows:stream ?stream ; windows:microseconds ?time ; uncertainty:certainty ?certainty .",
+        *(f"  {line}" for line in among),
+        f"  VALUES ?back {{ 0 1 }} {_slot(f'FLOOR(?time / {width}) - ?back')} }}",
+        bind("?time - ?middle", "?offset"),
+        bind(trapezoid("?offset", meaning.shape), "?near"),
+        "FILTER(?near > 0)",
+        bind(lesser("?near", "?certainty"), "?edge"),
+    ]
+
+
+def _slot(number: str) -> str:
+    """Oxigraph joins by hashing only on a variable that it can tell is bound, as it can after COALESCE.
+
+    The number stays a double: Oxigraph's cast of a large one to an integer can lose 1.
+    """
+    return bind(f"COALESCE({number}, 0e0)", "?slot")
