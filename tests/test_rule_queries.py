@@ -1,6 +1,6 @@
 """Rules as SPARQL give the evaluator's degrees."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from random import Random
 
 import generators
@@ -11,8 +11,11 @@ import pytest
 from test_scene import GRADED, HORIZON, LEAVES, ROLES, START, ZONE, random_stream
 
 import kb
+from kb.sparql.dataset import pieces
 from kb.sparql.rules import rule_query
 from kb.sparql.rules_facts import recording_facts, rule_facts
+from kb.sparql.scope import Scope
+from kb.times import local, micros
 from reasoning import spans
 from reasoning.homes.domain import ORDER, WINDOW, Domain
 from reasoning.homes.stream import State
@@ -25,8 +28,13 @@ from reasoning.recognition.rules import RuleRecogniser
 FACTS = "(instance s0 Door) (instance s1 Door 0.6) (related s1 s2 near 0.7) (related s0 s1 near)"
 
 
-def on_oxigraph(query, tables):
+def view(workspace, start=None, end=None):
+    return b"".join(text for _, text in pieces(Scope(workspace, start, end), ["readings", "events"]))
+
+
+def on_oxigraph(query, tables, view=b""):
     store = pyoxigraph.Store()
+    store.load(view, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
     for table in tables:
         store.load(table.triples(), pyoxigraph.RdfFormat.N_TRIPLES)
     return [(row["start"].value, row["activity"].value, float(row["degree"].value)) for row in store.query(query)]
@@ -74,7 +82,7 @@ def random_case(seed, logic, count=20):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_rules_on_uncertain_readings(seed, logic):
     recogniser, recording, seconds, span = random_case(seed, logic)
-    facts = recording_facts("home", recogniser.domain, recording, seconds, span)
+    facts = recording_facts("home", recogniser.domain, recording, seconds, span, {})
     assert_same(on_oxigraph(rule_query(recogniser, seconds), facts), recogniser, [recording], seconds, span)
 
 
@@ -90,7 +98,9 @@ def test_the_starter_and_learned_rules(simulated, model):
     [recognition] = simulated.recognise(model=model).recognitions
     home, recogniser = recognition.home, recognition.recogniser
     span = home.recordings[0].start + 12 * spans.HOUR, home.recordings[0].start + 36 * spans.HOUR
-    rows = on_oxigraph(rule_query(recogniser), rule_facts(home, 60, span))
+    rows = on_oxigraph(
+        rule_query(recogniser), rule_facts(home, 60, span), view(simulated, *(local(each, "UTC") for each in span))
+    )
     assert_same(rows, recogniser, home.recordings, 60, span)
 
 
@@ -99,11 +109,40 @@ def recognition_of(workspace, write, rules, readings=homes.NIGHT):
     return workspace.recognise(model=homes.model(workspace, rules)).recognitions[0]
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_random_logs_through_the_rdf_view(workspace, write, seed):
+    """The starter, on doubtful readings, intervals, outages, excluded time, a second home and a span."""
+    random = Random(seed)
+
+    def moment():
+        return datetime(2024, 3, 1, 7, tzinfo=UTC) + timedelta(seconds=random.randrange(0, 7200, 10))
+
+    sensors, words = ["bed", "toilet", "shower", "fridge", "kitchen motion", "front door"], ["on", "off"] * 8
+    for home in ("a", "b"):
+        rows = [
+            f"{moment()},{random.choice(sensors)},{random.choice(words + ['unavailable'] * (seed % 2))},{random.choice([1, 1, 0.3, 0.8])}"
+            for _ in range(120)
+        ]
+        intervals = [f"{(start := moment())},{start + timedelta(minutes=random.randrange(9))},sofa" for _ in range(8)]
+        files = (
+            write("\n".join(["time,sensor,value,certainty", *rows]), f"{home}.csv"),
+            write("\n".join(["start,end,sensor", *intervals]), f"{home}-sofa.csv"),
+        )
+        workspace.ingest(*files, home=home)
+    with (workspace.root / "kb.toml").open("a") as settings:
+        settings.write("\n[[exclude]]\nstart = 2024-03-01T08:00:10\nend = 2024-03-01T08:00:40\n")
+    bounds = ("2024-03-01T07:40:20", "2024-03-01T08:20:00") if seed > 1 else ("2024-01-01", "2025-01-01")
+    span, found = tuple(micros(each, "UTC") for each in bounds), workspace.recognise().recognitions
+    facts = [table for each in found for table in rule_facts(each.home, 60, span)]
+    rows = on_oxigraph(rule_query(found[0].recogniser), facts, view(workspace, *bounds))
+    assert_same(rows, found[0].recogniser, [one for each in found for one in each.home.recordings], 60, span)
+
+
 def test_a_degree_worked_by_hand(workspace, write):
     readings = "time,sensor,value,certainty\n2024-03-01 22:00:10,bed,on,0.6\n2024-03-01 22:01:40,bed,off,0.7\n2024-03-01 22:02:50,door,on,1"
     rules = "(define-concept Sleeping (0.5 (some hasActiveSensor (some attachedTo Bed))))"
     own = recognition_of(workspace, write, rules, readings)
-    rows = on_oxigraph(rule_query(own.recogniser), rule_facts(own.home))
+    rows = on_oxigraph(rule_query(own.recogniser), rule_facts(own.home), view(workspace))
     # On to 0.6 at the first two middles, then to min(0.6, 1 − 0.7).
     assert [degree for _, name, degree in rows if name == "Sleeping"] == pytest.approx([0.3, 0.3, 0.15])
 
@@ -113,7 +152,10 @@ def test_windows_of_two_lengths_share_a_store(workspace, write):
     facts = [*rule_facts(own.home, 60), *rule_facts(own.home, 600)]
     for seconds in (60, 600):
         assert_same(
-            on_oxigraph(rule_query(own.recogniser, seconds), facts), own.recogniser, own.home.recordings, seconds
+            on_oxigraph(rule_query(own.recogniser, seconds), facts, view(workspace)),
+            own.recogniser,
+            own.home.recordings,
+            seconds,
         )
 
 
@@ -128,7 +170,12 @@ def test_recursion_among_sensors_is_worked_out_first(workspace, write):
         "(define-concept Sleeping (some hasActiveSensor Near))\n(define-concept Near (or Bed (some attachedTo Near)))"
     )
     own = recognition_of(workspace, write, rules)
-    assert_same(on_oxigraph(rule_query(own.recogniser), rule_facts(own.home)), own.recogniser, own.home.recordings, 60)
+    assert_same(
+        on_oxigraph(rule_query(own.recogniser), rule_facts(own.home), view(workspace)),
+        own.recogniser,
+        own.home.recordings,
+        60,
+    )
 
 
 def test_roles_nested_past_the_limit_are_refused(workspace, write):
@@ -145,6 +192,9 @@ def test_names_stay_text(name):
     recogniser, recording, seconds, _ = random_case(0, "zadeh", count=0)
     rules = t.Definition(c.Name(name), LEAVES[WINDOW][1]), t.Inclusion(c.Name(name), c.Name("Activity"))
     recogniser = RuleRecogniser(recogniser.domain, t.Theory(rules))
-    rows = on_oxigraph(rule_query(recogniser, seconds), recording_facts("home", recogniser.domain, recording, seconds))
+    rows = on_oxigraph(
+        rule_query(recogniser, seconds),
+        recording_facts("home", recogniser.domain, recording, seconds, spans.ALWAYS, {}),
+    )
     assert name in recogniser.activities
     assert_same(rows, recogniser, [recording], seconds)

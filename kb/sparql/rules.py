@@ -25,13 +25,12 @@ from reasoning.spans import SECOND
 
 COUNTS = (Op.COUNT, Op.COUNT_IN_RANGE)
 RESTRICTIONS = (Op.SOME, Op.SOME_IN_RANGE, *COUNTS)
-# A subquery cannot be named and used twice, so roles within roles multiply; and stores recurse on each BIND.
-MOST_LINES = 20_000
-MOST_BINDS = 2_000
+MOST_LINES = 20_000  # A subquery cannot be named and used twice, so roles within roles multiply.
+MOST_BINDS = 2_000  # Oxigraph recurses on each, and 4,000 overflow a stack of 8 MB.
 
 
 def rule_query(recogniser: Recogniser, window_seconds: int = 60) -> str:
-    """A SELECT of ?home, ?start, ?end, ?activity and ?degree for each window, from the facts of `rule_facts`.
+    """A SELECT of ?home, ?start, ?end, ?activity and ?degree for each window, from the RDF view and `rule_facts`.
 
     What the ontologies say of each sensor is worked out now and written into the query. Raises `Refusal` for rules
     about windows or events that are recursive, or too large for one query.
@@ -46,7 +45,7 @@ def rule_query(recogniser: Recogniser, window_seconds: int = 60) -> str:
         f"SELECT ?home ?start ?end ?activity (MIN({chosen}) AS ?degree)",
         *_group(
             writer.select(WINDOW, "?x", writer.outputs),
-            ["?x kernel:inHome ?home ; windows:recording ?recording ; time:startedAt ?start ; time:endedAt ?end ."],
+            ["?x windows:home ?home ; windows:recording ?recording ; windows:start ?start ; windows:end ?end ."],
             [f"VALUES (?k ?activity) {{ {activities} }}"],
         ),
         "GROUP BY ?home ?recording ?start ?end ?k ?activity",
@@ -85,7 +84,7 @@ class _Writer:
         name = re.sub(r"[^A-Za-z0-9]+", "_", self.names[number].name)[:60] if number in self.names else ""
         return f"?g{number}_{name}".rstrip("_")
 
-    def select(self, sort: str, individual: str, wanted: Sequence[int]) -> list[str]:
+    def select(self, sort: str, individual: str, wanted: Sequence[int], depth: int = 0) -> list[str]:
         """A subquery with a row for each individual of the sort, and a variable for each wanted gate."""
         patterns, binds = [INDIVIDUALS[sort].format(x=individual, length=self.length)], list[str]()
         restrictions: dict[c.Role, list[int]] = defaultdict(list)
@@ -104,17 +103,18 @@ class _Writer:
             else:
                 binds += steps(gate, variable, [self.variable(each) for each in gate.operands])
         self.written += len(patterns) + len(binds)
-        if len(binds) > MOST_BINDS or self.written > MOST_LINES:
+        depth += len(binds)
+        if depth > MOST_BINDS or self.written > MOST_LINES:
             sizes = [len(self._needs(each)) for each in self.outputs]
             name = self.activities[max(range(1, len(sizes)), key=sizes.__getitem__)]  # Idle may need all the others.
             message = f"the rules are too large for one SPARQL query, and that of {name} most of all."
             raise Refusal(f"{message} Use fewer terms, or nest fewer roles.", self._place(name))
         for role, numbers in restrictions.items():
-            patterns += ["OPTIONAL", *self._over(sort, individual, role, numbers)]
+            patterns += ["OPTIONAL", *self._over(sort, individual, role, numbers, depth)]
         columns = " ".join(dict.fromkeys(map(self.variable, wanted)))
         return _group([f"SELECT {individual} {columns}", *_group(patterns, binds)])
 
-    def _over(self, sort: str, source: str, role: c.Role, numbers: list[int]) -> list[str]:
+    def _over(self, sort: str, source: str, role: c.Role, numbers: list[int], depth: int) -> list[str]:
         """A subquery for all the restrictions on one role, so that its edges are found once."""
         target, fillers = f"{source}x", sorted({self.gates[each].operands[0] for each in numbers})
         if self.gates[fillers[0]].sort == THING:
@@ -122,7 +122,7 @@ class _Writer:
             pattern = edges(self.domain, sort, role, source, "?sensor", self.length, []) + found
         else:
             useful = " + ".join(map(self.variable, fillers))
-            events = _group(self.select(EVENT, target, fillers), [f"FILTER({useful} > {ZERO})"])
+            events = _group(self.select(EVENT, target, fillers, depth), [f"FILTER({useful} > {ZERO})"])
             pattern = edges(self.domain, sort, role, source, target, self.length, events)
         totals = [
             f"  ({'SUM' if self.gates[each].op in COUNTS else 'MAX'}"

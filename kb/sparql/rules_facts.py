@@ -1,17 +1,21 @@
-"""What rule queries read beyond the RDF view: windows, and what only a pass over the stream can tell.
+"""What rule queries read beyond the RDF view: windows, and where the view's events stand among them.
 
 Nothing here depends on a rule, so these facts serve every model with windows of the same length.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
-from rdflib import RDF, XSD, Namespace
+from rdflib import XSD, Namespace
 
 from kb.data.home import Home
-from kb.ontology.terms import BASE, KERNEL, SENSOR, TIME, UNCERTAINTY, VALUES
+from kb.ontology.terms import BASE, SENSOR, TIME, VALUES
 from kb.rdf_view import Property, Table
+from kb.sparql import derived
+from perception.logs.log import INSTANT
 from reasoning import spans
 from reasoning.engine.interpretation import Range
 from reasoning.homes.domain import ACTIVE, FEATURES, WINDOW, Domain
@@ -22,89 +26,120 @@ from reasoning.language import concepts as c
 
 WINDOWS = Namespace(f"{BASE}windows#")
 WINDOW_FACTS = (
-    Property("home", KERNEL.inHome, XSD.string),
+    Property("home", WINDOWS.home, XSD.string),
     Property("stream", WINDOWS.stream),
-    *(Property(name, TIME[name], XSD.dateTime) for name in ("startedAt", "endedAt")),
+    *(Property(name, WINDOWS[name], XSD.dateTime) for name in ("start", "end")),
     *(Property(name, TIME[name], XSD.double) for name in sorted(FEATURES[WINDOW])),
     *(Property(name, WINDOWS[name], XSD.integer) for name in ("length", "middle", "recording")),
 )
-LIST_FACTS = tuple(Property(name, WINDOWS[name], XSD.integer) for name in ("listLength", "first", "last"))
-EVENT_FACTS = (
-    Property("class", RDF.type),
-    Property("sensor", SENSOR.producedBySensor),
-    Property("value", VALUES.hasValue, XSD.double),
-    Property("certainty", UNCERTAINTY.certainty, XSD.double),
-    *(Property(name, WINDOWS[name]) for name in ("stream", "listedIn")),
+LINKS = (Property("target", WINDOWS.target), Property("degree", WINDOWS.degree, XSD.double))
+LISTS = tuple(Property(name, WINDOWS[name], XSD.integer) for name in ("listLength", "first", "last"))
+ENTRIES = (
+    *(Property(name, WINDOWS[name]) for name in ("event", "stream", "listedIn")),
     *(Property(name, WINDOWS[name], XSD.integer) for name in ("position", "microseconds")),
 )
+STAND_INS = (
+    Property("sensor", SENSOR.producedBySensor),
+    *(each for each in derived.STREAM if each.column in ("class", "strength", "measurement")),
+)
+KINDS = {State.ON.value: VALUES.Activated, State.SUSPECTED.value: VALUES.Activated, State.OFF.value: VALUES.Deactivated}
 
 
 def rule_facts(home: Home, window_seconds: int = 60, span: tuple[int, int] = spans.ALWAYS) -> Iterator[Table]:
-    """The windows that touch the span, and the events that they can reach, inside the span or not."""
+    """For the windows that touch the span. They go with the view's readings and events of the same span."""
     for recording in home.recordings:
-        yield from recording_facts(home.name, home.vocabulary.domain, recording, window_seconds, span)
+        own = max(span[0], recording.start), min(span[1], recording.end)
+        viewed = {at: iri for table in derived.events(home, own) for at, iri in table.rows["position", "row"].rows()}
+        yield from recording_facts(home.name, home.vocabulary.domain, recording, window_seconds, span, viewed)
 
 
 def recording_facts(
-    home: str, domain: Domain, recording: Recording, window_seconds: int, span: tuple[int, int] = spans.ALWAYS
-) -> Iterator[Table]:
-    whole = Windows.by_clock(recording.start, recording.end, window_seconds * spans.SECOND)
-    for variant, stream in {"heard": recording.stream, "suspected": recording.stream.suspected(recording.end)}.items():
-        if stream is not None:
-            name = f"{BASE}homes/{home}/stream/{recording.start}/{variant}"
-            told = {"home": pl.lit(home), "recording": pl.lit(recording.start)}
-            yield from stream_facts(name, domain, stream, whole, recording.zone, span, told)
-
-
-def stream_facts(
-    name: str, domain: Domain, stream: Stream, whole: Windows, zone: str, span: tuple[int, int],
-    told: dict[str, pl.Expr],
+    home: str, domain: Domain, recording: Recording, window_seconds: int, span: tuple[int, int],
+    viewed: Mapping[int, str],
 ) -> Iterator[Table]:  # fmt: skip
-    inside = (whole.start < span[1]) & (whole.end > span[0])
-    if not inside.any():
-        return
-    windows, length = Windows(whole.start[inside], whole.end[inside]), int(whole.end[0] - whole.start[0])
-    prefix, sensors = f"{name}/window/{length}/", pl.Series(list(domain.individuals))
-    stored = [role for (sort, role), each in domain.temporal.items() if sort == WINDOW and not isinstance(each, Range)]
-    asked = [*stored, *map(c.Role, FEATURES[WINDOW])]
-    scene = Scene(domain.compile([(WINDOW, c.Some(role, c.TOP)) for role in asked], {}), domain, stream, windows, zone)
-    for chosen, events, (_, columns, edges) in scene.blocks(0, len(windows)):
-        start = windows.start[chosen]
-        rows = pl.DataFrame({key.name: values for key, values in columns.items() if key.sort == WINDOW})
-        rows = rows.with_columns(row=start, middle=windows.middle[chosen], length=length, stream=pl.lit(name), **told)
-        bounds = {"startedAt": pl.col("row"), "endedAt": pl.col("row") + length}
-        instants = (each.cast(pl.Datetime("us", "UTC")).alias(key) for key, each in bounds.items())
-        yield Table(prefix, rows.with_columns(instants), WINDOW_FACTS)
-        for role in stored:
-            offsets, targets, degrees = edges[WINDOW, role]
-            number = pl.Series(targets if role == ACTIVE else targets + events.start)
-            links = pl.DataFrame({"start": np.repeat(start, np.diff(offsets)), "number": number, "degree": degrees})
-            links = links.with_columns(
-                row=pl.concat_str("start", pl.lit(f"/{role.name}/"), "number"),
-                window=pl.concat_str(pl.lit(prefix), "start"),
-                target=sensors.gather(number) if role == ACTIVE else pl.concat_str(pl.lit(f"{name}/event/"), "number"),
-            )
-            mapping = Property("target", WINDOWS.target), Property("degree", WINDOWS.degree, XSD.double)
-            yield Table(prefix, links, (Property("window", WINDOWS[f"{role.name}Of"]), *mapping))
+    """`viewed` has the IRIs of the events that the view describes, by their position in the recording."""
+    length = window_seconds * spans.SECOND
+    start = Windows.by_clock(recording.start, recording.end, length).start
+    if len(start := start[(start < span[1]) & (start + length > span[0])]):
+        for variant, stream in ("heard", recording.stream), ("suspected", recording.stream.suspected(recording.end)):
+            if stream is not None:
+                name = f"{BASE}homes/{home}/stream/{recording.start}/{variant}"
+                seen = _Seen(name, domain, recording, stream, Windows(start, start + length), length)
+                yield from seen.window_facts(home)
+                yield from seen.entry_facts(viewed)
 
-    # One window more than any role reaches, so that the list of each event in reach is whole.
-    reach = length + max([0, *domain.horizons.values(), *(abs(x) for each in domain.graded.values() for x in each)])
-    own = slice(*np.searchsorted(stream.time, [windows.start[0] - reach, windows.end[-1] + reach + 1]))
-    time, news = stream.time[own], stream.folded[1][own]
-    kinds = {State.ON: VALUES.Activated, State.SUSPECTED: VALUES.Activated, State.OFF: VALUES.Deactivated}
-    rows = pl.DataFrame(
-        {"row": np.arange(own.start, own.stop), "microseconds": time, "certainty": stream.certainty[own]}
-    ).with_columns(
-        pl.Series("class", news).replace_strict(
-            {key.value: str(each) for key, each in kinds.items()}, default=None, return_dtype=pl.String
-        ),
-        position="row",
-        stream=pl.lit(name),
-        sensor=sensors.gather(stream.sensor[own]),
-        value=pl.Series(stream.value[own], nan_to_null=True),
-        start=pl.when(pl.col("microseconds") >= whole.start[0]).then(pl.col("microseconds") // length * length),
-    )
-    yield Table(f"{name}/event/", rows.with_columns(listedIn=pl.concat_str(pl.lit(prefix), "start")), EVENT_FACTS)
-    lists = rows.drop_nulls("start").group_by(row="start", maintain_order=True)
-    ends = lists.agg(first=pl.col("position").min(), last=pl.col("position").max())
-    yield Table(prefix, ends.with_columns(listLength=length), LIST_FACTS)
+
+@dataclass(frozen=True)
+class _Seen:
+    """A recording's stream, as it was heard or with its unavailable sensors firing, seen from windows."""
+
+    name: str
+    domain: Domain
+    recording: Recording
+    stream: Stream
+    windows: Windows
+    length: int
+
+    @cached_property
+    def window(self) -> pl.Expr:
+        return pl.concat_str(pl.lit(f"{self.name}/window/{self.length}/"), pl.col("start").to_physical())
+
+    @cached_property
+    def entry(self) -> pl.Expr:
+        return pl.concat_str(pl.lit(f"{self.name}/entry/"), "position")
+
+    @cached_property
+    def sensors(self) -> pl.Series:
+        return pl.Series(list(self.domain.individuals), dtype=pl.String)
+
+    def window_facts(self, home: str) -> Iterator[Table]:
+        """SPARQL knows no time zone and cannot fold a stream, so the clock, states and nearest events are facts."""
+        domain, windows = self.domain, self.windows
+        stored = [role for (sort, role), to in domain.temporal.items() if sort == WINDOW and not isinstance(to, Range)]
+        asked = [(WINDOW, c.Some(role, c.TOP)) for role in (*stored, *map(c.Role, FEATURES[WINDOW]))]
+        scene = Scene(domain.compile(asked, {}), domain, self.stream, windows, self.recording.zone)
+        for chosen, events, (_, columns, edges) in scene.blocks(0, len(windows)):
+            rows = {key.name: values for key, values in columns.items() if key.sort == WINDOW}
+            times = {"start": windows.start[chosen], "middle": windows.middle[chosen], "end": windows.end[chosen]}
+            told = {"home": home, "stream": self.name, "recording": self.recording.start, "length": self.length}
+            frame = pl.DataFrame({**rows, **times, **told})
+            yield Table("", frame.with_columns(pl.col("start", "end").cast(INSTANT), row=self.window), WINDOW_FACTS)
+            for role in stored:
+                offsets, targets, degrees = edges[WINDOW, role]
+                position = targets if role == ACTIVE else targets + events.start
+                links = {"start": np.repeat(times["start"], np.diff(offsets)), "position": position, "degree": degrees}
+                frame = pl.DataFrame(links).with_columns(
+                    row=pl.concat_str(self.window, pl.lit(role.name), "position", separator="/"),
+                    window=self.window,
+                    target=self.sensors.gather(targets) if role == ACTIVE else self.entry,
+                )
+                yield Table("", frame, (Property("window", WINDOWS[f"{role.name}Of"]), *LINKS))
+
+    def entry_facts(self, viewed: Mapping[int, str]) -> Iterator[Table]:
+        """An entry for each event in reach. One that the view lacks, being suspected or outside, stands in for it."""
+        domain, stream, length = self.domain, self.stream, self.length
+        # One window more than any role reaches, so that the list of each event in reach is whole.
+        reach = length + max([0, *domain.horizons.values(), *(abs(x) for each in domain.graded.values() for x in each)])
+        own = np.arange(
+            *np.searchsorted(stream.time, [self.windows.start[0] - reach, self.windows.end[-1] + reach + 1])
+        )
+        real, news = stream.state != State.SUSPECTED, stream.folded[1][own]
+        heard = np.cumsum(real)[own] - 1
+        same = pl.Series(real[own] & (news == self.recording.stream.folded[1][heard]))
+        time = pl.col("microseconds")
+        rows = pl.DataFrame({
+            "position": own, "microseconds": stream.time[own], "sensor": self.sensors.gather(stream.sensor[own]),
+            "strength": stream.certainty[own], "measurement": pl.Series(stream.value[own]).fill_nan(None),
+            "class": pl.Series(news).replace_strict(list(KINDS), list(map(str, KINDS.values())), default=None),
+            "viewed": pl.Series(list(map(viewed.get, heard.tolist())), dtype=pl.String),
+        }).with_columns(
+            row=self.entry,
+            event=pl.coalesce(pl.when(same).then("viewed"), self.entry),
+            stream=pl.lit(self.name),
+            start=pl.when(time // length >= self.recording.start // length).then(time // length * length),
+        )  # fmt: skip
+        yield Table("", rows.with_columns(listedIn=self.window), ENTRIES)
+        yield Table("", rows.filter(pl.col("event") == pl.col("row")), STAND_INS)
+        lists = rows.drop_nulls("start").group_by("start", maintain_order=True)
+        ends = lists.agg(first=pl.col("position").min(), last=pl.col("position").max())
+        yield Table("", ends.with_columns(row=self.window, listLength=length), LISTS)

@@ -9,20 +9,19 @@ from reasoning.language.concepts import Role
 from reasoning.spans import SECOND
 
 HEADER = "".join(
-    f"PREFIX {prefix}: <{PREFIXES.get(prefix, WINDOWS)}>\n"
-    for prefix in ("kernel", "sensor", "time", "uncertainty", "values", "windows")
+    f"PREFIX {prefix}: <{PREFIXES.get(prefix, WINDOWS)}>\n" for prefix in ("sensor", "time", "values", "windows")
 )
 INDIVIDUALS = {
     WINDOW: "{x} windows:length {length} .",
-    EVENT: "{x} windows:position {x}_position ; sensor:producedBySensor ?sensor .",
+    EVENT: "{x} windows:event ?event . ?event sensor:producedBySensor ?sensor .",
 }
 CONCEPTS = {
-    name: f"OPTIONAL {{{{ {{x}} a {{kind}} FILTER({{kind}} = values:{name}) }}}}" for name in (ACTIVATED, DEACTIVATED)
+    name: f"OPTIONAL {{{{ ?event a {{kind}} FILTER({{kind}} = values:{name}) }}}}" for name in (ACTIVATED, DEACTIVATED)
 }
 FEATURES = {
     "hourOfDay": "{x} time:hourOfDay {value} .",
     "dayOfWeek": "{x} time:dayOfWeek {value} .",
-    "hasValue": "OPTIONAL {{ {x} values:hasValue {value} FILTER(isNumeric({value})) }}",
+    "hasValue": "OPTIONAL {{ ?event values:measurement {value} }}",
 }
 # Each list role, as a test on the positions of its source and its target in their window.
 LISTED = {
@@ -50,7 +49,7 @@ def edges(domain: Domain, sort: str, role: Role, source: str, target: str, lengt
         return [
             f"{window} windows:listLength {length} ; windows:first ?first ; windows:last ?last .",
             *[f"{source} windows:listedIn {window} ; windows:position ?from ."] * (sort == EVENT),
-            f"{target} windows:listedIn {window} ; windows:position ?to ; uncertainty:certainty ?edge .",
+            f"{target} windows:listedIn {window} ; windows:position ?to ; windows:event/values:strength ?edge .",
             *among,
             f"FILTER({LISTED[role]})",
         ]
@@ -59,7 +58,7 @@ def edges(domain: Domain, sort: str, role: Role, source: str, target: str, lengt
     return [
         f"{{ {source} windows:length {length} ; windows:stream ?stream ; windows:middle ?middle .",
         f"  {_slot(f'FLOOR((?middle + {double(earliest)}) / {width})')} }}",
-        f"{{ {target} windows:stream ?stream ; windows:microseconds ?time ; uncertainty:certainty ?certainty .",
+        f"{{ {target} windows:stream ?stream ; windows:microseconds ?time ; windows:event/values:strength ?certainty .",
         *(f"  {line}" for line in among),
         f"  VALUES ?back {{ 0 1 }} {_slot(f'FLOOR(?time / {width}) - ?back')} }}",
         bind("?time - ?middle", "?offset"),
