@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
     from kb.conversion import convert
     from kb.difference import diff
     from kb.ontology.entailment import reason
@@ -32,3 +34,10 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(name)
     return getattr(import_module(_MODULES[name]), name)
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    """What `%load_ext kb` calls."""
+    from kb.notebook import load
+
+    load(shell)
