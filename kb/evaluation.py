@@ -11,6 +11,7 @@ import numpy as np
 
 from kb.data.days import days_between
 from kb.data.home import Home
+from kb.data.imputed import imputer
 from kb.data.residents import Resident
 from kb.files import inside, private_folder, write_whole
 from kb.learning import Training
@@ -18,10 +19,12 @@ from kb.models import Model
 from kb.times import span
 from perception.errors import InputError
 from reasoning import spans
-from reasoning.evaluation import Fit, Fold, Outcome, Recogniser, Scores, matches, run_fold, scores
+from reasoning.evaluation import Fit, Fold, Outcome, Scores, matches, run_fold, scores
 from reasoning.homes.domain import IDLE
+from reasoning.homes.windows import Recording
 from reasoning.learning.labels import Labels
 from reasoning.recognition.decoder import Decoder
+from reasoning.recognition.rules import Recogniser
 
 SPLITS = ("holdout", "day", "subject")
 TRAINING_SHARE = 0.7
@@ -48,13 +51,16 @@ def evaluate(
     fixed: Model | None,
     progress: Callable[[int, int], object],
 ) -> Evaluation:
-    """Everything is learned again in each fold, unless a `fixed` model is scored as it stands."""
-    plan = [(resident, fold) for resident in people for fold in _folds(resident, split, fixed, training)]
+    """Everything, imputation too, is fitted again in each fold, unless a `fixed` model is scored as it stands."""
+    plan = [(resident, fold) for resident in people for fold in folds(resident, split, fixed, training)]
     window = (fixed.description.window_seconds if fixed else training.window_seconds) * spans.SECOND
     outcomes, truth, guess, majority = list[Outcome](), list[str](), list[str](), list[str]()
     for done, (resident, fold) in enumerate(plan):
         progress(done, len(plan))
-        outcome = run_fold(fold, _fit(resident, training, fixed), resident.home.recordings, resident.labels, window)
+        home, recordings = resident.home, resident.home.real.recordings
+        if home.imputed is not None:
+            recordings = list(map(imputer(home, fold.train).filled, recordings))
+        outcome = run_fold(fold, _fit(home, recordings, training, fixed), recordings, resident.labels, window)
         outcomes.append(outcome)
         spelled = resident.home.spellings | {IDLE: IDLE}
         for pooled, names in (
@@ -68,7 +74,7 @@ def evaluate(
     matched = sum(matches(each.labelled, each.recognised) for each in outcomes)
     labelled, recognised = sum(len(each.labelled) for each in outcomes), sum(len(each.recognised) for each in outcomes)
     baseline = scores(truth, majority)
-    subject = f"{'causal ' * training.causal}rules learned in each fold" + (
+    subject = f"{'causal ' * training.causal}{training.method} learned in each fold" + (
         f" from {training.start.name}" if training.start else ""
     )
     return Evaluation(
@@ -79,21 +85,22 @@ def evaluate(
         majority={"accuracy": baseline.accuracy, "macro_f1": baseline.macro_f1},
         split=split,
         folds=len(plan),
-        subject="the model {name} (hash {hash}), as it stands".format(**fixed.identity) if fixed else subject,
+        subject=("the model {name} (hash {hash}), as it stands".format(**fixed.identity) if fixed else subject)
+        + ", with imputation" * any(each.home.imputed is not None for each in people),
     )
 
 
-def _fit(resident: Resident, training: Training, fixed: Model | None) -> Fit:
+def _fit(home: Home, recordings: Sequence[Recording], training: Training, fixed: Model | None) -> Fit:
     def fit(labels: Labels) -> tuple[Recogniser, Decoder]:
         if fixed:
-            return fixed.recogniser(resident.home.vocabulary), fixed.description.decoder
-        learned = training.learner(resident).learn(resident.home.recordings, labels)
+            return fixed.recogniser(home.vocabulary), fixed.description.decoder
+        learned = training.learn(home.vocabulary, recordings, labels)
         return learned.recogniser, learned.decoder
 
     return fit
 
 
-def _folds(resident: Resident, split: str, fixed: Model | None, training: Training) -> list[Fold]:
+def folds(resident: Resident, split: str, fixed: Model | None, training: Training) -> list[Fold]:
     home, covered = resident.home, resident.labels.covered
     bounds = days_between(covered[0, 0], covered[-1, 1] - 1, home.zone)[1]
     days = [
@@ -141,4 +148,7 @@ def saved(root: Path, homes: Sequence[Home]) -> dict[str, Any] | None:
 
 
 def _fingerprint(homes: Sequence[Home]) -> list[str]:
-    return [" ".join([*(entry.id for entry in home.entries), *home.vocabulary.files.values()]) for home in homes]
+    return [
+        " ".join([*(entry.id for entry in home.entries), *home.vocabulary.files.values(), str(home.imputed is None)])
+        for home in homes
+    ]

@@ -13,7 +13,7 @@ from perception.errors import InputError
 from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording
 from reasoning.recognition.decoder import NO_DATA, confidence
-from reasoning.recognition.reasons import reasons, rule_for
+from reasoning.recognition.reasons import reasons
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Observation:
     sensor: str
     value: str
     certainty: float
-    source: str  # File and line.
+    source: str  # File and line, or how it was imputed.
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,13 @@ class Candidate:
     activity: str
     degree: float
     confidence: float
-    summed: bool
+    kind: str  # How the degree comes from the terms: the sum of, the best of, or led by.
     terms: list[Term]
     missing: list[str]
+
+    @property
+    def summed(self) -> bool:
+        return self.kind == "the sum of"
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,7 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
         ]
         missing = dict.fromkeys(each.reading for term in terms for each in term.conditions if each.degree < 0.5)
         scores = round(float(degrees[index]), 4), round(float(shares[index]), 4)
-        return Candidate(recognition.names[index], *scores, rule_for(recogniser, activity).summed, terms, list(missing))
+        return Candidate(recognition.names[index], *scores, recogniser.rule(activity).kind, terms, list(missing))
 
     found = decoded.instances
     holding = np.flatnonzero((found.activity == own) & (found.first <= window) & (window < found.last))
@@ -128,10 +132,11 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
 def _observation(recognition: Recognition, recording: Recording, event: int) -> Observation:
     home = recognition.home
     stream = recording.stream
-    row = home.readings.row(int(stream.row[event]), named=True)
+    index = int(stream.row[event]) - home.readings.height
+    row = (home.readings if index < 0 or home.imputed is None else home.imputed).row(index, named=True)
     ended = row["end"] is not None and stream.state[event] == State.OFF
     value = "off" if ended else row["word"] or f"{row['number']:g}"
-    source = f"{Path(row['file']).name}:{row['line']}"
+    source = f"{Path(row['file']).name}:{row['line']}" if index < 0 else f"imputed: {row['method']}"
     return Observation(
         local(stream.time[event], home.zone), row["source"], value, float(stream.certainty[event]), source
     )

@@ -1,11 +1,15 @@
 """A model: a folder under rules/ with rule files and a model.toml."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
 
 from kb.files import inside
 from kb.ontology.vocabulary import Vocabulary
@@ -15,9 +19,11 @@ from kb.toml_files import read_toml
 from perception.errors import InputError, Place, suggestion
 from reasoning.language.theory import Definition, Theory
 from reasoning.recognition.decoder import Decoder
-from reasoning.recognition.rules import RuleRecogniser
+from reasoning.recognition.network import Network, NetworkRecogniser
+from reasoning.recognition.rules import Recogniser, RuleRecogniser
 
-METHODS = ("rules",)
+METHODS = ("rules", "ann")
+NETWORK = "network.npz"
 DESCRIPTION = "model.toml"
 
 
@@ -40,11 +46,14 @@ class Description:
     window_seconds: int = 60
     decoder: Decoder = field(default_factory=Decoder)
     learned: Learned | None = None
+    label_margin_seconds: int = 0  # In a starter: learning widens each label by this much on either side.
 
     def __post_init__(self) -> None:
         check_method(self.method)
         if not 1 <= self.window_seconds <= 86400:
             raise InputError("window_seconds must be from 1 to 86400.")
+        if not 0 <= self.label_margin_seconds <= self.window_seconds:
+            raise InputError("label_margin_seconds must be from 0 to window_seconds.")
 
 
 @dataclass(frozen=True)
@@ -81,18 +90,42 @@ class Model:
     @property
     def identity(self) -> dict[str, str]:
         """What a result records of the model that gave it."""
-        content = b"".join(path.read_bytes() for path in (*self.files, self.folder / DESCRIPTION) if path.exists())
+        content = b"".join(
+            path.read_bytes()
+            for path in (*self.files, self.folder / DESCRIPTION, self.folder / NETWORK)
+            if path.exists()
+        )
         return {"name": self.name, "version": self.description.version, "hash": sha256(content).hexdigest()[:12]}
 
     @property
     def actor(self) -> str | None:
         return self.description.learned.actor if self.description.learned else None
 
-    def recogniser(self, vocabulary: Vocabulary) -> RuleRecogniser:
-        # Learned weights share one scale, which a class defined elsewhere does not.
-        alone = self.description.learned is not None
-        recogniser = RuleRecogniser(vocabulary.domain, vocabulary.resolved(self.rules), alone)
-        habits, known = self.description.decoder.activities, {*vocabulary.classes, *recogniser.rules}
+    @property
+    def network(self) -> Network:
+        path = inside(self.folder, NETWORK)
+        try:
+            with np.load(path, allow_pickle=False) as stored:
+                inputs, activities, *arrays = (stored[name] for name in Network._fields)
+            network = Network(inputs.tolist(), activities.tolist(), *(each.astype(np.float32) for each in arrays))
+            if network.scores(network.typical).shape == (len(activities),) * 2 and len(inputs) == len(network.hidden):
+                return network
+        except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error):
+            pass
+        raise InputError("is damaged or missing. Learn the model again.", Place(str(path)))
+
+    def recogniser(self, vocabulary: Vocabulary) -> Recogniser:
+        recogniser: Recogniser
+        if self.description.method == "ann":
+            recogniser = NetworkRecogniser(vocabulary.domain, vocabulary.resolved(self.rules), self.network)
+        else:
+            # Learned weights share one scale, which a class defined elsewhere does not.
+            alone = self.description.learned is not None
+            recogniser = RuleRecogniser(vocabulary.domain, vocabulary.resolved(self.rules), alone)
+        habits, known = (
+            self.description.decoder.activities,
+            {*vocabulary.classes, *recogniser.rules, *recogniser.activities},
+        )
         for name in {*habits, *(guest for habit in habits.values() for guest in habit.inside)} - known:
             hint = suggestion(name, recogniser.activities) or " Remove its settings."
             raise InputError(f"{name} is no activity.{hint}", Place(str(self.folder / DESCRIPTION)))
@@ -120,11 +153,16 @@ def named(models: Sequence[Model], name: str) -> Model:
 def chosen(models: Sequence[Model], settings: Settings, home: str, method: str, name: str | None) -> list[Model]:
     """The model asked for, else the pinned one, else the home's latest learned one for each actor, else the starter."""
     check_method(method)
-    if name := name or settings.model:
+    if name:
         return [named(models, name)]
+    if settings.model and method in ("rules", named(models, settings.model).description.method):
+        return [named(models, settings.model)]
+    models = [model for model in models if model.description.method == method]
     learned = [(each, model) for model in models if (each := model.description.learned) and each.home == home]
     # Of a model and a copy such as learned-1-old, the shorter name is the original.
     latest = {
         each.actor: model for each, model in sorted(learned, key=lambda pair: (pair[0].number, -len(pair[1].name)))
     }
+    if not latest and method != "rules":
+        raise InputError(f"{home} has no model of that method yet. Make one with kb learn --method {method}.")
     return list(latest.values()) or [named(models, settings.starter)]

@@ -1,4 +1,4 @@
-"""New workspaces, filled from the ontologies and rules that ship with the package."""
+"""New workspaces, filled from the ontologies, rules and queries that ship with the package."""
 
 import shutil
 from pathlib import Path
@@ -40,13 +40,16 @@ def create(root: Path, starter: str, zone: str | None) -> None:
 
         zone = get_localzone_name() or "UTC"
     settings = SETTINGS.format(format=FORMAT, zone=checked_zone(zone), starter=starter)
-    for name in ("kb.toml", "ontologies", "rules", "data", "build"):
+    for name in ("kb.toml", "ontologies", "rules", "queries", "data", "build"):
         if (root / name).exists():
             raise InputError("already exists, and is left as it is. Choose a new folder.", Place(str(root / name)))
     # Only contents are copied: an installed package's files may be read-only.
-    unused = shutil.ignore_patterns(ROUTINE)
+    unused = shutil.ignore_patterns(ROUTINE, "starters")
     shutil.copytree(source / "ontologies", root / "ontologies", ignore=unused, copy_function=shutil.copyfile)
+    for own in (source / "ontologies" / "starters" / starter).glob("*"):
+        shutil.copyfile(own, root / "ontologies" / own.name)
     shutil.copytree(source / "rules" / starter, root / "rules" / starter, copy_function=shutil.copyfile)
+    shutil.copytree(source / "queries", root / "queries", copy_function=shutil.copyfile)
     with (root / ".gitignore").open("a", encoding="utf-8") as ignore:
         ignore.write("\n" * (ignore.tell() > 0) + IGNORED)
     (root / "kb.toml").write_text(settings, encoding="utf-8")

@@ -15,7 +15,7 @@ from reasoning import spans
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.windows import Recording, Windows
 from reasoning.recognition.decoder import NO_DATA, Decoded
-from reasoning.recognition.rules import RuleRecogniser
+from reasoning.recognition.rules import Recogniser
 
 INSTANCES = {"start": pl.Int64, "end": pl.Int64, "activity": pl.String, "degree": pl.Float64, "confidence": pl.Float64}
 
@@ -33,7 +33,7 @@ class Recognition:
     home: Home
     model: Model
     span: tuple[int, int] = spans.ALWAYS
-    recogniser: RuleRecogniser = field(init=False)
+    recogniser: Recogniser = field(init=False)
     identity: dict[str, str] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,14 +13,7 @@ from reasoning.homes.domain import IDLE
 from reasoning.homes.windows import Recording, Windows
 from reasoning.learning.labels import UNCOVERED, Labels
 from reasoning.recognition.decoder import NO_DATA, Decoder
-from reasoning.recognition.rules import Evidence
-
-
-class Recogniser(Protocol):
-    activities: list[str]
-
-    def evidence(self, recording: Recording, windows: Windows) -> Evidence: ...
-
+from reasoning.recognition.rules import Recogniser
 
 Fit = Callable[[Labels], tuple[Recogniser, Decoder]]
 Instance = tuple[int, int, str]

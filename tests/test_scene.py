@@ -157,4 +157,4 @@ def test_no_chunking_changes_a_degree(seed):
     _, scene = scene_of(seed, "zadeh")
     whole = scene.degrees()
     for block in (1, 2, 7):
-        np.testing.assert_array_equal(scene.degrees(block), whole)
+        np.testing.assert_array_equal(scene.degrees(block=block), whole)

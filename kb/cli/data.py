@@ -54,7 +54,7 @@ def init(
 @app.command()
 def ingest(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH…", help="Files or folders.")],
-    format: Annotated[str | None, typer.Option(metavar="NAME", help="table, casas, aras or recorder.")] = None,
+    format: Annotated[str | None, typer.Option(metavar="NAME", help="table, casas, aras, ucami or recorder.")] = None,
     columns: Annotated[str | None, typer.Option(metavar="MAP", help="As time=Day+Hour,sensor=Device.")] = None,
     zone: Zone = None,
     dates: Annotated[str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 01/02/24.")] = None,
@@ -96,6 +96,23 @@ def _tell(result: "Ingested") -> None:
         values = [f"{sensor} ({listed(words, 3)})" for sensor, words in vague.values.items()]
         say(f"Values that are neither on nor off: {listed(values)}.")
         say("  Declare onWord, offWord or activeAbove for these sensors in ontologies/home.owl.")
+
+
+@app.command()
+def impute(
+    remove: Annotated[bool, typer.Option("--remove", help="Take the imputed readings away again.")] = False,
+    home: Home = None,
+    json: Json = False,
+) -> None:
+    """Fill gaps in the readings, and mend missing opens and closes."""
+    with working("Imputing"):
+        homes = kb.Workspace().impute(home=home, remove=remove)
+    if json:
+        return say_json(homes)
+    for each in homes:
+        methods = ", ".join(f"{count:,} {method}" for method, count in each.imputed.items())
+        say(f"{each.home}: {counted(each.readings, 'real reading')}; imputed: {methods or 'none'}.")
+    return None if remove else say("Every command now uses these, and later ingests too, until kb impute --remove.")
 
 
 @app.command()

@@ -25,7 +25,7 @@ def learn(
     method: Method = "rules",
     json: Json = False,
 ) -> None:
-    """Learn readable rules from the labels."""
+    """Learn readable rules, or another model, from the labels."""
     workspace = kb.Workspace()
     with working("Learning"):
         models = workspace.learn(
@@ -42,11 +42,14 @@ def learn(
         return say_json(models)
     for each in models:
         whose = each.home + (f", resident {each.actor}" if each.actor else "")
-        say(f"Learned {each.terms} terms for {len(each.activities)} activities, from {each.days:.1f} days of {whose}.")
+        what = f"{each.terms} terms" if method == "rules" else f"a model of {each.terms} inputs"
+        say(f"Learned {what} for {len(each.activities)} activities, from {each.days:.1f} days of {whose}.")
         if each.unlearned:
             say(f"No example, so no rule, for: {listed(each.unlearned)}.")
         say(f"Read or edit them in {each.path}")
     pinned = workspace.settings.model
+    if method != "rules":
+        return say(f"kb recognise --method {method} now uses it.")
     return say(
         f"kb.toml pins {pinned}, so give --model to use the new rules." if pinned else "kb recognise now uses them."
     )

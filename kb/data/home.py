@@ -1,6 +1,6 @@
 """One home's stored rows, read through the ontology: states, recordings and bound labels."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -27,6 +27,7 @@ class Home:
     refused: pl.DataFrame
     vocabulary: Vocabulary
     settings: Settings
+    imputed: pl.DataFrame | None = None  # Rows as in `readings`, with the `method` of each, after kb impute.
 
     @property
     def zone(self) -> str:
@@ -37,8 +38,25 @@ class Home:
         return list(dict.fromkeys(source for entry in self.entries for source in entry.sources))
 
     @cached_property
+    def real(self) -> "Home":
+        """The home without imputed readings."""
+        return self if self.imputed is None else replace(self, imputed=None)
+
+    @cached_property
     def stream(self) -> Stream:
         """An interval is two events. Overlapping intervals of one sensor are united."""
+        if self.imputed is not None:
+            numbers = {source: self.vocabulary.sensor(self.name, source).number for source in self.sources}
+            states = {"on": State.ON.value, "off": State.OFF.value}
+            columns = self.imputed.select(
+                pl.col("time").to_physical(),
+                pl.col("source").replace_strict(numbers, return_dtype=pl.Int64),
+                pl.col("word").replace_strict(states, default=State.NONE.value, return_dtype=pl.Int8),
+                "certainty",
+                "number",
+                pl.int_range(pl.len()).alias("row") + self.readings.height,
+            )
+            return self.real.stream.merged(Stream(*(each.to_numpy() for each in columns)))
         sensors = [self.vocabulary.sensor(self.name, source) for source in self.sources]
         source = self.readings["source"].cast(pl.Enum(self.sources)).to_physical().to_numpy().astype(np.intp)
         state, value = _states(self.readings, sensors, source)
@@ -63,11 +81,11 @@ class Home:
     @cached_property
     def recordings(self) -> list[Recording]:
         """Unbroken stretches of data: those that the files observe, cut at long silences and at exclusions."""
-        stream = self.stream
+        stream, real = self.stream, self.real.stream.time
         observed = spans.united([each for entry in self.entries for each in entry.observes])
-        silences = np.flatnonzero(np.diff(stream.time) > self.settings.longest_silence_hours * spans.HOUR) + 1
-        cuts = np.unique([0, *silences, *np.searchsorted(stream.time, observed.ravel()), len(stream.time)])
-        heard = [(stream.time[first], stream.time[last - 1] + 1) for first, last in pairwise(cuts)]
+        silences = np.flatnonzero(np.diff(real) > self.settings.longest_silence_hours * spans.HOUR) + 1
+        cuts = np.unique([0, *silences, *np.searchsorted(real, observed.ravel()), len(real)])
+        heard = [(real[first], real[last - 1] + 1) for first, last in pairwise(cuts)]
         found = []
         for began, ended in heard:
             for start, end in spans.without([began, ended], self.excluded).tolist():

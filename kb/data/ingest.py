@@ -113,7 +113,10 @@ def _coverage(log: Log, zone: str, partial: bool) -> tuple[list[list[int]], list
     observes = [[int(times.min()), int(times.max()) + 1]] if len(times) else []
     covers = log.labels.select(pl.col("time", "end").to_physical()).to_numpy()
     if log.scripted:
-        return observes, observes if len(covers) and not partial else spans.united(covers).tolist()
+        whole = len(covers) and not partial
+        return observes, (observes or [[int(covers.min()), int(covers.max())]]) if whole else spans.united(
+            covers
+        ).tolist()
     if observes:
         observes = [days_between(observes[0][0], observes[0][1] - 1, zone)[1][[0, -1]].tolist()]
     if len(covers) and not partial:

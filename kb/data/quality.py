@@ -32,7 +32,7 @@ class Track:
 
 
 def tracks(home: Home) -> list[Track]:
-    stream = home.stream
+    stream = home.real.stream
     if not len(stream.time):
         return []
     order = np.argsort(stream.sensor.astype(np.min_scalar_type(stream.sensor.max())), kind="stable")

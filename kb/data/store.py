@@ -49,6 +49,7 @@ class Manifest:
     files: list[Entry] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)  # What --columns said, by the header that it fitted.
     drafted: dict[str, str] = field(default_factory=dict)  # Digests of what ingest wrote, to tell it from edits.
+    imputed: list[str] = field(default_factory=list)  # The homes whose gaps are filled.
 
     def of(self, home: str) -> list[Entry]:
         return [entry for entry in self.files if entry.home == home]

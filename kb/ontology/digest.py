@@ -22,6 +22,12 @@ from reasoning.language import theory as t
 from reasoning.language.writer import statement_text
 
 WORDS = {VALUES.onWord: State.ON, VALUES.offWord: State.OFF, VALUES.unavailableWord: State.UNAVAILABLE}
+IMPUTATION = {
+    SENSOR.LocfSensor: "locf",
+    SENSOR.NocbSensor: "nocb",
+    SENSOR.Beacon: "strongest",
+    SENSOR.SampledSensor: "mean",
+}
 LONGEST_REACH = 31 * 86400
 
 
@@ -84,7 +90,8 @@ def sensor_of(ontology: Ontology, term: Node) -> Sensor:
             raise InputError(
                 "activeAbove takes a number such as 12.5.", ontology.place(owner, VALUES.activeAbove)
             ) from None
-    return Sensor(str(term), words, above, SENSOR.NumericSensor in owners, SENSOR.IgnoredSensor in owners)
+    methods = [method for kind, method in IMPUTATION.items() if kind in owners]
+    return Sensor(str(term), words, above, SENSOR.NumericSensor in owners, SENSOR.IgnoredSensor in owners, methods)
 
 
 def _seconds(ontology: Ontology, role: Node, predicate: Node, count: int) -> list[float]:
@@ -116,19 +123,11 @@ def _stated(ontology: Ontology, names: Names) -> Iterator[t.Statement]:
             yield from (replace(each, place=document.place(subject, predicate)) for each in found)
 
 
-def _conjuncts(concept: c.Concept) -> Iterator[c.Concept]:
-    if isinstance(concept, c.Connective) and concept.kind == "g-and":
-        for operand in concept.operands:
-            yield from _conjuncts(operand)
-    else:
-        yield concept
-
-
 def _hierarchy(stated: list[t.Statement]) -> Iterator[t.Statement]:
     """The axioms that conclude a class or an edge. The others constrain, and are for `kb reason`."""
     for each in stated:
         if isinstance(each, t.Inclusion):
-            yield from (replace(each, head=head) for head in _conjuncts(each.head) if isinstance(head, c.Name))
+            yield from (replace(each, head=head) for head in c.conjuncts(each.head) if isinstance(head, c.Name))
         elif not isinstance(each, t.Assertion):
             yield each
 
@@ -138,13 +137,13 @@ def _facts(stated: list[t.Statement], individuals: dict[str, str]) -> Iterator[t
     implied: dict[c.Concept, list[c.Concept]] = defaultdict(list)
     for each in stated:
         if isinstance(each, t.Inclusion):
-            implied[each.body] += _conjuncts(each.head)
+            implied[each.body] += c.conjuncts(each.head)
         elif isinstance(each, t.Definition):
-            implied[each.name] += _conjuncts(each.concept)
+            implied[each.name] += c.conjuncts(each.concept)
     seen = set()
     waiting = [(each, 0) for each in stated if isinstance(each, t.Assertion)]
     for fact, depth in waiting:
-        for concept in _conjuncts(fact.concept):
+        for concept in c.conjuncts(fact.concept):
             if (fact.individual, concept) in seen:
                 continue
             seen.add((fact.individual, concept))

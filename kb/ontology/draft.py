@@ -67,6 +67,7 @@ class Draft:
             if numeric:
                 self._add(term, RDF.type, SENSOR.NumericSensor)
             sensor = sensor_of(self.ontology, term)
+            numeric &= not {"strongest", "mean"} & set(sensor.imputation)  # These are meant to have no threshold.
             unknown = [word for word in said if word not in sensor.words] + ["numbers"] * (
                 numeric and sensor.above is None
             )
@@ -110,7 +111,11 @@ class Draft:
             self._add(thing, RDF.type, watched or SENSOR.Object)
             self._add(term, SENSOR.attachedTo, thing)
         usual = graph.value(watched, LOCATION.usualRoom) if watched else None
-        room = self.rooms.within(row["room"]) if row["room"] else self.rooms.within(name) or usual
+        room = (
+            self.rooms.within(row["room"])
+            if row["room"]
+            else self.rooms.matching(source) or self.rooms.within(name) or usual
+        )
         if (room or row["room"]) and (term, LOCATION.locatedAt, None) not in graph:
             # Synonyms of a class are one room; a name with anything more, such as a number, is another.
             title = row["room"] if row["room"] and words(row["room"]) not in self.rooms.phrases else local_name(room)

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -30,6 +30,7 @@ class Sensor:
     above: float | None = None
     numeric: bool = False
     ignored: bool = False
+    imputation: list[str] = field(default_factory=list)  # The methods that its classes choose.
     number: int = -1
 
 

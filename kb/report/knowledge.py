@@ -14,7 +14,6 @@ from kb.timeline import Recognition
 from reasoning.language import concepts as c
 from reasoning.language.english import english
 from reasoning.language.writer import concept_text
-from reasoning.recognition.reasons import rule_for
 
 ROW, COLUMN = 22, 170
 MOST_DRAWN = 600
@@ -90,11 +89,11 @@ def rule_pages(recognition: Recognition) -> list[dict[str, Any]]:
     """Each activity's terms in English, and the definitions of the names in them."""
     recogniser, pages = recognition.recogniser, []
     for activity, name in zip(recogniser.activities, recognition.names, strict=True):
-        rule = rule_for(recogniser, activity)
+        rule = recogniser.rule(activity)
         used = dict.fromkeys(
             part.name for term in rule.terms for part in c.walk(term.concept) if isinstance(part, c.Name)
         )
         meanings = [(each, concept_text(body)) for each in used for body in recogniser.rules.get(each, ())]
         terms = [(term.weight, english(term.concept)) for term in rule.terms]
-        pages.append({"name": name, "summed": rule.summed, "terms": terms, "meanings": meanings})
+        pages.append({"name": name, "kind": rule.kind, "terms": terms, "meanings": meanings})
     return pages

@@ -12,7 +12,7 @@ from kb.timeline import Recognition
 from reasoning import spans
 from reasoning.engine.interpretation import Ints
 from reasoning.language.english import english
-from reasoning.recognition.reasons import degrees_at, rule_for
+from reasoning.recognition.reasons import degrees_at
 
 MOST_INTERVALS = 150_000
 
@@ -31,7 +31,7 @@ def lanes(recognition: Recognition, tracks: list[Track], begin: time) -> dict[st
         labels = labels.filter(pl.col("actor") == recognition.model.actor)
     labels = labels.with_columns(pl.col("activity").replace(home.spellings))
     names = list(dict.fromkeys([*recognition.names, *sorted(labels["activity"].unique())]))
-    rules = [rule_for(recognition.recogniser, name) for name in recognition.recogniser.activities]
+    rules = [recognition.recogniser.rule(name) for name in recognition.recogniser.activities]
     labelled = labels.select(
         pl.col("start", "end") // spans.SECOND, pl.col("activity").cast(pl.Enum(names)).to_physical()
     )
@@ -42,7 +42,7 @@ def lanes(recognition: Recognition, tracks: list[Track], begin: time) -> dict[st
         "days": (bounds // spans.SECOND).tolist(),
         "names": names,
         "rules": [
-            {"summed": rule.summed, "terms": [(each.weight, english(each.concept)) for each in rule.terms]}
+            {"kind": rule.kind, "terms": [(each.weight, english(each.concept)) for each in rule.terms]}
             for rule in rules
         ],
         "instances": _instances(recognition),
@@ -66,7 +66,7 @@ def _simultaneous(labels: pl.DataFrame) -> bool:
 def _instances(recognition: Recognition) -> list[list[Any]]:
     """Start, end, activity, confidence, its clearest moment, the runner-up there, and the terms of both, in percent."""
     recogniser, rows = recognition.recogniser, []
-    rules = [rule_for(recogniser, name) for name in recogniser.activities]
+    rules = [recogniser.rule(name) for name in recogniser.activities]
     concepts = [term.concept for rule in rules for term in rule.terms]
     offsets = np.cumsum([0, *(len(rule.terms) for rule in rules)])
     for recording, windows, (_, found) in recognition.stretches:
@@ -74,7 +74,10 @@ def _instances(recognition: Recognition) -> list[list[Any]]:
         own = np.split(terms, offsets[1:-1], axis=1)
         weighted = [each * [term.weight for term in rule.terms] for each, rule in zip(own, rules, strict=True)]
         degrees = np.array(
-            [each.sum(1) if rule.summed else each.max(1, initial=0) for each, rule in zip(weighted, rules, strict=True)]
+            [
+                each.max(1, initial=0) if rule.kind == "the best of" else each.sum(1)
+                for each, rule in zip(weighted, rules, strict=True)
+            ]
         )
         degrees[found.activity, np.arange(len(terms))] = -1
         percent = [np.rint(100 * each).astype(int).tolist() for each in own]

@@ -56,14 +56,14 @@ function rowAt(event) {
 }
 
 function termTable(title, activity, degrees) {
-  const { summed, terms } = home.rules[activity];
+  const { kind, terms } = home.rules[activity];
   const rows = terms.map(([weight, reading], i) => ({ weight, reading, degree: degrees[i] / 100 })).sort((a, b) => b.weight * b.degree - a.weight * a.degree);
-  const parts = rows.map((row) => row.weight * row.degree), degree = summed ? parts.reduce((a, b) => a + b, 0) : Math.max(0, ...parts);
+  const parts = rows.map((row) => row.weight * row.degree), degree = kind === "the best of" ? Math.max(0, ...parts) : parts.reduce((a, b) => a + b, 0);
   const line = (row, i) => element("tr", { className: row.degree ? "" : "unmet" },
     element("td", {}, row.reading), element("td", {}, `${parts[i].toFixed(2)}\u00a0of\u00a0${row.weight.toFixed(2)}`),
     element("td", {}, element("span", { className: "meter" }, swatch(activity, `${100 * row.degree}%`))));
   return element("div", {},
-    element("h3", {}, `${title}${home.names[activity]} `, element("span", { className: "quiet" }, `degree ${degree.toFixed(2)}, the ${summed ? "sum" : "best"} of`)),
+    element("h3", {}, `${title}${home.names[activity]} `, element("span", { className: "quiet" }, kind === "led by" ? kind : `degree ${degree.toFixed(2)}, ${kind}`)),
     element("table", {}, ...rows.map(line)));
 }
 

@@ -11,8 +11,7 @@ from reasoning.homes.firing import Firing
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.writer import canonical, concept_text
-from reasoning.recognition.reasons import rule_for
-from reasoning.recognition.rules import RuleRecogniser, subclasses
+from reasoning.recognition.rules import Recogniser, subclasses
 
 
 def rule_lints(rules: t.Theory, known: Set[str], goals: Set[str]) -> Iterator[Finding]:
@@ -110,13 +109,13 @@ def _equivalences(rules: t.Theory) -> Iterator[Finding]:
             )
 
 
-def home_lints(recogniser: RuleRecogniser, rules: t.Theory, home: Home) -> Iterator[Finding]:
+def home_lints(recogniser: Recogniser, rules: t.Theory, home: Home) -> Iterator[Finding]:
     """Rules that this home's sensors cannot fire."""
     sensors = [home.vocabulary.sensor(home.name, source) for source in home.sources]
     firing = Firing(recogniser.domain, recogniser.rules, [each.number for each in sensors if not each.ignored])
     places = {each.name.name: each.place for each in recogniser.domain.theory.of(t.Definition)}
     for name in recogniser.activities[1:]:
-        terms = [term.concept for term in rule_for(recogniser, name).terms if term.concept != c.TOP]
+        terms = [term.concept for term in recogniser.rule(name).terms if term.concept != c.TOP]
         if terms and not any(map(firing.can_fire, terms)):
             message = f"no sensor of {home.name} can fire the rule for {name}. Classify its sensors, or run kb learn."
             yield lint("RuleCannotFire", name, message, places.get(name))

@@ -10,9 +10,10 @@ from perception.logs.casas import is_casas, read_casas
 from perception.logs.log import Log, Options, UnknownFormat
 from perception.logs.recorder import is_database, read_recorder
 from perception.logs.tables import read_table
+from perception.logs.ucami import is_ucami, read_ucami
 from perception.text import read_text
 
-READERS = {"table": read_table, "casas": read_casas, "aras": read_aras}
+READERS = {"table": read_table, "casas": read_casas, "aras": read_aras, "ucami": read_ucami}
 # Other names that people know the formats by.
 FORMATS = {name: name for name in (*READERS, "recorder")} | dict.fromkeys(
     ("csv", "tsv", "ordonez", "kasteren"), "table"
@@ -32,7 +33,8 @@ def read_log(path: Path, options: Options, format: str | None = None) -> Log:
         text = read_text(path)
         log = READERS[FORMATS[format]](text, options, str(path)) if format else _recognise(text, options, str(path))
     taken = max(log.readings.height, log.labels.height, log.sensors.height)
-    if log.refused.height > taken:
+    # A watch can lose its clock in mid-session; under that format's header, the rest is still read rightly.
+    if log.refused.height > taken and not (taken and log.format == "ucami"):
         line, reason = log.refused.row(0)
         raise InputError(f"{reason}. Most rows are unusable, so none was taken.", place._replace(line=line))
     if not taken:
@@ -46,6 +48,8 @@ def read_log(path: Path, options: Options, format: str | None = None) -> Log:
 def _recognise(text: str, options: Options, file: str) -> Log:
     if is_aras(text):
         return read_aras(text, options, file)
+    if not options.columns and is_ucami(text):
+        return read_ucami(text, options, file)
     try:
         return read_table(text, options, file)
     except UnknownFormat:

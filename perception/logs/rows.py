@@ -38,7 +38,7 @@ def typed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
         rows = rows.hstack(_values(rows, file))
     if "certainty" in rows:
         given = pl.col("certainty")
-        share = _number(given.str.strip_suffix("%").str.strip_chars()) / (1 + 99 * given.str.ends_with("%"))
+        share = number(given.str.strip_suffix("%").str.strip_chars()) / (1 + 99 * given.str.ends_with("%"))
         rows = rows.with_columns(certainty=pl.when(given.is_null()).then(1.0).otherwise(share))
         outside = ~pl.col("certainty").is_between(0, 1).fill_null(False)
         problems.append(pl.when(outside).then(pl.lit("the certainty is no number from 0 to 1")))
@@ -64,15 +64,15 @@ def refuse(log: Log, rows: pl.DataFrame) -> None:
     log.refused = pl.concat([log.refused, shaped(rows, REFUSED)]).unique(maintain_order=True).sort("line")
 
 
-def _number(text: pl.Expr) -> pl.Expr:
-    number = pl.when(text.str.contains(NUMBER)).then(text.str.replace(",", ".", literal=True))
-    return number.cast(pl.Float64, strict=False)
+def number(text: pl.Expr) -> pl.Expr:
+    dotted = pl.when(text.str.contains(NUMBER)).then(text.str.replace(",", ".", literal=True))
+    return dotted.cast(pl.Float64, strict=False)
 
 
 def _values(rows: pl.DataFrame, file: str) -> pl.DataFrame:
     """Columns `word` and `number`, one of which is null. Each distinct value is read once."""
     text = pl.col("value").str.replace("−", "-", literal=True)
-    values = rows.select(pl.col("value").unique()).with_columns(number=_number(text))
+    values = rows.select(pl.col("value").unique()).with_columns(number=number(text))
     commas = values.filter(pl.col("number").is_not_null() & pl.col("value").str.contains(","))["value"]
     unclear = commas if commas.str.contains(THOUSANDS).all() else commas.clear()
     unclear = pl.concat([unclear, values["value"].filter(values["value"].str.contains(GROUPED))])

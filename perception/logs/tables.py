@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
@@ -35,9 +36,8 @@ def read_table(text: str, options: Options, file: str) -> Log:
         text = RULE.sub("", re.sub(r" *\t[ \t]*| {2,}", "\t", FOOTER.sub("", text)))
     header = _header(text, options, file)
     log.header = "|".join(map(naming.plain, header.cells))
-    *above, body = (text if text.endswith("\n") else text + "\n").split("\n", header.skipped)
-    cells = _cells(body, header, file)
-    legend = dict(LEGEND.findall("\n".join(above)))
+    cells = cells_under(header, text, file)
+    legend = dict(LEGEND.findall("\n".join(text[: 10 * MAX_LINE].split("\n")[: header.skipped])))
     columns = dict(header.columns)
     if legend and "id" in (names := [naming.plain(cell) for cell in header.cells]):
         # Kasteren: numbers stand for names that are listed above the table.
@@ -132,14 +132,19 @@ def _read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, f
         add_labels(log, runs(rows, sampled=True))
 
 
+def header_lines(text: str) -> Iterator[tuple[int, str, list[str]]]:
+    """The number, separator and cells of each line that could be the header."""
+    for number, line in enumerate(text[: 10 * MAX_LINE].split("\n", HEADER_WITHIN)[:HEADER_WITHIN], 1):
+        separator = max(SEPARATORS, key=line.count)
+        if separator in line and len(line) <= MAX_LINE and "\0" not in line:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            yield number, separator, [cell.strip() for cell in cells]
+
+
 def _header(text: str, options: Options, file: str) -> Header:
     """The first line that names a time and something else, or else a sensor and what it is."""
     candidates = []
-    for number, line in enumerate(text[: 10 * MAX_LINE].split("\n")[:HEADER_WITHIN], 1):
-        separator = max(SEPARATORS, key=line.count)
-        if separator not in line or len(line) > MAX_LINE or "\0" in line:
-            continue
-        cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    for number, separator, cells in header_lines(text):
         told = options.columns or options.remembered.get("|".join(map(naming.plain, cells)))
         columns = (naming.as_told(cells, told) if told else naming.by_name(cells)) or {}
         headless = "time" in columns and bool(re.search(r"\d\d:\d\d|^\d{9}", cells[columns["time"][-1]]))
@@ -170,8 +175,9 @@ def _unmapped(cells: list[str], place: Place) -> UnknownFormat:
     )
 
 
-def _cells(body: str, header: Header, file: str) -> pl.DataFrame:
+def cells_under(header: Header, text: str, file: str) -> pl.DataFrame:
     """Trimmed text under the columns' numbers, with `line` and `problem`. Blank rows are left out."""
+    body = (text if text.endswith("\n") else text + "\n").split("\n", header.skipped)[-1]
     width = len(header.cells)
     names = [str(index) for index in range(width + 1)]
     if '"' in body:

@@ -20,7 +20,7 @@ from reasoning.language.concepts import Role
 from reasoning.spans import DAY, HOUR
 
 # A block has about this many windows or events: enough to hide Python, and few enough for the cache.
-BLOCK_WINDOWS, BLOCK_EVENTS = 8192, 20_000
+BLOCK_WINDOWS, BLOCK_EVENTS, BLOCK_DEGREES = 8192, 20_000, 2**20
 Degrees = NDArray[np.float32]
 
 
@@ -43,14 +43,16 @@ class Scene:
             events = np.flatnonzero(self.news <= State.ON if both else self.news == State.ON)
             self._eligible[both] = events, stream.time[events]
 
-    def degrees(self, block: int = BLOCK_WINDOWS) -> Degrees:
-        """A windows × outputs matrix."""
-        size = len(self.windows)
-        degrees = np.empty((size, len(self.program.outputs)), np.float32)
+    def degrees(
+        self, combined: Callable[[Floats], Floats] = np.asarray, width: int = 0, block: int = BLOCK_WINDOWS
+    ) -> Degrees:
+        """A windows × outputs matrix, or windows × `width` of what `combined` makes of each block's outputs."""
+        size, block = len(self.windows), min(block, 16 + BLOCK_DEGREES // len(self.program.outputs))
+        degrees = np.empty((size, width or len(self.program.outputs)), np.float32)
 
         def fill(first: int, last: int) -> None:
             for each in self.blocks(first, last, block):
-                degrees[each.windows] = self.program.run(each.interpretation).T
+                degrees[each.windows] = combined(self.program.run(each.interpretation)).T
 
         threads = min(os.cpu_count() or 1, 1 + size // (2 * block))
         cuts = np.linspace(0, size, threads + 1, dtype=int).tolist()

@@ -35,6 +35,13 @@ class Stream:
     def __getitem__(self, events: slice | Ints) -> "Stream":
         return Stream(**{each.name: getattr(self, each.name)[events] for each in fields(self)})
 
+    def merged(self, added: "Stream") -> "Stream":
+        """With further events. At one instant, this stream's come last, and so have the last word."""
+        places = np.searchsorted(self.time, added.time)
+        return Stream(
+            *(np.insert(getattr(self, each.name), places, getattr(added, each.name)) for each in fields(self))
+        )
+
     @cached_property
     def folded(self) -> tuple[Floats, NDArray[np.int8]]:
         """For each event, the degree to which its sensor is on after it, and the `State` that it is news of."""

@@ -151,6 +151,15 @@ def walk(concept: Concept) -> Iterator[Concept]:
         yield from walk(part)
 
 
+def conjuncts(concept: Concept) -> Iterator[Concept]:
+    """The parts of an OWL intersection, however it is nested."""
+    if isinstance(concept, Connective) and concept.kind == "g-and":
+        for operand in concept.operands:
+            yield from conjuncts(operand)
+    else:
+        yield concept
+
+
 def joined(kind: str, *operands: Concept) -> Concept:
     return operands[0] if len(operands) == 1 else Connective(kind, operands)
 

@@ -1,20 +1,39 @@
 """Learns how each activity is decoded: what a start costs, which gaps it spans, and what can happen inside it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reasoning.engine.interpretation import Ints
-from reasoning.homes.windows import Windows
+from reasoning.homes.windows import Recording, Windows
 from reasoning.learning.labels import Labels
+from reasoning.learning.vectors import Vectoriser
 from reasoning.recognition.decoder import Decoder, Habit, interruptions, runs
-from reasoning.recognition.rules import Evidence
-from reasoning.spans import MINUTE, SECOND
+from reasoning.recognition.rules import Evidence, Recogniser
+from reasoning.spans import MINUTE, SECOND, contain
 
 LENGTH_COST = 0.2  # A start costs this much of the log of the usual length, since the rules already look around.
+LAG = 30
+IDLE_COST = 0.3
 LONGEST_GAP = 30 * MINUTE
+
+
+def learn_decoder(
+    recogniser: Recogniser, recordings: Sequence[Recording], labels: Labels, vectoriser: Vectoriser, scale: float,
+    sharpness: float, bonuses: Mapping[str, float],
+) -> Decoder:  # fmt: skip
+    """`sharpness` is the factor by which calibration has scaled the recogniser's scores."""
+    length, causal = vectoriser.window, vectoriser.causal
+    habits = {name: Habit(bonus=round(bonus, 2)) for name, bonus in bonuses.items()}
+    decoder = Decoder(scale, 0 if causal else LAG, round(IDLE_COST * sharpness, 2), habits)
+    decoder = with_start_costs(decoder, labels, length, sharpness)
+    if causal:
+        return decoder
+    cut = [(each, Windows.by_clock(each.start, each.end, length)) for each in recordings]
+    seen = [(recogniser.evidence(*pair), pair[1]) for pair in cut if contain(labels.covered, pair[1].middle).any()]
+    return with_gaps(decoder, recogniser.activities, labels, seen)
 
 
 def with_start_costs(decoder: Decoder, labels: Labels, length: int, sharpness: float) -> Decoder:

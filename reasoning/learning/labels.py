@@ -36,6 +36,12 @@ class Labels:
             [self.names[each] for each in kept], start, end, np.searchsorted(kept, self.activity[label]), covered
         )
 
+    @property
+    def usual_length(self) -> int:
+        """The length of the label at a typical labelled moment."""
+        lengths = np.sort(self.end - self.start)
+        return int(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)])
+
     def cover(self, start: Ints, end: Ints) -> NDArray[np.bool_]:
         """Which of the intervals lie wholly in covered time."""
         edges = self.covered.ravel()

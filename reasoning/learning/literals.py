@@ -2,17 +2,25 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 from unicodedata import normalize
 
+import numpy as np
+
 from reasoning.homes.domain import ACTIVATED, ACTIVE, DEACTIVATED, ORDER, PRODUCED_BY, Domain
+from reasoning.homes.stream import State, Stream
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.english import spaced
 from reasoning.spans import MINUTE
 
 LOCATED_AT, ATTACHED_TO, HOUR = c.Role("locatedAt"), c.Role("attachedTo"), c.Role("hourOfDay")
+VALUE = c.Role("hasValue")
+QUANTILES = (0.05, 0.5, 0.9)
 COUNTS = {"2+ times": (1, 3), "5+ times": (2, 8), "15+ times": (6, 24), "50+ times": (20, 80)}
 COUNTED_WITHIN = (MINUTE, 20 * MINUTE)  # The least and greatest reach of the roles over which events are counted.
+LEAST_REACH = 6 * MINUTE
 HOURS_ROUND = (2, 4)  # Half the length of a part of the day.
 
 
@@ -22,23 +30,57 @@ def bare(words: str) -> str:
     return re.sub(r"\W+", "_", plain).strip("_")
 
 
+class Levels(NamedTuple):
+    """The values over which a sensor's measurements become middling, and high; and whether it also has states."""
+
+    ramps: list[tuple[float, float]]
+    switches: bool
+
+
+def levels(streams: Sequence[Stream]) -> dict[int, Levels]:
+    """For each sensor that measures."""
+    sensor, value, state = (
+        np.concatenate([getattr(s, name) for s in streams]) for name in ("sensor", "value", "state")
+    )
+    found = {}
+    for number in np.unique(sensor[~np.isnan(value)]).tolist():
+        own = sensor == number
+        cuts = sorted({float(f"{each:.3g}") for each in np.nanquantile(value[own], QUANTILES)})
+        found[number] = Levels(list(pairwise(cuts)), bool((state[own] <= State.ON).any()))
+    return found
+
+
 class Candidates:
     """`names` are the candidates; `statements` define them and what they refer to. With `causal`, none looks ahead."""
 
-    def __init__(self, domain: Domain, sensors: Sequence[int], titles: Mapping[str, str], causal: bool) -> None:
+    def __init__(
+        self,
+        domain: Domain,
+        sensors: Sequence[int],
+        measured: Mapping[int, Levels],
+        length: int,
+        titles: Mapping[str, str],
+        causal: bool,
+    ) -> None:
         self.domain, self.titles, self.causal = domain, titles, causal
         self.names: list[c.Name] = []
         self.statements: list[t.Statement] = []
+        # Roles that reach much further than activities last tell the days apart, not the activities.
+        reach = max(2 * length, LEAST_REACH)
         self.graded = sorted(
-            (name for name, shape in domain.graded.items() if not causal or shape[3] <= 0),
+            (name for name, (a, _, _, d) in domain.graded.items() if (not causal or d <= 0) and max(-a, d) <= reach),
             key=lambda name: (domain.graded[name][3] - domain.graded[name][0], name),
         )
         # A name that the user's rules already define keeps their meaning, edits included.
         self._theirs = {*domain.rules, *domain.theory.fuzzy_sets}
         self._used: set[str] = set()
         self.counts = {words: self._set(words, "right-shoulder", (0, 1000, *ramp)) for words, ramp in COUNTS.items()}
-        for words, subject in self._subjects(sensors):
+        for words, subject in self._subjects(
+            [each for each in sensors if each not in measured or measured[each].switches]
+        ):
             self._about(words, subject)
+        for sensor, own in measured.items():
+            self._measured(self._called(sensor), c.Nominal(domain.things.names[sensor]), own.ramps)
         self._times_of_day()
 
     def _subjects(self, sensors: Sequence[int]) -> Iterator[tuple[str, c.Concept]]:
@@ -105,6 +147,20 @@ class Candidates:
             ]
             if len(sides) == 2:
                 self._literal(f"{who} is both last and next to {verb}", c.joined("g-and", *sides))
+
+    def _measured(self, who: str, subject: c.Concept, ramps: list[tuple[float, float]]) -> None:
+        source = c.Some(PRODUCED_BY, subject)
+        for low, high in ramps:
+            level = f"over {(low + high) / 2:.3g}".replace("-", "minus ").replace(".", " point ")
+            above = self._set(f"{who} {level}", "right-shoulder", (low, high, low, high))
+            reading = self._define(f"{who} reading {level}", c.joined("g-and", source, c.Some(VALUE, above)))
+            for name in self.graded:
+                role, when, (a, _, _, d) = c.Role(name), self.titles.get(name, spaced(name)), self.domain.graded[name]
+                if max(-a, d) <= COUNTED_WITHIN[1]:
+                    self._literal(f"{who} reads {level} {when}", c.Some(role, reading))
+                if (a < 0 < d or self.causal) and -a <= 2 * MINUTE:
+                    for often, fuzzy_set in list(self.counts.items())[1:3]:
+                        self._literal(f"{who} reads {level} {often} {when}", c.SigmaCount(role, reading, fuzzy_set))
 
     def _times_of_day(self) -> None:
         for half in HOURS_ROUND:

@@ -10,7 +10,7 @@ from reasoning.language import theory as t
 from reasoning.language.english import english
 from reasoning.language.sexpr import quote
 from reasoning.language.writer import concept_text, statement_text
-from reasoning.recognition.reasons import Term
+from reasoning.recognition.rules import Term
 
 HEADROOM = 1.25  # So that any weight can be raised somewhat without a sum passing 1.
 HEADER = """\
@@ -38,11 +38,11 @@ def rule_text(sums: Mapping[str, list[Term]], support: t.Theory) -> tuple[str, f
             reading = re.sub(r"\s+", " ", english(concept))
             lines += [f"  % {reading[:1].upper()}{reading[1:]}.", f"  ({weight / scale:.4f} {concept_text(concept)})"]
         lines.append(f"  ({(bias.weight - least) / scale:.4f} *top*)))")
-    needed = _needed(support, [term.concept for terms in sums.values() for term in terms])
-    return "\n".join([*lines, "", "%%% What the names above mean", "", *map(statement_text, needed), ""]), scale
+    meanings = needed(support, [term.concept for terms in sums.values() for term in terms])
+    return "\n".join([*lines, "", "%%% What the names above mean", "", *map(statement_text, meanings), ""]), scale
 
 
-def _needed(support: t.Theory, concepts: list[c.Concept]) -> list[t.Statement]:
+def needed(support: t.Theory, concepts: list[c.Concept]) -> list[t.Statement]:
     """The statements on which the concepts rest, in their order."""
     about: dict[c.Concept, list[t.Statement]] = {}
     for each in support.statements:

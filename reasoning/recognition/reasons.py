@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,26 +12,9 @@ from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language.english import english
-from reasoning.recognition.rules import RuleRecogniser
+from reasoning.recognition.rules import Recogniser
 
 WITNESSES = 3
-
-
-class Term(NamedTuple):
-    weight: float
-    concept: c.Concept
-
-    @property
-    def literals(self) -> tuple[c.Concept, ...]:
-        concept = self.concept
-        return concept.operands if isinstance(concept, c.Connective) and concept.kind in c.CONJUNCTIONS else (concept,)
-
-
-class Rule(NamedTuple):
-    """An activity's degree is the sum of its weighted terms, or else the greatest of them."""
-
-    summed: bool
-    terms: list[Term]
 
 
 @dataclass(frozen=True)
@@ -50,31 +32,8 @@ class Reason:
     literals: list[Literal]
 
 
-def rule_for(recogniser: RuleRecogniser, activity: str) -> Rule:
-    bodies, seen = recogniser.rules.get(activity, []), {activity}
-    while len(bodies) == 1 and isinstance(only := bodies[0], c.Name) and only.name not in seen:
-        seen.add(only.name)
-        inner = recogniser.rules.get(only.name, [])
-        bodies = inner if len(inner) == 1 and isinstance(inner[0], c.Aggregate | c.Name) else bodies
-    match bodies:
-        case [c.Aggregate("w-sum", weights, operands)]:
-            return Rule(True, list(map(Term, weights, operands)))
-        case [c.Connective("g-or", operands)]:
-            bodies = list(operands)
-        case [c.Connective("or", operands)] if recogniser.domain.theory.logic != "lukasiewicz":
-            bodies = list(operands)
-    return Rule(False, [_weighted(body) for body in bodies])
-
-
-def _weighted(body: c.Concept) -> Term:
-    match body:
-        case c.Aggregate("w-sum", (weight,), (operand,)):
-            return Term(weight, operand)
-    return Term(1.0, body)
-
-
 def degrees_at(
-    recogniser: RuleRecogniser, concepts: Sequence[c.Concept], recording: Recording, windows: Windows, chosen: Ints
+    recogniser: Recogniser, concepts: Sequence[c.Concept], recording: Recording, windows: Windows, chosen: Ints
 ) -> Floats:
     """A chosen windows × concepts matrix."""
     from reasoning.homes.scene import Scene
@@ -88,19 +47,18 @@ def degrees_at(
     return degrees
 
 
-def reasons(
-    recogniser: RuleRecogniser, activity: str, recording: Recording, windows: Windows, window: int
-) -> list[Reason]:
+def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows: Windows, window: int) -> list[Reason]:
     """The activity's terms at one window, the strongest first."""
     from reasoning.homes.scene import Scene
 
-    terms, roles = rule_for(recogniser, activity).terms, recogniser.domain.signature.roles
+    stream, roles = recording.stream, recogniser.domain.signature.roles
+    (own,) = Scene(recogniser.program, recogniser.domain, stream, windows, recording.zone).blocks(window, window + 1)
+    terms = recogniser.rule(activity, recogniser.program.run(own.interpretation)[:, 0]).terms
     reached = {each: list(_restrictions(recogniser, each, set())) for term in terms for each in term.literals}
     restrictions = list(dict.fromkeys(each for found in reached.values() for each in found))
     outputs = [(WINDOW, each) for each in (c.TOP, *reached, *(term.concept for term in terms), *restrictions)]
     outputs += [(THING if roles[WINDOW, each.role] == THING else EVENT, each.operand) for each in restrictions]
     program = recogniser.domain.compile(outputs, recogniser.rules)
-    stream = recording.stream
     (block,) = Scene(program, recogniser.domain, stream, windows, recording.zone).blocks(window, window + 1)
     degrees = dict(zip(outputs, program.run(block.interpretation), strict=True))
     columns = {(each.sort, each.name): values for each, values in block.interpretation.columns.items()}
@@ -139,7 +97,7 @@ def reasons(
     return sorted(found, key=lambda reason: (-reason.weight * reason.degree, -reason.weight))
 
 
-def _restrictions(recogniser: RuleRecogniser, concept: c.Concept, seen: set[str]) -> Iterator[c.Some]:
+def _restrictions(recogniser: Recogniser, concept: c.Concept, seen: set[str]) -> Iterator[c.Some]:
     """The steps from the window to events or sensors on which the concept rests."""
     if isinstance(concept, c.Name) and concept.name not in seen:
         seen.add(concept.name)

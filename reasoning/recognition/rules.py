@@ -1,7 +1,8 @@
-"""The recogniser that runs fuzzy rules."""
+"""What every recogniser does, and the one that only runs fuzzy rules."""
 
+from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 from perception.errors import InputError
 from reasoning import spans
 from reasoning.engine.closed_world import rules_of
+from reasoning.engine.compiler import Rules
+from reasoning.engine.interpretation import Floats
+from reasoning.engine.program import Program
 from reasoning.homes.domain import ACTIVITY, IDLE, WINDOW, Domain
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
@@ -22,8 +26,63 @@ class Evidence(NamedTuple):
     blind: NDArray[np.bool_]
 
 
-class RuleRecogniser:
-    """An activity is a subclass of Activity that has a rule. The first is Idle: without a rule, none of the others.
+class Term(NamedTuple):
+    weight: float
+    concept: c.Concept
+
+    @property
+    def literals(self) -> tuple[c.Concept, ...]:
+        concept = self.concept
+        return concept.operands if isinstance(concept, c.Connective) and concept.kind in c.CONJUNCTIONS else (concept,)
+
+
+class Rule(NamedTuple):
+    """How an activity's degree comes from its weighted terms."""
+
+    kind: Literal["the sum of", "the best of", "led by"]
+    terms: list[Term]
+
+
+class Recogniser(ABC):
+    """Runs a program on windows, and makes the degrees of activities from its outputs. The first activity is Idle."""
+
+    domain: Domain
+    rules: Rules
+    activities: list[str]
+    program: Program
+
+    def combined(self, outputs: Floats) -> Floats:
+        """Activities × windows, from outputs × windows."""
+        return outputs
+
+    @abstractmethod
+    def rule(self, activity: str, outputs: Floats | None = None) -> Rule:
+        """The activity's terms: in general, or in a window in which the program gave these outputs."""
+
+    def evidence(self, recording: Recording, windows: Windows) -> Evidence:
+        """A sensor that is unavailable is no evidence either way.
+
+        A degree is the lesser of those with such sensors silent and with them firing, and a window that looks idle
+        only in the first case has no data.
+        """
+        from reasoning.homes.scene import Scene
+
+        stream, zone, width = recording.stream, recording.zone, len(self.activities)
+        degrees = Scene(self.program, self.domain, stream, windows, zone).degrees(self.combined, width)
+        suspected = stream.suspected(recording.end)
+        if suspected is None:
+            return Evidence(degrees, np.zeros(len(windows), bool))
+        otherwise = Scene(self.program, self.domain, suspected, windows, zone).degrees(self.combined, width)
+        busy = degrees.argmax(axis=1) + otherwise.argmax(axis=1) > 0
+        np.minimum(degrees, otherwise, out=degrees)
+        outages = spans.united(stream.outages(recording.end)[:, :2])
+        blind = busy & (degrees.argmax(axis=1) == 0) & spans.contain(outages, windows.middle)
+        degrees[blind, 0] = 1  # Or a tie would carry the activity before the outage through it.
+        return Evidence(degrees, blind)
+
+
+class RuleRecogniser(Recogniser):
+    """An activity is a subclass of Activity that has a rule. Idle, without a rule, is none of the others.
 
     With `alone`, only the given rules make activities, and classes defined in the ontologies do not.
     """
@@ -51,26 +110,27 @@ class RuleRecogniser:
             self.rules[IDLE] = [c.Not(c.joined("g-or", *map(c.Name, self.activities[1:])))]
         self.program = self.domain.compile([(WINDOW, c.Name(name)) for name in self.activities], self.rules)
 
-    def evidence(self, recording: Recording, windows: Windows) -> Evidence:
-        """A sensor that is unavailable is no evidence either way.
+    def rule(self, activity: str, outputs: Floats | None = None) -> Rule:
+        bodies, seen = self.rules.get(activity, []), {activity}
+        while len(bodies) == 1 and isinstance(only := bodies[0], c.Name) and only.name not in seen:
+            seen.add(only.name)
+            inner = self.rules.get(only.name, [])
+            bodies = inner if len(inner) == 1 and isinstance(inner[0], c.Aggregate | c.Name) else bodies
+        match bodies:
+            case [c.Aggregate("w-sum", weights, operands)]:
+                return Rule("the sum of", list(map(Term, weights, operands)))
+            case [c.Connective("g-or", operands)]:
+                bodies = list(operands)
+            case [c.Connective("or", operands)] if self.domain.theory.logic != "lukasiewicz":
+                bodies = list(operands)
+        return Rule("the best of", [_weighted(body) for body in bodies])
 
-        A degree is the lesser of those with such sensors silent and with them firing, and a window that looks idle
-        only in the first case has no data.
-        """
-        from reasoning.homes.scene import Scene
 
-        stream, zone = recording.stream, recording.zone
-        degrees = Scene(self.program, self.domain, stream, windows, zone).degrees()
-        suspected = stream.suspected(recording.end)
-        if suspected is None:
-            return Evidence(degrees, np.zeros(len(windows), bool))
-        otherwise = Scene(self.program, self.domain, suspected, windows, zone).degrees()
-        busy = degrees.argmax(axis=1) + otherwise.argmax(axis=1) > 0
-        np.minimum(degrees, otherwise, out=degrees)
-        outages = spans.united(stream.outages(recording.end)[:, :2])
-        blind = busy & (degrees.argmax(axis=1) == 0) & spans.contain(outages, windows.middle)
-        degrees[blind, 0] = 1  # Or a tie would carry the activity before the outage through it.
-        return Evidence(degrees, blind)
+def _weighted(body: c.Concept) -> Term:
+    match body:
+        case c.Aggregate("w-sum", (weight,), (operand,)):
+            return Term(weight, operand)
+    return Term(1.0, body)
 
 
 def subclasses(theory: t.Theory, root: str) -> set[str]:

@@ -1,0 +1,91 @@
+"""A home's imputed readings. They follow from its data and ontologies, and are kept in build/ until those change."""
+
+import io
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from kb.data.home import Home
+from kb.data.store import Store
+from kb.files import inside, private_folder, write_whole
+from perception.errors import InputError
+from perception.logs.log import INSTANT, READINGS, shaped
+from reasoning.engine.interpretation import Ints
+from reasoning.homes.stream import State
+from reasoning.imputation.facts import METHODS, Facts
+
+if TYPE_CHECKING:
+    from reasoning.imputation.imputer import Imputer
+
+
+@dataclass(frozen=True)
+class Imputed:
+    """How many readings a home has, and how many more each method has imputed."""
+
+    home: str
+    readings: int
+    imputed: dict[str, int]
+
+
+def summary(home: Home) -> Imputed:
+    counts = {} if home.imputed is None else dict(home.imputed["method"].value_counts().rows())
+    return Imputed(home.name, home.readings.height, {method: counts[method] for method in METHODS if method in counts})
+
+
+def switch(root: Path, homes: list[str], on: bool) -> None:
+    if not homes:
+        raise InputError("there are no readings yet. Add some with kb ingest FILE.")
+    store = Store(root)
+    with store.open() as manifest:
+        manifest.imputed = sorted({*manifest.imputed, *homes} if on else {*manifest.imputed} - {*homes})
+        store.commit(manifest)
+        for home in () if on else homes:
+            _discard(root, home)
+
+
+def imputer(home: Home, time: Ints | None = None) -> "Imputer":
+    """Fitted on the home's real readings in that time, or on all."""
+    from reasoning.imputation.imputer import Imputer
+
+    sensors = (home.vocabulary.sensor(home.name, source) for source in home.sources)
+    return Imputer(
+        home.vocabulary.domain, {each.number: set(each.imputation) for each in sensors}, home.real.recordings, time
+    )
+
+
+def with_imputed(root: Path, home: Home) -> Home:
+    grounds = [[entry.id for entry in home.entries], home.vocabulary.files, home.settings]
+    path = inside(
+        private_folder(root, "build"), "imputed", home.name, f"{sha256(repr(grounds).encode()).hexdigest()}.parquet"
+    )
+    schema = pl.Schema({**READINGS, "method": pl.String()})
+    try:
+        rows = pl.read_parquet(path, glob=False, hive_partitioning=False, schema=schema)
+    except (OSError, pl.exceptions.PolarsError):
+        _discard(root, home.name)
+        (rows := shaped(_rows(home), schema)).write_parquet(content := io.BytesIO())
+        write_whole(path, content.getvalue())
+    return replace(
+        home, imputed=rows.insert_column(len(READINGS), pl.lit(None, home.readings["file"].dtype).alias("file"))
+    )
+
+
+def _discard(root: Path, home: str) -> None:
+    for old in inside(root, "build", "imputed", home).glob("*.parquet"):
+        old.unlink(missing_ok=True)
+
+
+def _rows(home: Home) -> pl.DataFrame:
+    facts = Facts.joined(map(imputer(home).facts, home.recordings))
+    sources = {home.vocabulary.sensor(home.name, source).number: source for source in reversed(home.sources)}
+    return pl.DataFrame(facts._asdict(), nan_to_null=True).select(
+        pl.col("time").cast(INSTANT),
+        "certainty",
+        source=pl.col("sensor").replace_strict(sources, return_dtype=pl.String),
+        word=pl.col("state").replace_strict({State.ON.value: "on", State.OFF.value: "off"}, default=None),
+        number="value",
+        method=pl.col("method").replace_strict(dict(enumerate(METHODS)), return_dtype=pl.String),
+    )

@@ -1,0 +1,1 @@
+"""SemImput: sensor states, their segmentation by windows, and the readings that are missing from them."""

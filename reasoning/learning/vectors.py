@@ -1,0 +1,88 @@
+"""Labelled moments as vectors of literals, which every learner starts from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reasoning.engine.interpretation import Ints
+from reasoning.homes.domain import WINDOW, Domain
+from reasoning.homes.windows import Recording
+from reasoning.language import concepts as c
+from reasoning.language import theory as t
+from reasoning.learning.examples import Examples, Literals, choose_examples, literal_degrees, systematic
+from reasoning.learning.labels import Labels
+from reasoning.learning.literals import Candidates, levels
+from reasoning.spans import contain
+
+MOST_CANDIDATES = 1500
+SCREENED = 3000  # Examples on which candidates are first compared, if there are very many.
+
+
+def examples_of(recordings: Sequence[Recording], labels: Labels, window: int) -> tuple[Examples, list[str]]:
+    """The examples, and the activities that their numbers stand for: Idle, and those that have any."""
+    examples = choose_examples(recordings, labels, window)
+    present = np.union1d([0], examples.activity)
+    return examples._replace(activity=np.searchsorted(present, examples.activity)), [labels.names[k] for k in present]
+
+
+class Vectors(NamedTuple):
+    """`holds` and `fails` are concepts × examples. The first `found` concepts are candidates; the others were given."""
+
+    concepts: list[c.Concept]
+    found: int
+    holds: Literals
+    fails: Literals
+    support: t.Theory  # What defines the concepts.
+
+
+@dataclass(frozen=True)
+class Vectoriser:
+    domain: Domain
+    titles: Mapping[str, str]
+    window: int
+    causal: bool
+
+    def vectors(
+        self, recordings: Sequence[Recording], labels: Labels, examples: Examples, given: Sequence[c.Concept],
+        support: t.Theory, search: bool = True,
+    ) -> Vectors:  # fmt: skip
+        """Candidates are made from the sensors heard in the covered time, and from the values that they had there."""
+        heard = [each.stream[np.flatnonzero(contain(labels.covered, each.stream.time))] for each in recordings]
+        sensors = np.unique(np.concatenate([each.sensor for each in heard])).tolist()
+        domain = replace(self.domain, theory=self.domain.theory + support)
+        candidates = Candidates(domain, sensors, levels(heard), labels.usual_length, self.titles, self.causal)
+        support += t.Theory(tuple(candidates.statements))
+        domain = replace(domain, theory=self.domain.theory + support)
+        offered = candidates.names if search else []
+
+        def degrees(concepts: Sequence[c.Concept], at: Examples) -> tuple[Literals, Literals]:
+            program = domain.compile([(WINDOW, each) for each in concepts])
+            return literal_degrees(program, domain, recordings, at.moments, self.window)
+
+        if len(offered) > 2 * MOST_CANDIDATES and len(examples.moments) > 2 * SCREENED:
+            # With hundreds of sensors, all literals at all moments would not fit in memory.
+            shares = np.minimum(1, SCREENED * examples.balanced / examples.balanced.sum())
+            taken = systematic(shares)
+            sample = Examples._make(column[taken] for column in examples._replace(balanced=examples.balanced / shares))
+            offered = [offered[index] for index in _promising(degrees(offered, sample)[0], sample)]
+        concepts = [*offered, *given]
+        holds, fails = degrees(concepts, examples)
+        kept = np.r_[_promising(holds[: len(offered)], examples), len(offered) : len(concepts)]
+        return Vectors([concepts[k] for k in kept], len(kept) - len(given), holds[kept], fails[kept], support)
+
+
+def _promising(literals: Literals, examples: Examples) -> Ints:
+    """The literals that vary and repeat no earlier one; of too many, those best correlated with some activity."""
+    first = {row.tobytes(): index for index, row in reversed(list(enumerate(literals))) if row.min() < row.max()}
+    kept = np.array(sorted(first.values()), np.int64)
+    if len(kept) <= MOST_CANDIDATES:
+        return kept
+    weight = (examples.balanced / examples.balanced.sum()).astype(np.float32)
+    members = (examples.activity == np.unique(examples.activity)[:, None]) * weight
+    shares, scores = members.sum(axis=1), []
+    for some in np.array_split(kept, len(kept) // 256):
+        centred = literals[some] - (literals[some] @ weight)[:, None]
+        scores.append(((centred @ members.T) ** 2 / shares).max(axis=1) / ((centred * centred) @ weight))
+    return np.sort(kept[np.argsort(-np.concatenate(scores), kind="stable")[:MOST_CANDIDATES]])

@@ -1,0 +1,56 @@
+"""The recogniser that feeds named concepts to a neural network (Razzaq et al., Algorithm 3)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reasoning.engine.interpretation import Floats
+from reasoning.homes.domain import WINDOW, Domain
+from reasoning.language import concepts as c
+from reasoning.language import theory as t
+from reasoning.recognition.rules import Recogniser, Rule, Term
+
+SCALE = 20.0  # A degree is 1 + log(probability) / SCALE, so that the decoder's softmax gives the probability back.
+SHOWN = 8
+Singles = NDArray[np.float32]
+
+
+class Network(NamedTuple):
+    """One hidden layer of rectified units. `typical` has each activity's mean input."""
+
+    inputs: Sequence[str]
+    activities: Sequence[str]
+    hidden: Singles
+    hidden_bias: Singles
+    output: Singles
+    output_bias: Singles
+    typical: Singles
+
+    def scores(self, vectors: Singles) -> Singles:
+        """The logarithms of the softmax, for rows of inputs."""
+        scores = np.maximum(vectors @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+        scores -= scores.max(axis=1, keepdims=True)
+        logarithms: Singles = scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
+        return logarithms
+
+
+class NetworkRecogniser(Recogniser):
+    def __init__(self, domain: Domain, definitions: t.Theory, network: Network) -> None:
+        self.domain, self.network = replace(domain, theory=domain.theory + definitions), network
+        self.rules, self.activities = self.domain.rules, list(network.activities)
+        self.program = self.domain.compile([(WINDOW, c.Name(name)) for name in network.inputs])
+
+    def combined(self, outputs: Floats) -> Floats:
+        return (1 + self.network.scores(outputs.T.astype(np.float32)).T / SCALE).clip(0, 1).astype(np.float64)
+
+    def rule(self, activity: str, outputs: Floats | None = None) -> Rule:
+        """Round any one input, such a network is exactly a weighted sum. These are its strongest terms."""
+        network, index = self.network, self.activities.index(activity)
+        vector = network.typical[index] if outputs is None else outputs
+        active = vector @ network.hidden + network.hidden_bias > 0
+        weights = network.hidden @ (active * (network.output[:, index] - network.output.mean(axis=1))) / SCALE
+        strongest = np.argsort(-weights * vector, kind="stable")[:SHOWN]
+        return Rule("led by", [Term(round(float(weights[k]), 4), c.Name(network.inputs[k])) for k in strongest])
