@@ -120,6 +120,11 @@ def test_views_in_a_browser_show_names_as_text(shell, workspace, write):
         assert sum(float(each.get_attribute("width")) for each in bars) == pytest.approx(9 * 30, abs=3)
 
 
+def test_a_view_of_a_broken_file_names_it(shell, workspace):
+    (workspace.root / "rules/home/model.toml").write_text("window_seconds = 0")
+    assert re.search(r"model\.toml.*window_seconds", shown(shell, workspace)["text/html"])
+
+
 def test_views_do_not_grow_with_the_data(shell, workspace, write):
     times = (datetime(2024, 3, 3) + timedelta(minutes=5 * n) for n in range(365 * 288))
     workspace.ingest(

@@ -12,7 +12,7 @@ from test_scene import GRADED, HORIZON, LEAVES, ROLES, START, ZONE, random_strea
 
 import kb
 from kb.sparql.dataset import pieces
-from kb.sparql.rules import rule_query
+from kb.sparql.rules import MOST_BINDS, rule_query
 from kb.sparql.rules_facts import recording_facts, rule_facts
 from kb.sparql.scope import Scope
 from kb.times import local, micros
@@ -185,6 +185,19 @@ def test_roles_nested_past_the_limit_are_refused(workspace, write):
     rules = "\n".join(["(define-concept Sleeping (some hasEvent L0))", *levels, "(define-concept L30 Activated)"])
     with pytest.raises(t.Refusal, match=r"rules\.fdl:1\b.*too large.*Sleeping"):
         rule_query(recognition_of(workspace, write, rules).recogniser)
+
+
+def test_the_longest_chain_runs_and_a_longer_one_is_refused(workspace, write):
+    def recognition(size):
+        terms = " ".join(f"({1 / 2048} (>= hourOfDay {k / 100}))" for k in range(size))
+        return recognition_of(workspace, write, f"(define-concept Sleeping (w-sum {terms}))")
+
+    own = recognition(MOST_BINDS - 10)
+    span = own.home.recordings[0].start + spans.HOUR * 119 // 60, own.home.recordings[0].start + spans.HOUR * 21 // 10
+    rows = on_oxigraph(rule_query(own.recogniser), rule_facts(own.home, 60, span), view(workspace))
+    assert_same(rows, own.recogniser, own.home.recordings, 60, span)
+    with pytest.raises(t.Refusal, match="too large"):
+        rule_query(recognition(MOST_BINDS + 1).recogniser)
 
 
 @pytest.mark.parametrize("name", ['a") } DROP ALL #', "back\\slash\nand line", "Ñ{x} ?k <urn:x>"])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from kb.timeline import Recognition, Timeline
 from kb.times import to_the_minute
 from kb.validation.findings import Validation
 from kb.workspace import Workspace
+from perception.errors import InputError
 from reasoning import spans
 from reasoning.language import concepts as c
 from reasoning.language.english import english
@@ -123,4 +125,7 @@ def html(shown: object) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    return environment.get_template("views.html").render(VIEWS[kind](shown), view=kind.__name__, rows=ROWS)
+    try:
+        return environment.get_template("views.html").render(VIEWS[kind](shown), view=kind.__name__, rows=ROWS)
+    except InputError as error:  # A view reads files, which may have been edited since.
+        return f"<pre>{escape(str(error))}</pre>"
