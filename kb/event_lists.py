@@ -8,8 +8,8 @@ from rdflib import OWL, RDF, RDFS, Graph, Literal, URIRef
 
 from kb.ontology.loading import Ontology
 from kb.ontology.names import Names
-from kb.ontology.terms import BASE, KERNEL, VALUES
-from kb.rdf_view import EVENTS, LABELS, Table, tables
+from kb.ontology.terms import BASE, KERNEL, UNCERTAINTY, VALUES
+from kb.rdf_view import EVENTS, IMPUTED, LABELS, Table, tables
 from kb.timeline import Recognition, Timeline
 from kb.times import local
 from perception.errors import InputError
@@ -45,7 +45,8 @@ def event_lists(ontology: Ontology, timeline: Timeline) -> Graph:
 
 def _add_home(graph: Graph, recognition: Recognition, names: Names) -> None:
     home, (first, last) = recognition.home, recognition.span
-    (readings, _), mentioned = tables(home, names)
+    (readings, imputed, _), mentioned = tables(home, names)
+    reported = pl.concat([readings.rows, imputed.rows.drop("class", "file")], how="diagonal_relaxed")
     graph += mentioned
     classes = {name: str(term) for term, name in names.classes.items()}
     kinds = pl.Series([classes.get(name, str(KERNEL.Activity)) for name in recognition.recogniser.activities])
@@ -65,7 +66,7 @@ def _add_home(graph: Graph, recognition: Recognition, names: Names) -> None:
             {State.ON.value: str(VALUES.Activated), State.OFF.value: str(VALUES.Deactivated)}, default=str(KERNEL.Event)
         )
         ended = pl.col("end").is_not_null() & pl.Series(stream.state[events] == State.OFF)
-        rows = readings.rows[stream.row[events]].with_columns(
+        rows = reported[stream.row[events]].with_columns(
             pl.when(ended).then(pl.lit("off")).otherwise("word").alias("word"),
             pl.when(~ended).then("number"),
             news.alias("class"),
@@ -83,7 +84,12 @@ def _add_home(graph: Graph, recognition: Recognition, names: Names) -> None:
             }
         )
         spans = spans.with_columns(pl.col("time", "end").cast(instant), actor=pl.lit(None, pl.String))
-        for table in (Table(f"{base}event/", rows, EVENTS), Table(f"{base}window/", spans, LABELS)):
+        filled = rows.drop_nulls("method").with_columns(pl.lit(str(UNCERTAINTY.ImputedEvent)).alias("class"))
+        for table in (
+            Table(f"{base}event/", rows, EVENTS),
+            Table(f"{base}event/", filled, IMPUTED),
+            Table(f"{base}window/", spans, LABELS),
+        ):
             graph.parse(data=table.triples(), format="nt")
         for start, (low, high) in zip(windows.start[shown].tolist(), bounds.tolist(), strict=True):
             window, listed = (

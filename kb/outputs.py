@@ -7,7 +7,7 @@ from kb.data.store import Store
 from kb.workspace import Workspace
 from perception.errors import InputError, Place
 
-KEPT = ("kb.toml", "data", "rules", "ontologies")
+KEPT = ("kb.toml", "data", "rules", "ontologies", "queries")
 
 
 def checked_output(path: Path, *inputs: Path, workspace: Workspace | None = None) -> Path:

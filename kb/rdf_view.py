@@ -1,15 +1,16 @@
-"""The stored columns seen as RDF. This mapping is the only one: SHACL and export both use it."""
+"""The stored columns seen as RDF. This mapping is the only one: SPARQL, SHACL and export all use it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
 import polars as pl
 from rdflib import RDF, XSD, Graph, Literal, URIRef
+from rdflib.term import Node
 
 from kb.data.home import Home
-from kb.ontology.names import Names
 from kb.ontology.terms import ACTOR, BASE, KERNEL, SENSOR, TIME, UNCERTAINTY, VALUES
 from perception.errors import Place
 
@@ -50,6 +51,24 @@ LABELS = (
     Property("end", TIME.endedAt, XSD.dateTime),
     Property("actor", ACTOR.performedBy),
 )
+ORIGIN = (Property("file name", KERNEL.fromFile, XSD.string), Property("line", KERNEL.fromLine, XSD.integer))
+READINGS, LABELLED = (*EVENTS, *ORIGIN), (*LABELS, *ORIGIN)
+IMPUTED = (*EVENTS, Property("method", UNCERTAINTY.imputedBy, XSD.string))
+
+
+class Named(Protocol):
+    """The names of an ontology's terms."""
+
+    @property
+    def classes(self) -> Mapping[Node, str]: ...
+    @property
+    def individuals(self) -> Mapping[Node, str]: ...
+
+
+class Tables(NamedTuple):
+    readings: "Table"
+    imputed: "Table"
+    labels: "Table"
 
 
 @dataclass(frozen=True)
@@ -61,11 +80,13 @@ class Table:
     mapping: tuple[Property, ...]
 
     def place(self, row: int) -> Place:
+        if "method" in self.rows.columns:
+            return Place(f"imputed by {self.rows['method'][row]}")
         return Place(Path(self.rows["file"][row]).name, self.rows["line"][row])
 
-    def triples(self) -> bytes:
-        """N-Triples."""
-        lines = []
+    def triples(self, graph: str = "") -> bytes:
+        """N-Triples or, with a graph's IRI, N-Quads."""
+        lines, ending = [], f" <{graph}> .\n" if graph else " .\n"
         for each in self.mapping:
             text = each.lexical
             if each.datatype == XSD.string:
@@ -77,18 +98,18 @@ class Table:
                 "row",
                 pl.lit(f"> <{each.predicate}> {before}"),
                 text,
-                pl.lit(f"{after} .\n"),
+                pl.lit(after + ending),
             )
-            lines.append(pl.concat_str(parts).str.join().alias(each.column))
+            lines.append(pl.concat_str(parts).str.join().alias(str(len(lines))))
         return "".join(self.rows.select(lines).row(0)).encode()
 
 
-def tables(home: Home, names: Names) -> tuple[list[Table], Graph]:
-    """The home's readings and labels, and the types of the sensors and actors that only they mention."""
+def tables(home: Home, names: Named) -> tuple[Tables, Graph]:
+    """The home's rows, and the types of the sensors and actors that only they mention."""
     base, mentioned = f"{BASE}homes/{home.name}/", Graph()
     sensors = {source: home.vocabulary.sensor(home.name, source).iri for source in home.sources}
     named = pl.concat([home.readings["actor"], home.labels["actor"]]).drop_nulls().unique()
-    actors = {actor: f"{base}actor/{quote(actor, safe='')}" for actor in named}
+    actors = {actor: actor_iri(home, actor) for actor in named}
     classes = {name: str(term) for term, name in names.classes.items()}
     labels = {
         label: classes.get(home.vocabulary.activity(label) or "", str(KERNEL.Window))
@@ -104,11 +125,20 @@ def tables(home: Home, names: Names) -> tuple[list[Table], Graph]:
         kind = pl.Enum(sorted(set(known.values())))
         return pl.col(column).replace_strict(known, return_dtype=kind) if known else pl.col(column)
 
-    event = pl.lit(str(KERNEL.Event), pl.Enum([str(KERNEL.Event)])).alias("class")
-    events = home.readings.with_columns(event, iris("source", sensors), iris("actor", actors))
-    labelled = home.labels.with_columns(iris("activity", labels).alias("class"), iris("actor", actors))
-    found = [
-        Table(f"{base}reading/", events.with_row_index("row"), EVENTS),
-        Table(f"{base}label/", labelled.with_row_index("row"), LABELS),
-    ]
+    def events(rows: pl.DataFrame, kind: URIRef) -> pl.DataFrame:
+        own = pl.lit(str(kind), pl.Enum([str(kind)])).alias("class")
+        return rows.with_columns(own, iris("source", sensors), iris("actor", actors)).with_row_index("row")
+
+    file = iris("file", {entry.path: Path(entry.path).name for entry in home.entries}).alias("file name")
+    filled = home.readings.clear().with_columns(method=pl.lit("")) if home.imputed is None else home.imputed
+    labelled = home.labels.with_columns(iris("activity", labels).alias("class"), iris("actor", actors), file)
+    found = Tables(
+        Table(f"{base}reading/", events(home.readings.with_columns(file), KERNEL.Event), READINGS),
+        Table(f"{base}imputed/", events(filled, UNCERTAINTY.ImputedEvent), IMPUTED),
+        Table(f"{base}label/", labelled.with_row_index("row"), LABELLED),
+    )
     return found, mentioned
+
+
+def actor_iri(home: Home, actor: str) -> str:
+    return f"{BASE}homes/{home.name}/actor/{quote(actor, safe='')}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from kb import starters
 from kb.files import inside, private_folder, write_whole
@@ -12,11 +12,13 @@ from perception.errors import InputError, Place, suggestion
 
 if TYPE_CHECKING:
     from kb.data.home import Home
+    from kb.data.imputed import Imputed
     from kb.data.ingest import Ingested
     from kb.evaluation import Evaluation
     from kb.explanation import Explanation
     from kb.learning import NewModel, Training
     from kb.ontology.entailment import Reasoning
+    from kb.sparql.answer import Answer
     from kb.timeline import Timeline
     from kb.validation.findings import Validation
 
@@ -78,6 +80,7 @@ class Workspace:
     def homes(self, home: str | None = None) -> "list[Home]":
         """The stored data of one home or of all, as of one commit."""
         from kb.data.home import Home
+        from kb.data.imputed import with_imputed
         from kb.data.store import Store
         from kb.ontology.vocabulary import load_vocabulary
 
@@ -94,7 +97,7 @@ class Workspace:
             sources = [(entry.home, source) for entry in manifest.files for source in entry.sources]
             vocabulary = load_vocabulary(self.root).knowing(sources)
             entries = {name: manifest.of(name) for name in manifest.homes if home in (None, name)}
-            return [
+            homes = [
                 Home(
                     name,
                     own,
@@ -106,6 +109,14 @@ class Workspace:
                 )
                 for name, own in entries.items()
             ]
+            return [with_imputed(self.root, each) if each.name in manifest.imputed else each for each in homes]
+
+    def impute(self, *, home: str | None = None, remove: bool = False) -> "list[Imputed]":
+        """Fills gaps in the readings, now and after each later ingest. With `remove`, takes all that away again."""
+        from kb.data.imputed import summary, switch
+
+        switch(self.root, [each.name for each in self.homes(home)], not remove)
+        return [summary(each) for each in self.homes(home)]
 
     def validate(self, *, shapes: Sequence[str | Path] = ()) -> "Validation":
         """SHACL and lints on the ontologies, rules and data. `shapes` are used beside those in ontologies/shapes."""
@@ -130,7 +141,7 @@ class Workspace:
         start_from: str | None = None, weights_only: bool = False, home: str | None = None, actor: str | None = None,
         method: str = "rules",
     ) -> "list[NewModel]":  # fmt: skip
-        """Learns rules from the labels, for each home and resident. Each gets a new folder, so no edit is lost.
+        """Learns a model from the labels, for each home and resident. Each gets a new folder, so no edit is lost.
 
         The terms of the model `start_from` are kept; with `weights_only`, no others are added.
         """
@@ -167,10 +178,11 @@ class Workspace:
 
     def _training(self, method: str, causal: bool, start_from: str | None, weights_only: bool) -> "Training":
         from kb.learning import Training
-        from kb.models import all_models, check_method, named
+        from kb.models import all_models, named
 
-        check_method(method)
-        return Training(causal, named(all_models(self.root), start_from) if start_from else None, weights_only)
+        models, starter = all_models(self.root), self.settings.starter
+        start = named(models, start_from) if start_from else None
+        return Training(method, causal, start, weights_only, next((m for m in models if m.name == starter), None))
 
     def recognise(
         self, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
@@ -215,6 +227,37 @@ class Workspace:
         from kb.ontology.loading import load_workspace
 
         return write_graph(event_lists(load_workspace(self.root), timeline), self.output(output))
+
+    def query(
+        self, query: str | Path, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
+        model: str | None = None, endpoint: str | None = None,
+    ) -> "Answer":  # fmt: skip
+        """Runs SPARQL, given as a name in queries/, a model's name, a file or text, here or on the `endpoint`."""
+        from kb.sparql.queries import answer, query_text
+        from kb.sparql.scope import Scope
+
+        scope = Scope(self, start, end, home, model)
+        return answer(query_text(query, scope), scope, endpoint)
+
+    def export_rdf(
+        self, output: str | Path | BinaryIO, *, start: Moment | None = None, end: Moment | None = None,
+        home: str | None = None, model: str | None = None,
+    ) -> None:  # fmt: skip
+        """Writes all that `query` sees: to a .nq, .trig, .nt or .ttl file, or as N-Quads to a stream."""
+        from kb.sparql.export import export
+        from kb.sparql.scope import Scope
+
+        export(Scope(self, start, end, home, model), self.output(output) if isinstance(output, str | Path) else output)
+
+    def publish(
+        self, endpoint: str, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
+        model: str | None = None,
+    ) -> dict[str, int]:  # fmt: skip
+        """Replaces the three graphs on a server, by SPARQL Update. Returns the number of triples sent to each."""
+        from kb.sparql.scope import Scope
+        from kb.sparql.server import Server, publish
+
+        return publish(Scope(self, start, end, home, model), Server(endpoint))
 
     def output(self, path: str | Path) -> Path:
         """The path, if writing a result there would destroy none of the workspace and no ingested file."""

@@ -5,11 +5,11 @@ import gc
 import os
 import sys
 
-from kb.cli import data, knowledge, learning, results
+from kb.cli import data, knowledge, learning, results, sparql
 from kb.cli.app import app, note
 from perception.errors import InputError
 
-__all__ = ["app", "data", "knowledge", "learning", "main", "results"]
+__all__ = ["app", "data", "knowledge", "learning", "main", "results", "sparql"]
 
 
 def main() -> None:

@@ -171,18 +171,26 @@ def export(
     model: ModelName = None,
     json: Json = False,
 ) -> None:
-    """Write daily measures, or windows and events as OWL."""
+    """Write everything as RDF, windows and events as OWL, or daily measures."""
     from kb.tables import json_rows
 
-    if not daily and output is None:
-        raise kb.InputError("say what to export: --daily, or --from T --to T -o day.owl.")
+    if not daily and output is None and (json or sys.stdout.isatty()):
+        raise kb.InputError("say what to export: -o all.trig, --daily, or --from T --to T -o day.owl.")
     workspace = kb.Workspace()
+    if not daily and not (output and output.suffix.lower() in (".owl", ".rdf")):
+        with working("Exporting"):
+            workspace.export_rdf(output or sys.stdout.buffer, start=start, end=end, home=home, model=model)
+        return _exported(output, json) if output else None
     with working("Recognising"):
         timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model)
         if not daily and output:
             workspace.export_owl(timeline, output)
-            return say_json({"output": output}) if json else say(f"Wrote {output}, which holds private data.")
+            return _exported(output, json)
         table = timeline.daily(day_start)
     if json:
         say_json(json_rows(table))
     return _deliver(table, output and workspace.output(output), timeline, json)
+
+
+def _exported(output: Path, json: bool) -> None:
+    return say_json({"output": output}) if json else say(f"Wrote {output}, which holds private data.")

@@ -15,6 +15,8 @@ ACTOR = Namespace(f"{BASE}actor#")
 UNCERTAINTY = Namespace(f"{BASE}uncertainty#")
 INGESTED = Namespace(f"{BASE}ingested#")
 RULES = Namespace(f"{BASE}rules#")
+FACTS = Namespace(f"{BASE}facts/")
+GRAPHS = ASSERTED, IMPUTED, INFERRED = f"{FACTS}asserted", f"{FACTS}imputed", f"{FACTS}inferred"
 PREFIXES = {
     str(space)[len(BASE) : -1]: space
     for space in (KERNEL, SENSOR, LOCATION, VALUES, TIME, ACTOR, UNCERTAINTY, INGESTED)

@@ -1,0 +1,87 @@
+"""Commands that ask in SPARQL, and that load a SPARQL server."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import kb
+from kb.cli.app import From, Home, Json, ModelName, Output, To, app, counted, note, say, say_json, working
+
+if TYPE_CHECKING:
+    from kb.sparql.answer import Answer
+
+SHOWN = 200
+
+
+@app.command()
+def query(
+    given: Annotated[str, typer.Argument(metavar="NAME|FILE|TEXT", help="As cq4, a model's name, a file or SPARQL.")],
+    start: From = None,
+    end: To = None,
+    home: Home = None,
+    model: ModelName = None,
+    endpoint: Annotated[str | None, typer.Option(metavar="URL", help="Ask this server instead.")] = None,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Run SPARQL on the ontologies, readings and activities."""
+    from json import dumps
+    from pathlib import Path
+
+    from kb.files import write_whole
+    from kb.outputs import checked_output
+    from kb.tables import csv_text
+
+    workspace = kb.Workspace()
+    with working("Querying"):
+        found = workspace.query(given, start=start, end=end, home=home, model=model, endpoint=endpoint)
+    suffix = output.suffix.lower() if output else ""
+    if json or suffix in (".json", ".srj"):
+        text = dumps(found.json) + "\n"
+    elif found.triples is not None and suffix != ".csv":
+        text = found.turtle
+    elif output is None and found.boolean is not None:
+        text = f"{found.boolean}\n".lower()
+    elif output is None and sys.stdout.isatty():
+        text = _aligned(found)
+    else:
+        text = csv_text(found.table)
+    if output:
+        note(
+            f"Wrote {write_whole(checked_output(output, *[Path(given)] * (len(given) < 250), workspace=workspace), text)}."
+        )
+    elif sys.stdout.isatty():
+        say(text.rstrip("\n"))
+    if json if output else not sys.stdout.isatty():
+        typer.echo(text, nl=False)
+
+
+def _aligned(found: "Answer") -> str:
+    def short(cell: object) -> str:
+        text = "" if cell is None else str(cell)
+        spaces = [(space, prefix) for prefix, space in found.prefixes.items() if text.startswith(space)]
+        return text.replace(max(spaces)[0], f"{max(spaces)[1]}:", 1) if spaces else text
+
+    table = found.table
+    rows = [table.columns, *([short(cell) for cell in row] for row in table.head(SHOWN).rows())]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    total = counted(table.height, "row") + "; -o FILE.csv writes them all" * (table.height > SHOWN)
+    return "\n".join([*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), f"{total}."])
+
+
+@app.command()
+def publish(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The server's address for SPARQL Update.")],
+    start: From = None,
+    end: To = None,
+    home: Home = None,
+    model: ModelName = None,
+    json: Json = False,
+) -> None:
+    """Send the workspace's private data to a SPARQL server, in place of what was sent before."""
+    with working("Publishing"):
+        counts = kb.Workspace().publish(url, start=start, end=end, home=home, model=model)
+    if json:
+        return say_json(counts)
+    return say("\n".join(f"{graph}: {counted(count, 'triple')}" for graph, count in counts.items()))

@@ -1,0 +1,1 @@
+"""SPARQL on a workspace, embedded or on a server."""

@@ -1,0 +1,31 @@
+"""Writes the dataset piece by piece. It does not pass through Oxigraph, which would rewrite literals."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from kb.sparql.dataset import pieces
+from kb.sparql.scope import Scope
+from perception.errors import InputError, Place
+
+SUFFIXES = (".nq", ".trig", ".nt", ".ttl")
+
+
+def export(scope: Scope, output: Path | BinaryIO) -> None:
+    if not isinstance(output, Path):
+        return _write(scope, output, ".nq")
+    if output.suffix.lower() not in SUFFIXES:
+        message = f"cannot be written with this ending. Use one of {', '.join(SUFFIXES)}, or .owl for Protégé."
+        raise InputError(message, Place(str(output)))
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=output.parent, prefix=".") as scratch:
+        with (partial := Path(scratch, output.name)).open("wb") as stream:
+            _write(scope, stream, output.suffix.lower())
+        partial.chmod(0o600)
+        partial.replace(output)
+    return None
+
+
+def _write(scope: Scope, stream: BinaryIO, suffix: str) -> None:
+    for graph, text in pieces(scope, quads=suffix == ".nq"):
+        stream.write(b"<%b> {\n%b}\n" % (graph.encode(), text) if suffix == ".trig" else text)

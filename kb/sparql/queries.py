@@ -1,0 +1,76 @@
+"""Finds a query, and runs it here or on a server."""
+
+import re
+from os.path import isfile
+from pathlib import Path
+
+from kb.files import inside, private_folder, write_whole
+from kb.sparql.answer import Answer
+from kb.sparql.dataset import parts_for
+from kb.sparql.scope import Scope
+from kb.sparql.snapshots import snapshot
+from kb.sparql.syntax import Query, time_term
+from kb.sparql.templates import LATEST, query_files, specialised
+from perception.errors import InputError, Place, suggestion
+
+
+def query_text(given: str | Path, scope: Scope) -> Query:
+    """The query that a name, a path or text stands for."""
+    prefixes, files = scope.knowledge.prefixes, query_files(scope.workspace.root)
+    path = given if isinstance(given, Path) else files.get(given) or (Path(given) if isfile(given) else None)  # noqa: PTH113
+    if path:
+        heard = (
+            last for entry in scope.manifest.files if scope.home in (None, entry.home) for _, last in entry.observes
+        )
+        return Query(specialised(path, scope, max(heard, default=LATEST)), prefixes, str(path))
+    if not re.search(r"[{<]|(?i:^\s*(select|ask|construct|describe|drop|clear)\s)", str(given)):
+        names = [name for name in files if name[0] != "_"]
+        hint = suggestion(str(given), names) or f" The queries are: {', '.join(names)}."
+        raise InputError(f"{given} is no query's name, no file and no SPARQL.{hint}")
+    return Query(str(given), prefixes)
+
+
+def answer(query: Query, scope: Scope, endpoint: str | None = None) -> Answer:
+    """Without an endpoint this changes no fact and reaches no network or file, so it can serve a stranger's `Query`."""
+    given = zip(("windowStart", "windowEnd"), (scope.start, scope.end), scope.span, strict=True)
+    window = {name: time_term(bound) for name, moment, bound in given if moment is not None}
+    graph, prefixes = query.makes_graph, scope.knowledge.prefixes
+    query = query.bound(window, scope.zone)
+    if endpoint is not None:
+        from kb.sparql.server import Server
+
+        _check_remote(query, scope, window)
+        return Answer.of(Server(endpoint).select(query.whole, graph, query.uses("from")), prefixes, scope.zone)
+    if query.uses("service"):
+        raise InputError("SERVICE is refused: it would send data away. Use --endpoint URL.", Place(query.file))
+    store = snapshot(scope, parts_for(query.terms, scope.knowledge))
+    try:
+        return Answer.of(
+            store.query(query.whole, use_default_graph_as_union=not query.uses("from")), prefixes, scope.zone
+        )
+    except RuntimeError as error:
+        raise InputError(f"cannot be run: {error}.", Place(query.file)) from None
+
+
+def _check_remote(query: Query, scope: Scope, window: dict[str, str]) -> None:
+    """A server answers from all that was published, so an option that the query does not take would do nothing."""
+    for name, term in window.items():
+        if term not in query.text:
+            raise InputError(f"on a server, --from and --to only bind parameters. Add VALUES ?{name} {{ UNDEF }}.")
+    if scope.model or (scope.home and not re.search(rf'[/"]{re.escape(scope.home)}[#/"]', query.text)):
+        raise InputError(
+            "a server holds the homes and model that were published. Give --home or --model to kb publish."
+        )
+
+
+def compile_queries(scope: Scope) -> list[Path]:
+    """Writes each query to build/queries as plain SPARQL. A name that starts with _ is only for other templates."""
+    folder, written = private_folder(private_folder(scope.workspace.root, "build"), "queries"), []
+    for name, path in query_files(scope.workspace.root).items():
+        if name[0] != "_":
+            query = Query(specialised(path, scope), scope.knowledge.prefixes, str(path))
+            query.makes_graph  # noqa: B018
+            written.append(write_whole(inside(folder, f"{name}.rq"), query.bound({}, scope.zone).whole))
+    for stale in set(folder.glob("*.rq")) - set(written):
+        stale.unlink()
+    return written
