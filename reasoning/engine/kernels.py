@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from perception.jit import kernel
 from reasoning.engine.interpretation import Floats, Ints
 from reasoning.engine.opcodes import EPSILON, Op
-from reasoning.jit import kernel
 
 MAX_ROUNDS = 100_000
 SETTLED = 1e-13

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from perception.jit import kernel
 from reasoning.engine.interpretation import Floats, Ints
 from reasoning.homes.stream import State
-from reasoning.jit import kernel
 
 NEAREST = 16  # An order role looks past this many doubtful events at most.
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from perception.jit import kernel
 from reasoning.engine.interpretation import Ints
-from reasoning.jit import kernel
 from reasoning.learning.examples import FULL, Literals, systematic
 from reasoning.learning.logistic import RIDGE, Fit, Singles, penalties
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from perception.jit import kernel
 from reasoning.engine.interpretation import Floats, Ints
-from reasoning.jit import kernel
 
 
 @kernel

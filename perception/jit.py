@@ -1,4 +1,4 @@
-"""The one way in which this package compiles a kernel: cached on disk, and free to run in threads."""
+"""The one way in which a kernel is compiled: cached on disk, and free to run in threads."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
