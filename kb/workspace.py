@@ -125,14 +125,20 @@ class Workspace:
         return check_workspace(self.root, self.homes(), [Path(each) for each in shapes])
 
     def compile(self) -> list[dict[str, object]]:
-        """Compiles every model, and returns the identity, activities and number of instructions of each."""
-        from kb.models import all_models
-        from kb.ontology.vocabulary import load_vocabulary
+        """Compiles every model, and writes the queries and models to build/queries as SPARQL.
 
-        vocabulary = load_vocabulary(self.root)
-        compiled = [(model, model.recogniser(vocabulary)) for model in all_models(self.root)]
+        Returns each model's identity, activities and number of instructions, and a `note` if it has no query.
+        """
+        from kb.models import all_models
+        from kb.sparql.queries import compile_queries
+        from kb.sparql.scope import Scope
+
+        scope = Scope(self)
+        compiled = [(model, model.recogniser(scope.vocabulary)) for model in all_models(self.root)]
+        notes = compile_queries(scope)
         return [
             {**model.identity, "activities": each.activities, "instructions": len(each.program.code)}
+            | ({"note": notes[model.name]} if model.name in notes else {})
             for model, each in compiled
         ]
 
@@ -241,23 +247,24 @@ class Workspace:
 
     def export_rdf(
         self, output: str | Path | BinaryIO, *, start: Moment | None = None, end: Moment | None = None,
-        home: str | None = None, model: str | None = None,
+        home: str | None = None, model: str | None = None, windows: bool = False,
     ) -> None:  # fmt: skip
         """Writes all that `query` sees: to a .nq, .trig, .nt or .ttl file, or as N-Quads to a stream."""
         from kb.sparql.export import export
         from kb.sparql.scope import Scope
 
-        export(Scope(self, start, end, home, model), self.output(output) if isinstance(output, str | Path) else output)
+        target = self.output(output) if isinstance(output, str | Path) else output
+        export(Scope(self, start, end, home, model), target, windows)
 
     def publish(
         self, endpoint: str, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
-        model: str | None = None,
+        model: str | None = None, windows: bool = False,
     ) -> dict[str, int]:  # fmt: skip
         """Replaces the three graphs on a server, by SPARQL Update. Returns the number of triples sent to each."""
         from kb.sparql.scope import Scope
         from kb.sparql.server import Server, publish
 
-        return publish(Scope(self, start, end, home, model), Server(endpoint))
+        return publish(Scope(self, start, end, home, model), Server(endpoint), windows)
 
     def output(self, path: str | Path) -> Path:
         """The path, if writing a result there would destroy none of the workspace and no ingested file."""

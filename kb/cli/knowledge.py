@@ -69,8 +69,10 @@ def _tell(findings: "list[Finding]") -> None:
 
 @app.command("compile")
 def compile_models(json: Json = False) -> None:
-    """Check that the ontologies and every model compile."""
+    """Compile every model, and write models and queries to build/queries as SPARQL."""
     models = kb.Workspace().compile()
+    for each in (each for each in models if "note" in each):
+        note(f"note: {each['name']} has no SPARQL query: {each['note']}")
     if json:
         return say_json(models)
     return say(

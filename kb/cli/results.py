@@ -162,6 +162,7 @@ def report(
 @app.command()
 def export(
     daily: Annotated[bool, typer.Option("--daily", help="Measures for each home, day and activity, as CSV.")] = False,
+    windows: Annotated[bool, typer.Option("--windows", help="Add the facts that a model's query reads.")] = False,
     output: Output = None,
     day_start: DayStart = "00:00",
     start: From = None,
@@ -179,7 +180,9 @@ def export(
     workspace = kb.Workspace()
     if not daily and not (output and output.suffix.lower() in (".owl", ".rdf")):
         with working("Exporting"):
-            workspace.export_rdf(output or sys.stdout.buffer, start=start, end=end, home=home, model=model)
+            workspace.export_rdf(
+                output or sys.stdout.buffer, start=start, end=end, home=home, model=model, windows=windows
+            )
         return _exported(output, json) if output else None
     with working("Recognising"):
         timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model)

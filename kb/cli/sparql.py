@@ -27,6 +27,7 @@ def query(
 ) -> None:
     """Run SPARQL on the ontologies, readings and activities."""
     from json import dumps
+    from os.path import isfile
     from pathlib import Path
 
     from kb.files import write_whole
@@ -48,9 +49,8 @@ def query(
     else:
         text = csv_text(found.table)
     if output:
-        note(
-            f"Wrote {write_whole(checked_output(output, *[Path(given)] * (len(given) < 250), workspace=workspace), text)}."
-        )
+        path = checked_output(output, *[Path(given)] * isfile(given), workspace=workspace)  # noqa: PTH113
+        note(f"Wrote {write_whole(path, text)}.")
     elif sys.stdout.isatty():
         say(text.rstrip("\n"))
     if json if output else not sys.stdout.isatty():
@@ -77,11 +77,12 @@ def publish(
     end: To = None,
     home: Home = None,
     model: ModelName = None,
+    windows: Annotated[bool, typer.Option("--windows", help="Add the facts that a model's query reads.")] = False,
     json: Json = False,
 ) -> None:
     """Send the workspace's private data to a SPARQL server, in place of what was sent before."""
     with working("Publishing"):
-        counts = kb.Workspace().publish(url, start=start, end=end, home=home, model=model)
+        counts = kb.Workspace().publish(url, start=start, end=end, home=home, model=model, windows=windows)
     if json:
         return say_json(counts)
     return say("\n".join(f"{graph}: {counted(count, 'triple')}" for graph, count in counts.items()))

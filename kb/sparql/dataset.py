@@ -8,13 +8,15 @@ from rdflib import RDF, URIRef
 
 from kb import rdf_view
 from kb.data.home import Home
-from kb.ontology.terms import ACTOR, ASSERTED, IMPUTED, INFERRED, KERNEL, UNCERTAINTY, VALUES
+from kb.models import all_models, chosen
+from kb.ontology.terms import ACTOR, ASSERTED, BASE, IMPUTED, INFERRED, KERNEL, UNCERTAINTY, VALUES
 from kb.rdf_view import Property, Table, tables
 from kb.sparql import derived
 from kb.sparql.knowledge import Knowledge
 from kb.sparql.scope import Scope
 
 BLOCK = 20_000  # Rows.
+WINDOWS = f"{BASE}windows#"  # The part for rule queries. It is large, and so there only when it is asked for.
 # The properties and classes that each part can say something with. The ontologies are always there.
 PARTS = {
     "readings": ((*rdf_view.READINGS, *rdf_view.IMPUTED, *derived.ENDINGS), (KERNEL.Event, UNCERTAINTY.ImputedEvent)),
@@ -39,7 +41,7 @@ def parts_for(iris: set[str] | None, knowledge: Knowledge) -> list[str]:
     return found
 
 
-def pieces(scope: Scope, parts: Collection[str] = tuple(PARTS), quads: bool = False) -> Iterator[tuple[str, bytes]]:
+def pieces(scope: Scope, parts: Collection[str], quads: bool = False) -> Iterator[tuple[str, bytes]]:
     """Pairs of a graph's IRI and whole lines of N-Triples or N-Quads. No triple is in two graphs."""
     knowledge, homes = scope.knowledge, scope.workspace.homes(scope.home)
     for graph, text in ((ASSERTED, knowledge.asserted), (INFERRED, knowledge.inferred)):
@@ -49,6 +51,10 @@ def pieces(scope: Scope, parts: Collection[str] = tuple(PARTS), quads: bool = Fa
             block = replace(table, rows=rows)
             yield graph, block.triples(graph * quads)
             yield from ((INFERRED, each.triples(INFERRED * quads)) for each in _widened(block, knowledge))
+
+
+def everything(windows: bool) -> list[str]:
+    return [*PARTS, *[WINDOWS] * windows]
 
 
 def _tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[tuple[str, Table]]:
@@ -70,8 +76,12 @@ def _tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[tuple[
         "events": derived.events,
     }
     yield from ((INFERRED, each) for part, make in makers.items() if part in parts for each in make(home, scope.span))
+    if WINDOWS in parts:
+        from kb.sparql.rules_facts import rule_facts
+
+        for seconds in sorted({each.description.window_seconds for each in all_models(scope.workspace.root)}):
+            yield from ((INFERRED, each) for each in rule_facts(home, seconds, scope.span))
     if "activities" in parts:
-        from kb.models import all_models, chosen
         from kb.timeline import Recognition
 
         for model in chosen(all_models(scope.workspace.root), home.settings, home.name, "rules", scope.model):

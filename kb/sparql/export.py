@@ -4,28 +4,28 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
-from kb.sparql.dataset import pieces
+from kb.sparql.dataset import everything, pieces
 from kb.sparql.scope import Scope
 from perception.errors import InputError, Place
 
 SUFFIXES = (".nq", ".trig", ".nt", ".ttl")
 
 
-def export(scope: Scope, output: Path | BinaryIO) -> None:
+def export(scope: Scope, output: Path | BinaryIO, windows: bool) -> None:
     if not isinstance(output, Path):
-        return _write(scope, output, ".nq")
+        return _write(scope, output, ".nq", windows)
     if output.suffix.lower() not in SUFFIXES:
         message = f"cannot be written with this ending. Use one of {', '.join(SUFFIXES)}, or .owl for Protégé."
         raise InputError(message, Place(str(output)))
     output.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=output.parent, prefix=".") as scratch:
         with (partial := Path(scratch, output.name)).open("wb") as stream:
-            _write(scope, stream, output.suffix.lower())
+            _write(scope, stream, output.suffix.lower(), windows)
         partial.chmod(0o600)
         partial.replace(output)
     return None
 
 
-def _write(scope: Scope, stream: BinaryIO, suffix: str) -> None:
-    for graph, text in pieces(scope, quads=suffix == ".nq"):
+def _write(scope: Scope, stream: BinaryIO, suffix: str, windows: bool) -> None:
+    for graph, text in pieces(scope, everything(windows), quads=suffix == ".nq"):
         stream.write(b"<%b> {\n%b}\n" % (graph.encode(), text) if suffix == ".trig" else text)

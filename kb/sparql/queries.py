@@ -5,13 +5,15 @@ from os.path import isfile
 from pathlib import Path
 
 from kb.files import inside, private_folder, write_whole
+from kb.models import Model, all_models
 from kb.sparql.answer import Answer
-from kb.sparql.dataset import parts_for
+from kb.sparql.dataset import WINDOWS, parts_for
 from kb.sparql.scope import Scope
 from kb.sparql.snapshots import snapshot
 from kb.sparql.syntax import Query, time_term
 from kb.sparql.templates import LATEST, query_files, specialised
 from perception.errors import InputError, Place, suggestion
+from reasoning.language.theory import Refusal
 
 
 def query_text(given: str | Path, scope: Scope) -> Query:
@@ -23,6 +25,8 @@ def query_text(given: str | Path, scope: Scope) -> Query:
             last for entry in scope.manifest.files if scope.home in (None, entry.home) for _, last in entry.observes
         )
         return Query(specialised(path, scope, max(heard, default=LATEST)), prefixes, str(path))
+    for model in (each for each in all_models(scope.workspace.root) if each.name == given):
+        return Query(_rule_query(model, scope), prefixes, str(model.folder))
     if not re.search(r"[{<]|(?i:^\s*(select|ask|construct|describe|drop|clear)\s)", str(given)):
         names = [name for name in files if name[0] != "_"]
         hint = suggestion(str(given), names) or f" The queries are: {', '.join(names)}."
@@ -43,7 +47,7 @@ def answer(query: Query, scope: Scope, endpoint: str | None = None) -> Answer:
         return Answer.of(Server(endpoint).select(query.whole, graph, query.uses("from")), prefixes, scope.zone)
     if query.uses("service"):
         raise InputError("SERVICE is refused: it would send data away. Use --endpoint URL.", Place(query.file))
-    store = snapshot(scope, parts_for(query.terms, scope.knowledge))
+    store = snapshot(scope, parts_for(query.terms, scope.knowledge) + [WINDOWS] * (f"<{WINDOWS}" in query.whole))
     try:
         return Answer.of(
             store.query(query.whole, use_default_graph_as_union=not query.uses("from")), prefixes, scope.zone
@@ -63,14 +67,28 @@ def _check_remote(query: Query, scope: Scope, window: dict[str, str]) -> None:
         )
 
 
-def compile_queries(scope: Scope) -> list[Path]:
-    """Writes each query to build/queries as plain SPARQL. A name that starts with _ is only for other templates."""
+def compile_queries(scope: Scope) -> dict[str, str]:
+    """Writes each query and model to build/queries as plain SPARQL. Returns why some models have no query."""
     folder, written = private_folder(private_folder(scope.workspace.root, "build"), "queries"), []
     for name, path in query_files(scope.workspace.root).items():
         if name[0] != "_":
             query = Query(specialised(path, scope), scope.knowledge.prefixes, str(path))
-            query.makes_graph  # noqa: B018
+            _ = query.makes_graph  # Raises for a fault of syntax.
             written.append(write_whole(inside(folder, f"{name}.rq"), query.bound({}, scope.zone).whole))
+    notes = {}
+    for model in all_models(scope.workspace.root):
+        try:
+            if (path := inside(folder, f"{model.name}.rq")) in written:
+                raise Refusal("a file in queries/ has the same name. Rename one of the two.")
+            written.append(write_whole(path, _rule_query(model, scope)))
+        except Refusal as refusal:
+            notes[model.name] = str(refusal)
     for stale in set(folder.glob("*.rq")) - set(written):
         stale.unlink()
-    return written
+    return notes
+
+
+def _rule_query(model: Model, scope: Scope) -> str:
+    from kb.sparql.rules import rule_query
+
+    return rule_query(model.recogniser(scope.vocabulary), model.description.window_seconds)

@@ -11,7 +11,7 @@ import pyoxigraph as ox
 from SPARQLWrapper import POST, SPARQLWrapper
 
 from kb.ontology.terms import BASE, GRAPHS
-from kb.sparql.dataset import pieces
+from kb.sparql.dataset import everything, pieces
 from kb.sparql.scope import Scope
 from perception.errors import InputError, Place
 
@@ -57,6 +57,8 @@ class Server(SPARQLWrapper):
         try:
             if graph:
                 return [each.triple for each in ox.parse(content, ox.RdfFormat.TURTLE, lenient=True)]
+            if re.match(rb'[^\]]*"vars": \["__ASK_RETVAL"\]', content.replace(b'"link": [],', b"")):  # Virtuoso's ASK.
+                content = b'{"head": {}, "boolean": %b}' % (b"true" if b'"value": "1"' in content else b"false")
             return ox.parse_query_results(content, ox.QueryResultsFormat.JSON)
         except SyntaxError:
             raise self._failure("did not answer with SPARQL results. Give its address for queries") from None
@@ -97,12 +99,12 @@ class Server(SPARQLWrapper):
         return InputError(f"the server {message}.", Place(self.endpoint))
 
 
-def publish(scope: Scope, server: Server) -> dict[str, int]:
+def publish(scope: Scope, server: Server, windows: bool) -> dict[str, int]:
     """The graphs are filled under other names, so that a failure on the way leaves the published ones whole."""
     counts, staged = dict.fromkeys(GRAPHS, 0), {graph: f"{graph}/incoming" for graph in GRAPHS}
     for graph in GRAPHS:
         server.update(f"DROP SILENT GRAPH <{staged[graph]}>")
-    for graph, text in pieces(scope):
+    for graph, text in pieces(scope, everything(windows)):
         # A blank node cannot be shared between requests, so it gets an IRI (RDF 1.1 Concepts, §3.5).
         named = BLANK.sub(lambda node: f"<{BASE}.well-known/genid/{node[1] or node[2]}>", text.decode())
         lines = named.split("\n")[:-1]

@@ -150,7 +150,9 @@ class Query:
 
 def _unescaped(text: str) -> str:
     """SPARQL allows any letter, even of a keyword, to be written as its code point."""
-    return re.sub(r"\\(?:u|U0000)00(4[1-9A-Fa-f]|[57][0-9Aa]|6[1-9A-Fa-f])", lambda found: chr(int(found[1], 16)), text)
+    return re.sub(
+        r"(?<!\\)\\(?:u|U0000)00(4[1-9A-Fa-f]|[57][0-9Aa]|6[1-9A-Fa-f])", lambda found: chr(int(found[1], 16)), text
+    )
 
 
 def _offline(text: str) -> str:

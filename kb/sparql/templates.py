@@ -1,5 +1,6 @@
 """The files in queries/, and their specialisation from the ontology."""
 
+import re
 import traceback
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def query_files(root: Path) -> dict[str, Path]:
 def specialised(path: Path, scope: Scope, last: int = LATEST) -> str:
     """A template's text. All that it is given are RDF terms, so no name or time can become syntax."""
     text = read_text(path, MOST_BYTES)
-    if path.suffix.lower() in SUFFIXES[:2] and "{%" not in text and "{{ " not in text:
+    if path.suffix.lower() in SUFFIXES[:2] and not re.search(r"\{%|\{\{\s*(start|end|home|sensors)\b", text):
         return text
     files = {each.name: each for each in query_files(scope.workspace.root).values()}
     loader = FunctionLoader(lambda name: read_text(files[name], MOST_BYTES) if name in files else None)
