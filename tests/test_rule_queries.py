@@ -9,6 +9,7 @@ import numpy as np
 import pyoxigraph
 import pytest
 from test_scene import GRADED, HORIZON, LEAVES, ROLES, START, ZONE, random_stream
+from test_sparql import server  # noqa: F401
 
 import kb
 from kb.sparql.dataset import pieces
@@ -28,8 +29,8 @@ from reasoning.recognition.rules import RuleRecogniser
 FACTS = "(instance s0 Door) (instance s1 Door 0.6) (related s1 s2 near 0.7) (related s0 s1 near)"
 
 
-def view(workspace, start=None, end=None):
-    return b"".join(text for _, text in pieces(Scope(workspace, start, end), ["readings", "events"]))
+def view(workspace):
+    return b"".join(text for _, text in pieces(Scope(workspace), ["readings", "events"]))
 
 
 def on_oxigraph(query, tables, view=b""):
@@ -38,6 +39,10 @@ def on_oxigraph(query, tables, view=b""):
     for table in tables:
         store.load(table.triples(), pyoxigraph.RdfFormat.N_TRIPLES)
     return [(row["start"].value, row["activity"].value, float(row["degree"].value)) for row in store.query(query)]
+
+
+def rows_of(answer):
+    return [(start.isoformat(), *rest) for start, *rest in answer.table["start", "activity", "degree"].rows()]
 
 
 def assert_same(rows, recogniser, recordings, seconds, span=spans.ALWAYS):
@@ -98,9 +103,7 @@ def test_the_starter_and_learned_rules(simulated, model):
     [recognition] = simulated.recognise(model=model).recognitions
     home, recogniser = recognition.home, recognition.recogniser
     span = home.recordings[0].start + 12 * spans.HOUR, home.recordings[0].start + 36 * spans.HOUR
-    rows = on_oxigraph(
-        rule_query(recogniser), rule_facts(home, 60, span), view(simulated, *(local(each, "UTC") for each in span))
-    )
+    rows = rows_of(simulated.query(model, start=local(span[0], "UTC"), end=local(span[1], "UTC")))
     assert_same(rows, recogniser, home.recordings, 60, span)
 
 
@@ -133,8 +136,7 @@ def test_random_logs_through_the_rdf_view(workspace, write, seed):
         settings.write("\n[[exclude]]\nstart = 2024-03-01T08:00:10\nend = 2024-03-01T08:00:40\n")
     bounds = ("2024-03-01T07:40:20", "2024-03-01T08:20:00") if seed > 1 else ("2024-01-01", "2025-01-01")
     span, found = tuple(micros(each, "UTC") for each in bounds), workspace.recognise().recognitions
-    facts = [table for each in found for table in rule_facts(each.home, 60, span)]
-    rows = on_oxigraph(rule_query(found[0].recogniser), facts, view(workspace, *bounds))
+    rows = rows_of(workspace.query("home", start=bounds[0], end=bounds[1]))
     assert_same(rows, found[0].recogniser, [one for each in found for one in each.home.recordings], 60, span)
 
 
@@ -145,6 +147,14 @@ def test_a_degree_worked_by_hand(workspace, write):
     rows = on_oxigraph(rule_query(own.recogniser), rule_facts(own.home), view(workspace))
     # On to 0.6 at the first two middles, then to min(0.6, 1 − 0.7).
     assert [degree for _, name, degree in rows if name == "Sleeping"] == pytest.approx([0.3, 0.3, 0.15])
+
+
+def test_a_server_gives_the_same_degrees(workspace, write, server):  # noqa: F811
+    readings = "time,sensor,value,certainty\n2024-03-01 22:00:10,bed,on,0.6\n2024-03-01 22:01:40,bed,off,0.7\n2024-03-01 22:06:50,door,on,1"
+    rules = "(define-concept Sleeping (w-sum (0.5 (some hasActiveSensor (some attachedTo Bed))) (0.4 (some inLast3Minutes Activated))))"
+    own, (update, query) = recognition_of(workspace, write, rules, readings), server
+    workspace.publish(update, windows=True)
+    assert_same(rows_of(workspace.query("own", endpoint=query)), own.recogniser, own.home.recordings, 60)
 
 
 def test_windows_of_two_lengths_share_a_store(workspace, write):
