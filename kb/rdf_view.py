@@ -86,7 +86,7 @@ class Table:
 
     def triples(self, graph: str = "") -> bytes:
         """N-Triples or, with a graph's IRI, N-Quads."""
-        lines, ending = [], f" <{graph}> .\n" if graph else " .\n"
+        lines, ending = list[pl.Expr](), f" <{graph}> .\n" if graph else " .\n"
         for each in self.mapping:
             text = each.lexical
             if each.datatype == XSD.string:

@@ -107,8 +107,9 @@ def test_a_models_query_gives_its_degrees(home, write):
 
 @pytest.mark.parametrize(("text", "said"), [
     ("DROP ALL", "update"), ("ASK { ?s nope:p ?o }", "prefix"), ("cq0", "cq1, cq2"), ("ASK " + "{" * 999, "nested"),
+    ("ASK { FILTER(" + "1+" * 9999 + "1) }", "chains"),
     ("ASK { SERVICE <urn:x> {} }", "SERVICE is"), ("ASK { ?s ?p 1SERVICE?x{} }", "SERVICE is"),
-])  # fmt: skip
+], ids=range(7))  # fmt: skip
 def test_refusals(workspace, run, text, said):
     outcome = run("query", text)
     assert (outcome.code, said in outcome.err) == (2, True), outcome.err

@@ -156,9 +156,8 @@ def _sensors(home: Home, numbers: Ints) -> pl.Series:
 
 def _is_ending(home: Home, stream: Stream) -> np.typing.NDArray[np.bool_]:
     ends = pl.concat([rows["end"] for rows in (home.readings, home.imputed) if rows is not None])
-    return np.asarray(ends.to_physical().gather(stream.row).eq_missing(pl.Series(stream.time))) & (
-        stream.state == State.OFF
-    )
+    at_end = ends.to_physical().gather(stream.row).eq_missing(pl.Series(stream.time))
+    return (at_end & pl.Series(stream.state == State.OFF)).to_numpy()
 
 
 def _reported(home: Home, rows: Ints) -> pl.Series:

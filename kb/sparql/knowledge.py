@@ -60,6 +60,7 @@ def load_knowledge(root: Path, vocabulary: Vocabulary) -> Knowledge:
     from kb.ontology.names import Names
 
     graph = load_workspace(root).graph
+    graph.remove((None, OWL.imports, None))  # They are merged in, and a reader of an export would fetch them.
     names, above = Names(graph), _ancestors(graph)
     found = Knowledge(
         [*source],

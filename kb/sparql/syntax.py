@@ -4,14 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
 from pyoxigraph import Literal, NamedNode, QueryTriples, Store
 
 from kb.times import local, micros
 from perception.errors import InputError, Place, suggestion
 
-MOST_BYTES, DEEPEST = 4 * 2**20, 200
+MOST_BYTES, DEEPEST, LONGEST = 4 * 2**20, 100, 2500
 DATE_TIME = "http://www.w3.org/2001/XMLSchema#dateTime"
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 # Each group's letter stands for its tokens in a query's outline.
@@ -100,7 +99,7 @@ class Query:
         for name, term in values.items():
             for each in self.parameters(name):
                 edits[self.tokens[each.start() + 2].end(), self.tokens[each.end() - 1].start()] = f" {term} "
-        parts, done = [], 0
+        parts, done = list[str](), 0
         for (first, last), term in sorted(edits.items(), key=lambda edit: (edit[0][0], -edit[0][1])):
             if first >= done:
                 parts, done = [*parts, self.text[done:first], term], last
@@ -109,8 +108,7 @@ class Query:
     @cached_property
     def makes_graph(self) -> bool:
         """Whether it is a CONSTRUCT or DESCRIBE. Raises unless it is a query."""
-        if max(accumulate((each in "({[") - (each in ")}]") for each in self.outline), default=0) > DEEPEST:
-            raise InputError(f"nested more than {DEEPEST} deep. Simplify the query.", Place(self.file))
+        self._check_depth()
         try:
             return isinstance(Store().query(_offline(self.whole)), QueryTriples)
         except SyntaxError as error:
@@ -129,6 +127,19 @@ class Query:
         except RuntimeError:
             pass
         return False
+
+    def _check_depth(self) -> None:
+        """The engine recurses on each bracket, and on each operator or clause of a chain, and would crash."""
+        links = [0]
+        for each in self.outline.replace("||", "|").replace("&&", "&").replace("^^", ""):
+            links[-1] += each in "+-*/!|&^{k"
+            if each in "({[":
+                links.append(0)
+            elif each in ")}]" and len(links) > 1:
+                links.pop()
+            if len(links) > DEEPEST or sum(links) > LONGEST:
+                message = f"nested over {DEEPEST} deep, or chains over {LONGEST:,} operators or clauses. Simplify it."
+                raise InputError(message, Place(self.file))
 
     def _explained(self, error: SyntaxError) -> InputError:
         first = next((each[0] for each, kind in zip(self.tokens, self.outline, strict=True) if kind in "kS"), "")
