@@ -19,7 +19,7 @@ ORDER = [
 # Eleven joints have ten numbers of orientation before their position and its confidence; four have none.
 POSITIONS = [11 + 14 * joint for joint in range(11)] + [155 + 4 * joint for joint in range(4)]
 MAX_OBJECTS = 30
-FOCAL, CENTRE = 525, (320, 240)  # The Kinect's colour camera, in pixels.
+FOCAL, CENTRE = 575, (320, 240)  # The data set's camera, in pixels.
 REACH = 400  # Millimetres: the paper's limit for an object in use.
 VIDEO = pl.col("0").str.zfill(10).alias("recording")  # Spreadsheets drop the leading zero.
 IS_VIDEO = {"expected a video's number first": pl.col("0").str.contains(r"^[0-9]{9,10}$")}

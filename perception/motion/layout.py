@@ -5,24 +5,25 @@ import numpy as np
 from perception.motion.log import kind_of
 from perception.motion.tracks import Array, Track
 
-GROUP = 3
+PILED = 0.25  # Two objects count as a group only if their spread falls this low.
 MOVED = 0.2  # Of the distance that the group's most travelled object covers.
 
 
 def spread(track: Track) -> Array:
     """By frame, how far apart sideways the largest handled group of one kind lies: near 0 for a pile.
 
-    The unit is the group's widest spread in the recording. NaN throughout without a group of three.
+    The unit is the group's widest spread in the recording. NaN throughout without a group.
     """
     groups: dict[str, list[Array]] = {}
     for part, positions in track.objects.items():
         groups.setdefault(kind_of(part), []).append(positions)
     handled = max((_handled(np.stack(group)) for group in groups.values()), key=len, default=np.empty(0))
-    if len(handled) < GROUP:
+    if len(handled) < 2:
         return np.full(len(track.frames), np.nan)
     sideways = np.delete(handled, 1, axis=2)
     apart: Array = np.linalg.norm(sideways - np.median(sideways, axis=0), axis=2).mean(0)
-    return apart / (float(apart.max()) or 1.0)
+    apart /= apart.max() or 1.0
+    return apart if len(handled) > 2 or apart.min() < PILED else np.full(len(apart), np.nan)
 
 
 def _handled(group: Array) -> Array:

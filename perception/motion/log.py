@@ -59,7 +59,7 @@ class MotionLog:
 def decimal(text: pl.Expr) -> pl.Expr:
     """Null unless the text is a number that a track can hold."""
     value = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return pl.when(value.abs() < 1e15).then(value).name.keep()
+    return pl.when(value.abs() < 1e15).then(value)
 
 
 def whole(*columns: str) -> pl.Expr:
