@@ -37,7 +37,7 @@ JARS = (
     "xz",
     "commons-io",
 )
-SHIPPED = sorted((artefacts() / "ontologies").rglob("*.owl"))
+SHIPPED = sorted(path for path in (artefacts() / "ontologies").rglob("*.owl") if "starters" not in path.parts)
 
 
 def save_with_owl_api(catalog, jobs):
@@ -52,8 +52,11 @@ def save_with_owl_api(catalog, jobs):
     assert done.returncode == 0, done.stdout[:2000] + done.stderr[:2000]
 
 
-def test_shipped_terms_have_labels_definitions_and_versions():
-    for path in SHIPPED:
+def test_shipped_terms_have_labels_definitions_and_versions(tmp_path):
+    # A starter's files find their imports only in a workspace.
+    starters = [path.name for path in (artefacts() / "ontologies/starters").iterdir()]
+    started = [kb.Workspace.create(tmp_path / name, starter=name).root / "ontologies/home.owl" for name in starters]
+    for path in (*SHIPPED, *started):
         graph = load(path).whole().graph
         assert all(graph.value(each, OWL.versionIRI) for each in graph.subjects(RDF.type, OWL.Ontology))
         own = [term for term in graph.subjects(RDF.type) if "activity-kb" in term and "#" in term]

@@ -11,6 +11,9 @@ import pyoxigraph as ox
 import pytest
 
 import kb
+from kb.sparql.dataset import PARTS, parts_for
+from kb.sparql.queries import query_text
+from kb.sparql.scope import Scope
 from kb.sparql.server import Server
 from reasoning.homes.windows import Windows
 from reasoning.imputation.segments import States, segment
@@ -63,6 +66,25 @@ def test_the_bulk_route_equals_the_queries(workspace, write, seed):
             for row in workspace.query(f"cq{number}", start=str(bounds[w]), end=str(bounds[w + 1])).table.to_dicts()
         ]  # fmt: skip
         assert sorted(asked) == sorted(zip(*segment(states, windows, number), strict=True)), number
+
+
+def test_a_query_loads_only_what_it_can_match(home):
+    scope = Scope(home)
+
+    def parts(given):
+        return parts_for(query_text(given, scope).terms, scope.knowledge)
+
+    assert all(parts(f"cq{number}") == ["states"] for number in range(1, 10))
+    assert parts("ASK { ?a a everyday:Sleeping }") == ["labels", "activities"]
+    for pattern in (
+        "?s ?p 1",
+        "[] ?p []",
+        "?s a ?c",
+        "?s a owl:Class, ?c",
+        "?s !rdfs:label ?o",
+        "?s rdfs:label ?o ; ?p ?v",
+    ):
+        assert parts(f"ASK {{ {pattern} }}") == list(PARTS)
 
 
 def test_provenance_hierarchy_and_freshness(home, write):

@@ -24,7 +24,7 @@ TOKEN = re.compile(
 )
 KEYWORDS = {"a": "a", "select": "S", "by": "S", "values": "V", "describe": "D", "base": "D", "prefix": "P"}
 # A variable or a negated set as predicate, a class that is not named, DESCRIBE, or relative IRIs.
-OPEN = re.compile(r"[vil;\[\])]v[vila\[(<+-]|a(?!i(?!,))|\^\(?a|!\(?[ia^]|D")
+OPEN = re.compile(r"[vil;\[\]]v[vila\[(<+-]|a(?!i(?!,))|\^\(?a|!\(?[ia^]|D")
 UPDATE = re.compile(r"insert|delete|load|clear|drop|create|add|move|copy|with", re.IGNORECASE)
 
 
