@@ -1,48 +1,125 @@
 """Dynamic time warping: the least sum of Euclidean distances between frames along a warping path."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
 
+import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from perception.dtw.kernels import ROUNDING, TOLERANCE, Floats, Series, fill, pack
 from perception.errors import InputError
-from perception.jit import kernel
+
+LARGEST = 1e150  # Beyond this, squares overflow.
+SHARE = 10**8  # Cells × features that repay a thread: a millisecond or two.
 
 
 class Templates:
-    def __init__(self, templates: Sequence[ArrayLike]) -> None:
-        self._series = [np.ascontiguousarray(each, np.float64) for each in templates]
+    """Series of frames × features, copied and packed once to be compared with many queries, from any thread."""
+
+    def __init__(self, templates: Iterable[ArrayLike]) -> None:
+        self._series = frames, _, lengths = _joined(templates, "templates")
+        if len(self):
+            self._centre = np.median(frames[:: len(frames) // 64 + 1], axis=0)
+            self._blocks = pack(self._series, np.argsort(-lengths, kind="stable"), self._centre)
 
     def __len__(self) -> int:
-        return len(self._series)
+        return len(self._series.lengths)
 
     def distances(
-        self, queries: Sequence[ArrayLike], band: int | None = None, threads: int | None = None
+        self, queries: Iterable[ArrayLike], band: int | None = None, threads: int | None = None
     ) -> NDArray[np.float64]:
-        series = [np.ascontiguousarray(each, np.float64) for each in queries]
-        for each in series + self._series:
-            if each.ndim != 2 or not each.size or each.shape[1] != (series + self._series)[0].shape[1]:
-                raise InputError("Each series needs at least one frame, and the same features.")
-        costs = [[_cost(a, b, 2**40 if band is None else band) for b in self._series] for a in series]
-        return np.array(costs).reshape(len(series), len(self))
+        """The costs, queries × templates. See `distances`."""
+        _check_count("band", band, 0)
+        _check_count("threads", threads, 1)
+        series = _joined(queries, "queries")
+        costs = np.empty((len(series.lengths), len(self)))
+        if not costs.size:
+            return costs
+        features = len(self._centre)
+        if series.frames.shape[1] != features:
+            raise _unequal("queries[0]", series.frames.shape[1], "templates[0]", features)
+        steps = int(series.lengths.max() + self._series.lengths.max())
+        band = steps if band is None else min(int(band), steps)
+        sums: Floats = np.empty(0, np.float32 if steps * ROUNDING < TOLERANCE else np.float64)
+        pairs = len(costs) * len(self._blocks.starts)
+        shares = max(1, min(pairs, self._cells(series, band) * features // SHARE))
+
+        def work(share: int) -> None:
+            first, stop = pairs * share // shares, pairs * (share + 1) // shares
+            fill(costs, series, self._series, self._blocks, self._centre, band, sums, first, stop)
+
+        threads = min(shares, threads or numba.config.NUMBA_DEFAULT_NUM_THREADS)  # type: ignore[attr-defined]
+        if threads == 1:
+            list(map(work, range(shares)))
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(work, range(shares)))
+        return costs
+
+    def _cells(self, queries: Series, band: int) -> int:
+        """About how many pairs of frames there are to compare."""
+        lengths = self._series.lengths
+        width = 2 * band + 1 + np.abs(lengths - len(queries.frames) // len(queries.lengths))
+        return len(queries.frames) * int(np.minimum(lengths, width).sum())
 
 
 def distances(
-    queries: Sequence[ArrayLike], templates: Sequence[ArrayLike], band: int | None = None, threads: int | None = None
+    queries: Iterable[ArrayLike], templates: Iterable[ArrayLike], band: int | None = None, threads: int | None = None
 ) -> NDArray[np.float64]:
+    """The costs, queries × templates, of series of frames × features, each within a relative 1e-4.
+
+    A path runs from both first frames to both last frames. With a `band` it strays at most that many frames beyond
+    the diagonals through its two ends, so series of any lengths have a path (Sakoe and Chiba's band, if they are
+    equally long). Large jobs use up to `threads` threads, by default one a core. Raises InputError for a series
+    that is empty, is not finite or has another number of features. To reuse templates, see `Templates`.
+
+    >>> distances([[[0], [1], [3]]], [[[0], [3]], [[1]]])
+    array([[1., 3.]])
+    """
     return Templates(templates).distances(queries, band, threads)
 
 
-@kernel
-def _cost(a: NDArray[np.float64], b: NDArray[np.float64], band: int) -> float:
-    n, m = len(a), len(b)
-    row = np.full(m, np.inf)
-    for i in range(n):
-        diagonal, left = 0.0 if i == 0 else np.inf, np.inf
-        for j in range(m):
-            square = 0.0 if min(0, m - n) - band <= j - i <= max(0, m - n) + band else np.inf
-            for k in range(a.shape[1]):
-                square += (a[i, k] - b[j, k]) ** 2
-            left = np.sqrt(square) + min(diagonal, left, row[j])
-            diagonal, row[j] = row[j], left
-    return float(row[-1])
+def _joined(series: Iterable[ArrayLike], name: str) -> Series:
+    arrays = [_checked(each, f"{name}[{index}]") for index, each in enumerate(series)]
+    for index, array in enumerate(arrays):
+        if array.shape[1] != arrays[0].shape[1]:
+            raise _unequal(f"{name}[{index}]", array.shape[1], f"{name}[0]", arrays[0].shape[1])
+    lengths = np.array([len(array) for array in arrays], np.int64)
+    frames = np.ascontiguousarray(np.concatenate(arrays or [np.empty((0, 0))], dtype=np.float64))
+    starts = lengths.cumsum() - lengths
+    if arrays and not -LARGEST <= frames.min() <= frames.max() <= LARGEST:
+        row, feature = np.argwhere(~(np.abs(frames) <= LARGEST))[0]
+        owner = starts.searchsorted(row, "right") - 1
+        raise InputError(
+            f"{name}[{owner}] has {frames[row, feature]} in frame {row - starts[owner]}, feature {feature}. "
+            f"Fill in or drop that frame: values must be numbers within ±{LARGEST}."
+        )
+    return Series(frames, starts, lengths)
+
+
+def _checked(series: ArrayLike, name: str) -> NDArray[np.float64]:
+    try:
+        array = np.asarray(series)
+    except ValueError:
+        raise InputError(f"{name} has frames of different sizes. Give every frame the same features.") from None
+    if array.dtype.kind not in "biuf" or np.ma.is_masked(series):
+        raise InputError(f"{name} has values that are missing or are not real numbers. Fill them in or convert them.")
+    if array.ndim != 2:
+        raise InputError(
+            f"{name} has shape {array.shape}, not frames × features. "
+            "Put a lone series in a list, and reshape a lone feature to (-1, 1)."
+        )
+    if not array.size:
+        raise InputError(f"{name} is empty. A series needs at least one frame and one feature.")
+    return array
+
+
+def _unequal(name: str, count: int, other: str, expected: int) -> InputError:
+    return InputError(f"{name} has {count} features, but {other} has {expected}. Give every series the same features.")
+
+
+def _check_count(name: str, value: object, least: int) -> None:
+    if value is not None and not (isinstance(value, Integral) and int(value) >= least):
+        raise InputError(f"{name} is {value!r}. Give a whole number from {least} up, or None.")
