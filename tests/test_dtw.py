@@ -150,7 +150,18 @@ def test_bad_options(option):
 
 
 def test_a_processor_without_wide_registers(tmp_path):
-    arguments = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "oracle"]
+    arguments = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "--noconftest",
+        "-p",
+        "no:cacheprovider",
+        __file__,
+        "-k",
+        "oracle",
+    ]
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
     run = subprocess.run(arguments, env=os.environ | generic, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
