@@ -5,7 +5,7 @@ import numpy as np
 from perception.motion.log import kind_of
 from perception.motion.tracks import Array, Track
 
-PILED = 0.25  # Two objects count as a group only if their spread falls this low.
+CHANGE = 0.5  # Two objects count as a group only if their spread ends this far from where it began.
 MOVED = 0.2  # Of the distance that the group's most travelled object covers.
 
 
@@ -23,7 +23,7 @@ def spread(track: Track) -> Array:
     sideways = np.delete(handled, 1, axis=2)
     apart: Array = np.linalg.norm(sideways - np.median(sideways, axis=0), axis=2).mean(0)
     apart /= apart.max() or 1.0
-    return apart if len(handled) > 2 or apart.min() < PILED else np.full(len(apart), np.nan)
+    return apart if len(handled) > 2 or abs(apart[-1] - apart[0]) > CHANGE else np.full(len(apart), np.nan)
 
 
 def _handled(group: Array) -> Array:
