@@ -15,10 +15,11 @@ import kb
 from kb.data.imputed import imputer
 from kb.data.residents import residents
 from kb.evaluation import folds
-from kb.learning import Training
 from kb.models import all_models, named
+from kb.training import Training
 from reasoning import spans
 from reasoning.evaluation import run_fold, scores
+from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.stream import State
 from reasoning.homes.windows import Windows
 from reasoning.imputation.imputer import Imputer
@@ -127,7 +128,7 @@ def deleted(folder):
 
         found, outcome = (
             minutes_on(recording, moments, sensors),
-            run_fold(fold, fit, [recording], resident.labels, spans.MINUTE),
+            run_fold(fold, fit, [recording], resident.labels, Segmentation()),
         )
         recovered = 2 * (found & truth).sum(axis=1) / (found.sum(axis=1) + truth.sum(axis=1))
         return 100 * recovered.mean(), 100 * scores(outcome.truth, outcome.guess).macro_f1

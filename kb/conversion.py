@@ -14,7 +14,7 @@ from kb.ontology.fuzzy_owl_writer import fuzzy_owl
 from kb.ontology.loading import CATALOG, load_workspace
 from kb.ontology.names import Names
 from kb.ontology.terms import BASE, local_name, slug
-from kb.rule_files import is_fuzzydl, read_rules
+from kb.rule_files import FUZZYDL_SUFFIXES, is_fuzzydl, read_rules
 from kb.workspace import Workspace
 from perception.errors import InputError, Place
 from reasoning.language.writer import theory_text
@@ -23,14 +23,14 @@ SYNTAXES = {".owl": "xml", ".rdf": "xml", ".ttl": "turtle", ".nt": "nt"}
 
 
 def convert(source: str | Path, target: str | Path) -> Path:
-    """Writes a new file, in the syntax of its ending: .fdl, .owl, .rdf, .ttl or .nt. No degree changes.
+    """Writes a new file, in the syntax of its ending: .fdl, .seq, .owl, .rdf, .ttl or .nt. No degree changes.
 
     Rules written into a workspace import its ontology, and get a catalog by which Protégé finds that.
     """
     source, target = Path(source), Path(target)
     if target.exists():
         raise InputError("already exists, and is left as it is. Choose another name.", Place(str(target)))
-    if target.suffix.lower() == ".fdl":
+    if target.suffix.lower() in FUZZYDL_SUFFIXES:
         return write_whole(target, theory_text(read_rules(source)))
     rdf_syntax(target)
     if not is_fuzzydl(source):

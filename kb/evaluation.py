@@ -12,11 +12,12 @@ import numpy as np
 from kb.data.days import days_between
 from kb.data.home import Home
 from kb.data.imputed import imputer
+from kb.data.perceived import perceived
 from kb.data.residents import Resident
 from kb.files import inside, private_folder, write_whole
-from kb.learning import Training
 from kb.models import Model
 from kb.times import span
+from kb.training import Training
 from perception.errors import InputError
 from reasoning import spans
 from reasoning.evaluation import Fit, Fold, Outcome, Scores, matches, run_fold, scores
@@ -51,16 +52,19 @@ def evaluate(
     fixed: Model | None,
     progress: Callable[[int, int], object],
 ) -> Evaluation:
-    """Everything, imputation too, is fitted again in each fold, unless a `fixed` model is scored as it stands."""
+    """Everything, imputation and perception too, is fitted again in each fold, unless a `fixed` model is scored as it stands."""
     plan = [(resident, fold) for resident in people for fold in folds(resident, split, fixed, training)]
-    window = (fixed.description.window_seconds if fixed else training.window_seconds) * spans.SECOND
+    segmentation = (fixed or training).description.segmentation
     outcomes, truth, guess, majority = list[Outcome](), list[str](), list[str](), list[str]()
     for done, (resident, fold) in enumerate(plan):
         progress(done, len(plan))
-        home, recordings = resident.home, resident.home.real.recordings
+        home = resident.home
+        if perceiver := fixed.perceiver if fixed and fixed.perceives else training.perceiver(home, fold.train):
+            home = perceived(home, perceiver)
+        recordings = home.real.recordings
         if home.imputed is not None:
             recordings = list(map(imputer(home, fold.train).filled, recordings))
-        outcome = run_fold(fold, _fit(home, recordings, training, fixed), recordings, resident.labels, window)
+        outcome = run_fold(fold, _fit(home, recordings, training, fixed), recordings, resident.labels, segmentation)
         outcomes.append(outcome)
         spelled = resident.home.spellings | {IDLE: IDLE}
         for pooled, names in (
@@ -86,6 +90,7 @@ def evaluate(
         split=split,
         folds=len(plan),
         subject=("the model {name} (hash {hash}), as it stands".format(**fixed.identity) if fixed else subject)
+        + ", from perceived sub-activities" * training.perceived
         + ", with imputation" * any(each.home.imputed is not None for each in people),
     )
 

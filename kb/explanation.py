@@ -7,13 +7,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from kb.data.frames import FRAME, ORIGIN, slot_of, slot_span
+from kb.data.home import Home
 from kb.timeline import Recognition
 from kb.times import local
-from perception.errors import InputError
+from perception.errors import InputError, Place, suggestion
 from reasoning.homes.stream import State
-from reasoning.homes.windows import Recording
+from reasoning.homes.windows import Recording, Windows
 from reasoning.recognition.decoder import NO_DATA, confidence
 from reasoning.recognition.reasons import reasons
+from reasoning.sequences.recogniser import SequenceRecogniser
+from reasoning.spans import DAY
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Observation:
     value: str
     certainty: float
     source: str  # File and line, or how it was imputed.
+    frame: int | None = None
 
 
 @dataclass(frozen=True)
@@ -51,9 +56,14 @@ class Candidate:
     terms: list[Term]
     missing: list[str]
 
-    @property
-    def summed(self) -> bool:
-        return self.kind == "the sum of"
+
+@dataclass(frozen=True)
+class Filter:
+    """The ratio of each activity that reached a filter of Algorithm 3, by whether it passed."""
+
+    name: str
+    kept: dict[str, float]
+    dropped: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,24 @@ class Explanation:
     result: Candidate | None = None
     runner_up: Candidate | None = None
     unavailable: list[str] = field(default_factory=list)
+    filters: list[Filter] = field(default_factory=list)
+    recording: str | None = None  # With the frame, where recordings count frames.
+
+
+def moment_in(home: Home, text: str) -> int:
+    """The instant of `recording:frame`, or the middle of a recording."""
+    name, _, frame = (text, "", "") if text in home.slots else text.rpartition(":")
+    if name not in home.slots or not (frame or "0").isdecimal():
+        raise InputError(f"{text} is no recording or recording:frame.{suggestion(name or text, home.slots)}")
+    first, last = slot_span(home.slots[name])
+    own = next((each for each in home.recordings if first <= each.start < last), None)
+    if own is None:
+        raise InputError(f"{name} has no sub-activities. Annotate it, or run kb learn --method dtw.")
+    if frame and not own.start <= first + int(frame) * FRAME < own.end:
+        raise InputError(
+            f"{name} has data from frame {(own.start - first) // FRAME} to {(own.end - first) // FRAME - 1}."
+        )
+    return first + int(frame) * FRAME if frame else (own.start + own.end) // 2
 
 
 def explain(recognition: Recognition, moment: int) -> Explanation:
@@ -121,12 +149,40 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
         scores = round(float(degrees[index]), 4), round(float(shares[index]), 4)
         return Candidate(recognition.names[index], *scores, recogniser.rule(activity).kind, terms, list(missing))
 
+    name = next((name for name, slot in home.slots.items() if slot == slot_of(moment)), None)
     found = decoded.instances
     holding = np.flatnonzero((found.activity == own) & (found.first <= window) & (window < found.last))
     times = [shown.start[found.first[holding[0]]], shown.end[found.last[holding[0]] - 1]] if len(holding) else []
     start, end = [local(each, zone) for each in times] or (None, None)
-    rival = next(int(index) for index in np.argsort(-degrees, kind="stable") if index != own)
-    return Explanation(*known, recognition.names[own], start, end, candidate(own), candidate(rival), unavailable)
+    filters = _filters(recognition, recording, windows, window)
+    # Of activities that the filters left without a degree, the runner-up is the best of those that they dropped last.
+    dropped = {
+        name: order + ratio / 1e4 for order, each in enumerate(filters, 1) for name, ratio in each.dropped.items()
+    }
+    ranking = np.lexsort(
+        ([-dropped.get(name, 0) for name in recognition.names], -degrees * (np.arange(len(degrees)) >= bool(dropped)))
+    )
+    rival = next(int(index) for index in ranking if index != own)
+    return Explanation(
+        *known, recognition.names[own], start, end, candidate(own), candidate(rival), unavailable, filters, name
+    )
+
+
+def _filters(recognition: Recognition, recording: Recording, windows: Windows, window: int) -> list[Filter]:
+    if not isinstance(recogniser := recognition.recogniser, SequenceRecogniser):
+        return []
+    found, names = [], [recognition.names[column] for column in recogniser.columns]
+    waiting = set(names)
+    for name, ratios, kept in recogniser.stages(recording, windows):
+        own = sorted(zip(ratios[window].round(4).tolist(), names, kept[window], strict=True), reverse=True)
+        if len(waiting) > 1 or not found:
+            sides = (
+                {each: ratio for ratio, each, passed in own if each in waiting and passed == side}
+                for side in (True, False)
+            )
+            found.append(Filter(name, *sides))
+        waiting = {each for _, each, passed in own if passed}
+    return found
 
 
 def _observation(recognition: Recognition, recording: Recording, event: int) -> Observation:
@@ -136,7 +192,8 @@ def _observation(recognition: Recognition, recording: Recording, event: int) -> 
     row = (home.readings if index < 0 or home.imputed is None else home.imputed).row(index, named=True)
     ended = row["end"] is not None and stream.state[event] == State.OFF
     value = "off" if ended else row["word"] or f"{row['number']:g}"
-    source = f"{Path(row['file']).name}:{row['line']}" if index < 0 else f"imputed: {row['method']}"
+    source = str(Place(Path(row["file"]).name, row["line"])) if index < 0 else f"imputed: {row['method']}"
+    frame = int(stream.time[event] - ORIGIN) % DAY // FRAME if home.slots else None
     return Observation(
-        local(stream.time[event], home.zone), row["source"], value, float(stream.certainty[event]), source
+        local(stream.time[event], home.zone), row["source"], value, float(stream.certainty[event]), source, frame
     )

@@ -1,15 +1,17 @@
 """A model: a folder under rules/ with rule files and a model.toml."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kb.files import inside
 from kb.ontology.vocabulary import Vocabulary
@@ -17,12 +19,21 @@ from kb.rule_files import SUFFIXES, read_rules
 from kb.settings import Settings
 from kb.toml_files import read_toml
 from perception.errors import InputError, Place, suggestion
-from reasoning.language.theory import Definition, Theory
+from reasoning.homes.segmentation import Segmentation
+from reasoning.language.theory import Definition, Subsequences, Theory
 from reasoning.recognition.decoder import Decoder
 from reasoning.recognition.network import Network, NetworkRecogniser
 from reasoning.recognition.rules import Recogniser, RuleRecogniser
+from reasoning.sequences.filters import Filters
+from reasoning.spans import SECOND
 
-METHODS = ("rules", "ann")
+if TYPE_CHECKING:
+    from perception.motion.perceiver import Perceiver
+
+T = TypeVar("T")
+PERCEIVERS = {"dtw": "best", "dtw-published": "paper"}
+METHODS = ("rules", "ann", *PERCEIVERS)
+TEMPLATES = "templates.npz"
 NETWORK = "network.npz"
 DESCRIPTION = "model.toml"
 
@@ -46,6 +57,8 @@ class Description:
     window_seconds: int = 60
     decoder: Decoder = field(default_factory=Decoder)
     learned: Learned | None = None
+    windows: str = "time"
+    filters: Filters | None = None
     label_margin_seconds: int = 0  # In a starter: learning widens each label by this much on either side.
 
     def __post_init__(self) -> None:
@@ -54,6 +67,11 @@ class Description:
             raise InputError("window_seconds must be from 1 to 86400.")
         if not 0 <= self.label_margin_seconds <= self.window_seconds:
             raise InputError("label_margin_seconds must be from 0 to window_seconds.")
+        Segmentation(self.windows)
+
+    @property
+    def segmentation(self) -> Segmentation:
+        return Segmentation(self.windows, self.window_seconds * SECOND)
 
 
 @dataclass(frozen=True)
@@ -90,11 +108,8 @@ class Model:
     @property
     def identity(self) -> dict[str, str]:
         """What a result records of the model that gave it."""
-        content = b"".join(
-            path.read_bytes()
-            for path in (*self.files, self.folder / DESCRIPTION, self.folder / NETWORK)
-            if path.exists()
-        )
+        files = [*self.files, *(inside(self.folder, name) for name in (DESCRIPTION, NETWORK, TEMPLATES))]
+        content = b"".join(path.read_bytes() for path in files if path.exists())
         return {"name": self.name, "version": self.description.version, "hash": sha256(content).hexdigest()[:12]}
 
     @property
@@ -102,26 +117,36 @@ class Model:
         return self.description.learned.actor if self.description.learned else None
 
     @property
-    def network(self) -> Network:
-        path = inside(self.folder, NETWORK)
+    def perceives(self) -> bool:
+        return (self.folder / TEMPLATES).exists()
+
+    @cached_property
+    def perceiver(self) -> "Perceiver":
+        from perception.motion.perceiver import Perceiver
+
+        return self._fitted(TEMPLATES, Perceiver.of)
+
+    def _fitted(self, name: str, read: Callable[[dict[str, NDArray[Any]]], T]) -> T:
+        path = inside(self.folder, name)
         try:
             with np.load(path, allow_pickle=False) as stored:
-                inputs, activities, *arrays = (stored[name] for name in Network._fields)
-            network = Network(inputs.tolist(), activities.tolist(), *(each.astype(np.float32) for each in arrays))
-            if network.scores(network.typical).shape == (len(activities),) * 2 and len(inputs) == len(network.hidden):
-                return network
+                return read(dict(stored))
         except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error):
-            pass
-        raise InputError("is damaged or missing. Learn the model again.", Place(str(path)))
+            raise InputError("is damaged or missing. Learn the model again.", Place(str(path))) from None
 
     def recogniser(self, vocabulary: Vocabulary) -> Recogniser:
         recogniser: Recogniser
+        domain, rules = vocabulary.domain, vocabulary.resolved(self.rules)
+        # Learned weights share one scale, which a class defined elsewhere does not.
+        alone = self.description.learned is not None
         if self.description.method == "ann":
-            recogniser = NetworkRecogniser(vocabulary.domain, vocabulary.resolved(self.rules), self.network)
+            recogniser = NetworkRecogniser(domain, rules, self._fitted(NETWORK, Network.of))
+        elif rules.of(Subsequences):
+            from reasoning.sequences.recogniser import SequenceRecogniser
+
+            recogniser = SequenceRecogniser(domain, rules, alone, self.description.filters or Filters())
         else:
-            # Learned weights share one scale, which a class defined elsewhere does not.
-            alone = self.description.learned is not None
-            recogniser = RuleRecogniser(vocabulary.domain, vocabulary.resolved(self.rules), alone)
+            recogniser = RuleRecogniser(domain, rules, alone)
         habits, known = (
             self.description.decoder.activities,
             {*vocabulary.classes, *recogniser.rules, *recogniser.activities},
@@ -157,12 +182,17 @@ def chosen(models: Sequence[Model], settings: Settings, home: str, method: str, 
         return [named(models, name)]
     if settings.model and method in ("rules", named(models, settings.model).description.method):
         return [named(models, settings.model)]
-    models = [model for model in models if model.description.method == method]
+    latest = latest_learned(models, home, method)
+    if not latest and method != "rules":
+        raise InputError(f"{home} has no model of that method yet. Make one with kb learn --method {method}.")
+    return latest or [named(models, settings.starter)]
+
+
+def latest_learned(models: Sequence[Model], home: str, *methods: str) -> list[Model]:
+    models = [model for model in models if model.description.method in methods]
     learned = [(each, model) for model in models if (each := model.description.learned) and each.home == home]
     # Of a model and a copy such as learned-1-old, the shorter name is the original.
     latest = {
         each.actor: model for each, model in sorted(learned, key=lambda pair: (pair[0].number, -len(pair[1].name)))
     }
-    if not latest and method != "rules":
-        raise InputError(f"{home} has no model of that method yet. Make one with kb learn --method {method}.")
-    return list(latest.values()) or [named(models, settings.starter)]
+    return list(latest.values())

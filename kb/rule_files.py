@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from reasoning.open_world.queries import Answer
 
 OWL_SUFFIXES = (".owl", ".ttl", ".rdf", ".owx", ".ofn", ".omn")
-SUFFIXES = (".fdl", *OWL_SUFFIXES)
+FUZZYDL_SUFFIXES = (".fdl", ".seq")
+SUFFIXES = (*FUZZYDL_SUFFIXES, *OWL_SUFFIXES)
 
 
 def is_fuzzydl(path: Path) -> bool:
     """Whether the first thing after any comments is a bracket, as it is in none of OWL's syntaxes."""
-    if path.suffix.lower() == ".fdl":
+    if path.suffix.lower() in FUZZYDL_SUFFIXES:
         return True
     lines = (line.strip() for line in read_text(path, MAX_BYTES * 16).split("\n"))
     return next((line for line in lines if line and line[0] not in "%#"), "(").startswith("(")

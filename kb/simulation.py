@@ -102,8 +102,15 @@ def _at(seconds: float) -> str:
     return str(FIRST_DAY + timedelta(seconds=round(seconds)))
 
 
-def demo(folder: str | Path = "demo", *, days: int = 28, seed: int = 0) -> Path:
-    """Makes a workspace for a simulated home, recognises its activities, and returns the path of the report."""
+def demo(folder: str | Path = "demo", *, days: int = 28, seed: int = 0, tracks: bool = False) -> Path:
+    """Makes a workspace for a simulated home, recognises its activities, and returns the path of the report.
+
+    With `tracks`, it holds recordings of hands and objects, and the last subject's are not annotated.
+    """
+    if tracks:
+        from kb.simulated_tracks import tracks_demo
+
+        return tracks_demo(folder, seed)
     workspace, home = Workspace.create(folder, zone="UTC"), Simulation(days, seed)
     files = {
         workspace.root / "simulated-readings.csv": home.readings,

@@ -7,7 +7,7 @@ from kb.settings import FORMAT
 from kb.times import checked_zone
 from perception.errors import InputError, Place
 
-ROUTINE = "simulated-home.toml"
+ROUTINE, SCRIPTS = "simulated-home.toml", "simulated-tracks.toml"
 SETTINGS = """\
 format = {format}
 timezone = "{zone}"  # Of times that give no zone, and of the time of day in rules.
@@ -44,7 +44,7 @@ def create(root: Path, starter: str, zone: str | None) -> None:
         if (root / name).exists():
             raise InputError("already exists, and is left as it is. Choose a new folder.", Place(str(root / name)))
     # Only contents are copied: an installed package's files may be read-only.
-    unused = shutil.ignore_patterns(ROUTINE, "starters")
+    unused = shutil.ignore_patterns(ROUTINE, SCRIPTS, "starters")
     shutil.copytree(source / "ontologies", root / "ontologies", ignore=unused, copy_function=shutil.copyfile)
     for own in (source / "ontologies" / "starters" / starter).glob("*"):
         shutil.copyfile(own, root / "ontologies" / own.name)

@@ -9,8 +9,10 @@ import numpy as np
 import polars as pl
 
 from kb.daily import daily, time_of_day
+from kb.data.frames import frame_of, slot_of
 from kb.data.home import Home
 from kb.models import Model
+from perception.errors import InputError
 from reasoning import spans
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.windows import Recording, Windows
@@ -37,6 +39,10 @@ class Recognition:
     identity: dict[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
+        if self.model.perceives:
+            from kb.data.perceived import perceived
+
+            self.home = perceived(self.home, self.model.perceiver)
         # Now, though results are computed on demand: a later edit of the files must not change them.
         self.recogniser, self.identity = self.model.recogniser(self.home.vocabulary), self.model.identity
 
@@ -47,7 +53,7 @@ class Recognition:
         return [idle, *(self.home.spellings.get(name, name) for name in others)]
 
     def windows(self, recording: Recording) -> Windows:
-        return Windows.by_clock(recording.start, recording.end, self.model.description.window_seconds * spans.SECOND)
+        return self.model.description.segmentation.cut(recording)
 
     @cached_property
     def stretches(self) -> list[Stretch]:
@@ -101,7 +107,7 @@ class Recognition:
     @property
     def gaps(self) -> Ints:
         """The time without data, between the ends of the span or, where it is open, of the data."""
-        recordings = self.home.recordings
+        recordings = [] if self.home.slots else self.home.recordings
         whole = (recordings[0].start, recordings[-1].end) if recordings else (0, 0)
         asked = [end if abs(bound) == spans.ALWAYS[1] else bound for bound, end in zip(self.span, whole, strict=True)]
         return spans.without(asked, self.known)
@@ -115,9 +121,12 @@ class Timeline:
 
     @property
     def instances(self) -> pl.DataFrame:
-        """Columns start, end, activity, degree and confidence. Idle time has no row, and rows may nest."""
+        """Columns start, end, activity, degree and confidence. Idle time has no row, and rows may nest.
+
+        Where recordings count frames, `recording` comes first, and start and end are the first and last frame.
+        """
         rounded = pl.col("degree", "confidence").round(4)
-        return self.joined(each.instances.with_columns(rounded) for each in self.recognitions)
+        return self.joined(_in_frames(each.instances, each.home).with_columns(rounded) for each in self.recognitions)
 
     @property
     def gaps(self) -> pl.DataFrame:
@@ -144,9 +153,22 @@ class Timeline:
             for column, values in owners.items()
             if set(values) != {None if column == "actor" else values[0]}
         }
+        if len({bool(each.home.slots) for each in self.recognitions}) > 1:
+            raise InputError("some homes count frames and others have a clock. Choose one with --home.")
         table = pl.concat(
             frame.with_columns(pl.lit(values[index], pl.String).alias(column) for column, values in shown.items())
             for index, frame in enumerate(frames)
         )
+        if "recording" in table.columns:
+            return table
         times = pl.col("^(start|end|first_start|last_end)$").cast(pl.Datetime("us", "UTC"))
         return table.with_columns(times.dt.convert_time_zone(self.recognitions[0].home.zone))
+
+
+def _in_frames(instances: pl.DataFrame, home: Home) -> pl.DataFrame:
+    if not home.slots:
+        return instances
+    names = {slot: name for name, slot in home.slots.items()}
+    recording = pl.Series("recording", [names[slot_of(start)] for start in instances["start"]], pl.String)
+    framed = instances.with_columns(frame_of(pl.col("start")), frame_of(pl.col("end") - 2))
+    return framed.insert_column(0, recording)

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
     from kb.data.ingest import Ingested
     from kb.evaluation import Evaluation
     from kb.explanation import Explanation
-    from kb.learning import NewModel, Training
+    from kb.learning import NewModel
     from kb.ontology.entailment import Reasoning
     from kb.sparql.answer import Answer
     from kb.timeline import Timeline
+    from kb.training import Training
     from kb.validation.findings import Validation
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -106,10 +107,20 @@ class Workspace:
                     store.rows(own, "refused"),
                     vocabulary,
                     settings,
+                    store.tracks(own),
                 )
                 for name, own in entries.items()
             ]
+            homes = [self._with_steps(each) if each.slots else each for each in homes]
             return [with_imputed(self.root, each) if each.name in manifest.imputed else each for each in homes]
+
+    def _with_steps(self, home: "Home") -> "Home":
+        from kb.data.perceived import with_tracks
+        from kb.models import PERCEIVERS, all_models, latest_learned
+
+        return with_tracks(
+            self.root, home, next(iter(latest_learned(all_models(self.root), home.name, *PERCEIVERS)), None)
+        )
 
     def impute(self, *, home: str | None = None, remove: bool = False) -> "list[Imputed]":
         """Fills gaps in the readings, now and after each later ingest. With `remove`, takes all that away again."""
@@ -145,50 +156,54 @@ class Workspace:
     def learn(
         self, *, start: Moment | None = None, end: Moment | None = None, causal: bool = False,
         start_from: str | None = None, weights_only: bool = False, home: str | None = None, actor: str | None = None,
-        method: str = "rules",
+        method: str = "rules", perceived: bool = False,
     ) -> "list[NewModel]":  # fmt: skip
         """Learns a model from the labels, for each home and resident. Each gets a new folder, so no edit is lost.
 
         The terms of the model `start_from` are kept; with `weights_only`, no others are added.
         """
-        from kb.data.residents import residents
         from kb.learning import learn
 
-        training = self._training(method, causal, start_from, weights_only)
-        people = residents(self.homes(home), span(start, end, self.settings.timezone), actor)
+        training = self._training(method, causal, start_from, weights_only, perceived)
+        people = training.people(self.homes(home), span(start, end, self.settings.timezone), actor)
         return [learn(self.root, each, training) for each in people]
 
     def evaluate(
-        self, *, split: str = "holdout", model: str | None = None, start: Moment | None = None,
+        self, *, split: str | None = None, model: str | None = None, start: Moment | None = None,
         end: Moment | None = None, causal: bool = False, start_from: str | None = None, weights_only: bool = False,
-        home: str | None = None, actor: str | None = None, method: str = "rules",
+        home: str | None = None, actor: str | None = None, method: str = "rules", perceived: bool = False,
         progress: Callable[[int, int], object] = lambda done, total: None,
     ) -> "Evaluation":  # fmt: skip
         """Cross-validates `learn` with the same options, or scores `model` as it stands. Homes are pooled."""
-        from kb.data.residents import residents
         from kb.evaluation import evaluate, save
         from kb.models import all_models, named
 
         if model and (causal or start_from):
             raise InputError("--model is scored as it stands, so it takes no option for learning. Leave one out.")
-        training, fixed = (
-            self._training(method, causal, start_from, weights_only),
-            named(all_models(self.root), model) if model else None,
+        fixed = named(all_models(self.root), model) if model else None
+        training = self._training(
+            fixed.description.method if fixed else method, causal, start_from, weights_only, perceived
         )
-        people = residents(
+        people = training.people(
             self.homes(home), span(start, end, self.settings.timezone), actor or (fixed and fixed.actor) or None
         )
-        evaluation = evaluate(people, split, training, fixed, progress)
+        evaluation = evaluate(
+            people, split or ("subject" if people[0].home.slots else "holdout"), training, fixed, progress
+        )
         save(self.root, evaluation, [each.home for each in people])
         return evaluation
 
-    def _training(self, method: str, causal: bool, start_from: str | None, weights_only: bool) -> "Training":
-        from kb.learning import Training
+    def _training(
+        self, method: str, causal: bool, start_from: str | None, weights_only: bool, perceived: bool
+    ) -> "Training":
         from kb.models import all_models, named
+        from kb.training import Training
 
         models, starter = all_models(self.root), self.settings.starter
         start = named(models, start_from) if start_from else None
-        return Training(method, causal, start, weights_only, next((m for m in models if m.name == starter), None))
+        return Training(
+            method, causal, start, weights_only, next((m for m in models if m.name == starter), None), perceived
+        )
 
     def recognise(
         self, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
@@ -211,13 +226,19 @@ class Workspace:
     def explain(
         self, time: Moment, *, home: str | None = None, method: str = "rules", model: str | None = None
     ) -> "list[Explanation]":
-        """The reasons for what is recognised at a time: one explanation for each resident with a model."""
-        from kb.explanation import explain
+        """The reasons for what is recognised at a time: one explanation for each resident with a model.
+
+        Where recordings count frames, the time is a recording's name, or that and a frame as `name:120`.
+        """
+        from kb.explanation import explain, moment_in
 
         recognitions = self.recognise(home=home, method=method, model=model).recognitions
         if len(names := sorted({each.home.name for each in recognitions})) > 1:
             raise InputError(f"the workspace has several homes ({', '.join(names)}). Choose one with --home.")
-        return [explain(each, micros(time, self.settings.timezone)) for each in recognitions]
+        own = recognitions[0].home
+        return [
+            explain(each, moment_in(own, str(time)) if own.slots else micros(time, own.zone)) for each in recognitions
+        ]
 
     def reason(self) -> "Reasoning":
         """Checks the ontologies with a DL reasoner. Needs the `reason` extra, and Java."""

@@ -10,7 +10,8 @@ import numpy as np
 from reasoning import spans
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.domain import IDLE
-from reasoning.homes.windows import Recording, Windows
+from reasoning.homes.segmentation import Segmentation
+from reasoning.homes.windows import Recording
 from reasoning.learning.labels import UNCOVERED, Labels
 from reasoning.recognition.decoder import NO_DATA, Decoder
 from reasoning.recognition.rules import Recogniser
@@ -35,7 +36,9 @@ class Outcome(NamedTuple):
     recognised: list[Instance]
 
 
-def run_fold(fold: Fold, fit: Fit, recordings: Sequence[Recording], labels: Labels, window: int) -> Outcome:
+def run_fold(
+    fold: Fold, fit: Fit, recordings: Sequence[Recording], labels: Labels, segmentation: Segmentation
+) -> Outcome:
     """The fit is given labels cut to the training time, and nothing else of them."""
     known, hidden = labels.within(fold.train), labels.within(fold.test)
     recogniser, decoder = fit(known)
@@ -48,7 +51,7 @@ def run_fold(fold: Fold, fit: Fit, recordings: Sequence[Recording], labels: Labe
         Counter[int](),
     )
     for recording in recordings:
-        windows = Windows.by_clock(recording.start, recording.end, window)
+        windows = segmentation.cut(recording)
         seen.update(known.at(windows.middle).tolist())
         answers = hidden.at(windows.middle)
         if (answers == UNCOVERED).all():

@@ -38,3 +38,10 @@ def of_mask(mask: NDArray[np.bool_], start: Ints, end: Ints) -> Ints:
     """The time of the chosen ones among sorted windows."""
     joined = mask[1:] & mask[:-1] & (start[1:] == end[:-1])
     return np.column_stack([start[mask & np.r_[True, ~joined]], end[mask & np.r_[~joined, True]]])
+
+
+def ranges(first: Ints, last: Ints) -> tuple[Ints, Ints]:
+    """Each index, paired with each number from its `first` up to its `last`."""
+    counts = last - first
+    owner = np.repeat(np.arange(len(first)), counts)
+    return owner, np.arange(len(owner)) - np.repeat(np.cumsum(counts) - last, counts)

@@ -22,17 +22,21 @@ def demo(
     ] = None,
     days: Annotated[int, typer.Option(min=2, max=3660)] = 28,
     seed: int = 0,
+    tracks: Annotated[bool, typer.Option("--tracks", help="Simulate hands and objects, as in CAD-120.")] = False,
     json: Json = False,
 ) -> None:
     """Run the whole flow on a simulated home."""
     unused = (Path(f"demo-{n}" if n > 1 else "demo") for n in range(1, 10_000))
     folder = folder or next(path for path in unused if not path.exists())
     with working("Simulating and recognising; the first run also compiles the kernels"):
-        report = kb.demo(folder, days=days, seed=seed)
+        report = kb.demo(folder, days=days, seed=seed, tracks=tracks)
     if json:
         return say_json({"simulated": True, "workspace": folder, "report": report})
-    say(f"Simulated {days} days of one home, and recognised its activities with the starter rules.")
-    say(f"Next, try: cd {folder} && kb explain 2024-04-02T08:10")
+    if tracks:
+        say("Simulated the tracks of four people, learned sub-activities from three, and recognised activities of all.")
+    else:
+        say(f"Simulated {days} days of one home, and recognised its activities with the starter rules.")
+    say(f"Next, try: cd {folder} && kb explain {'4-1' if tracks else '2024-04-02T08:10'}")
     return say(f"The report on this simulated home:\n{report}")
 
 
@@ -73,7 +77,7 @@ def ingest(
 
 def _tell(result: "Ingested") -> None:
     for each in result.files:
-        counts = {"reading": each.readings, "sensor": each.sensors, "label": each.labels}
+        counts = {"frame": each.frames, "reading": each.readings, "sensor": each.sensors, "label": each.labels}
         took = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
         say(f"{each.file}: {took}" + (f"; {each.known:,} of the rows were here already" if each.known else ""))
         for row in each.refused[:SHOWN]:

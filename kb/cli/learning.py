@@ -10,6 +10,7 @@ from kb.cli.app import From, Home, Json, Method, To, aligned, app, counted, list
 Actor = Annotated[str | None, typer.Option(metavar="NAME", help="One resident's labels.")]
 Causal = Annotated[bool, typer.Option("--causal", help="Use no later reading, as a live home must.")]
 StartFrom = Annotated[str | None, typer.Option(metavar="MODEL", help="Keep this model's terms, and add to them.")]
+Perceived = Annotated[bool, typer.Option("--perceived", help="Take sub-activities from the tracks.")]
 WeightsOnly = Annotated[bool, typer.Option("--weights-only", help="With --start-from: add no terms.")]
 
 
@@ -20,6 +21,7 @@ def learn(
     causal: Causal = False,
     start_from: StartFrom = None,
     weights_only: WeightsOnly = False,
+    perceived: Perceived = False,
     home: Home = None,
     actor: Actor = None,
     method: Method = "rules",
@@ -37,13 +39,15 @@ def learn(
             home=home,
             actor=actor,
             method=method,
+            perceived=perceived,
         )
     if json:
         return say_json(models)
     for each in models:
         whose = each.home + (f", resident {each.actor}" if each.actor else "")
-        what = f"{each.terms} terms" if method == "rules" else f"a model of {each.terms} inputs"
-        say(f"Learned {what} for {len(each.activities)} activities, from {each.days:.1f} days of {whose}.")
+        what = {"rules": f"{each.terms} terms", "ann": f"a network of {each.terms} inputs"}.get(method, "a model")
+        source = counted(each.recordings, "recording") if each.recordings else f"{each.days:.1f} days"
+        say(f"Learned {what} for {len(each.activities)} activities, from {source} of {whose}.")
         if each.unlearned:
             say(f"No example, so no rule, for: {listed(each.unlearned)}.")
         say(f"Read or edit them in {each.path}")
@@ -58,14 +62,15 @@ def learn(
 @app.command()
 def evaluate(
     split: Annotated[
-        str, typer.Option(metavar="NAME", help="holdout (the last 30% of days), day or subject.")
-    ] = "holdout",
+        str | None, typer.Option(metavar="NAME", help="holdout (the last 30% of days), day or subject.")
+    ] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="Score this model as it stands.")] = None,
     start: From = None,
     end: To = None,
     causal: Causal = False,
     start_from: StartFrom = None,
     weights_only: WeightsOnly = False,
+    perceived: Perceived = False,
     home: Home = None,
     actor: Actor = None,
     method: Method = "rules",
@@ -75,7 +80,7 @@ def evaluate(
     with working("Evaluating") as status:
         found = kb.Workspace().evaluate(
             split=split, model=model, start=start, end=end, causal=causal, start_from=start_from,
-            weights_only=weights_only, home=home, actor=actor, method=method,
+            weights_only=weights_only, home=home, actor=actor, method=method, perceived=perceived,
             progress=lambda done, total: status and status.update(f"Fold {done + 1} of {total}"),
         )  # fmt: skip
     if json:

@@ -19,6 +19,7 @@ from kb.cli.app import (
     aligned,
     app,
     counted,
+    listed,
     note,
     say,
     say_json,
@@ -56,16 +57,17 @@ def recognise(
     with working("Recognising"):
         timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model)
         table, missing = timeline.instances, timeline.gaps
-    if gaps:
+    if gaps and missing.height:
         table = pl.concat([table, missing.with_columns(activity=pl.lit(NO_DATA))], how="diagonal")
         table = table.sort(pl.col("^(home|actor)$"), "start", maintain_order=True)
     if json:
         say_json({"models": timeline.models, "instances": json_rows(table), "gaps": json_rows(missing)})
     elif output is None and sys.stdout.isatty():
         output = private_folder(workspace.root, "build") / "timeline.csv"
-        hours = (pl.col("end") - pl.col("start")).dt.total_seconds().sum() / 3600
+        length, unit = pl.col("end") - pl.col("start"), "frames" if "recording" in table.columns else "hours"
+        hours = (length + 1).sum() if unit == "frames" else length.dt.total_seconds().sum() / 3600
         totals = table.group_by("activity").agg(pl.len(), hours).sort("activity").rows()
-        say(aligned([["activity", "instances", "hours"], *([name, f"{n:,}", f"{h:,.1f}"] for name, n, h in totals)]))
+        say(aligned([["activity", "instances", unit], *([name, f"{n:,}", f"{h:,.1f}"] for name, n, h in totals)]))
     _deliver(table, output and workspace.output(output), timeline, json)
     for first, last in missing.select("start", "end").head(3).rows():
         note(f"No data from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}; that time is not idle.")
@@ -91,7 +93,7 @@ def _identity(model: dict[str, str]) -> str:
 
 @app.command()
 def explain(
-    time: Annotated[str, typer.Argument(metavar="TIME", help="As 2024-03-31T14:05.")],
+    time: Annotated[str, typer.Argument(metavar="TIME", help="As 2024-03-31T14:05, or RECORDING[:FRAME].")],
     home: Home = None,
     method: Method = "rules",
     model: ModelName = None,
@@ -106,11 +108,17 @@ def explain(
 
 
 def _explained(found: "Explanation") -> list[str]:
-    lasting = f", from {found.start:%H:%M} to {found.end:%H:%M}" if found.start and found.end else ""
+    lasting = (
+        f", from {found.start:%H:%M} to {found.end:%H:%M}" if found.start and found.end and not found.recording else ""
+    )
     who = f", resident {found.actor}" if found.actor else ""
-    lines = [f"{found.time:%Y-%m-%d %H:%M}{who}: {found.activity or 'no data'}{lasting}"]
+    lines = [f"{found.recording or f'{found.time:%Y-%m-%d %H:%M}'}{who}: {found.activity or 'no data'}{lasting}"]
     lines += [f"Labelled as: {', '.join(found.labels)}"] if found.labels else []
     lines += [f"Unavailable, so no evidence either way: {', '.join(found.unavailable)}"] if found.unavailable else []
+    lines += ["", "Filters, with the ratio of each candidate:"] * bool(found.filters)
+    for each in found.filters:
+        kept, dropped = ([f"{name} {ratio:.2f}" for name, ratio in side.items()] for side in (each.kept, each.dropped))
+        lines += [f"  {each.name}: kept {listed(kept) or 'none'}", *[f"    dropped {listed(dropped)}"] * bool(dropped)]
     if found.result and found.runner_up:
         lines += ["", *_terms("", found.result), "", *_terms("Runner-up: ", found.runner_up)]
         if found.runner_up.degree > found.result.degree:
@@ -122,14 +130,13 @@ def _explained(found: "Explanation") -> list[str]:
 
 
 def _terms(title: str, candidate: "Candidate") -> list[str]:
-    how = "the sum of" if candidate.summed else "the best of"
     lines = [
-        f"{title}{candidate.activity}: confidence {candidate.confidence:.0%}, degree {candidate.degree:.3f}, {how}"
+        f"{title}{candidate.activity}: confidence {candidate.confidence:.0%}, degree {candidate.degree:.3f}, {candidate.kind}"
     ]
     for term in candidate.terms:
         lines.append(f"  {term.weight * term.degree:.3f} of {term.weight:.3f}  {term.reading}")
         lines += dict.fromkeys(
-            f"{'':20}{seen.time:%H:%M:%S} {seen.sensor} {seen.value}"
+            f"{'':20}{f'{seen.time:%H:%M:%S}' if seen.frame is None else f'frame {seen.frame}'} {seen.sensor} {seen.value}"
             f"{f' (certainty {seen.certainty:.2f})' * (seen.certainty < 1)}  [{seen.source}]"
             for condition in term.conditions
             for seen in condition.observations

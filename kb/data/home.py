@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,9 @@ from reasoning.engine.interpretation import Floats, Ints
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording
 
+if TYPE_CHECKING:
+    from perception.motion.tracks import Track
+
 
 @dataclass(frozen=True)
 class Home:
@@ -27,6 +31,7 @@ class Home:
     refused: pl.DataFrame
     vocabulary: Vocabulary
     settings: Settings
+    positions: pl.DataFrame | None = None  # Of joints and objects, by recording and frame.
     imputed: pl.DataFrame | None = None  # Rows as in `readings`, with the `method` of each, after kb impute.
 
     @property
@@ -35,7 +40,19 @@ class Home:
 
     @cached_property
     def sources(self) -> list[str]:
-        return list(dict.fromkeys(source for entry in self.entries for source in entry.sources))
+        perceived = self.readings["source"].unique(maintain_order=True) if self.positions is not None else ()
+        return list(dict.fromkeys([*(source for entry in self.entries for source in entry.sources), *perceived]))
+
+    @cached_property
+    def slots(self) -> dict[str, int]:
+        """The recordings that count frames; none, in a home with a clock."""
+        return {name: slot for entry in self.entries for name, slot in entry.recordings.items()}
+
+    @cached_property
+    def tracks(self) -> "dict[str, Track]":
+        from perception.motion.tracks import tracks_of
+
+        return {} if self.positions is None else tracks_of(self.positions)
 
     @cached_property
     def real(self) -> "Home":

@@ -1,18 +1,16 @@
 """A home's imputed readings. They follow from its data and ontologies, and are kept in build/ until those change."""
 
-import io
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from kb.data.derived import discard, kept
 from kb.data.home import Home
 from kb.data.store import Store
-from kb.files import inside, private_folder, write_whole
 from perception.errors import InputError
-from perception.logs.log import INSTANT, READINGS, shaped
+from perception.logs.log import INSTANT, READINGS
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.stream import State
 from reasoning.imputation.facts import METHODS, Facts
@@ -43,7 +41,7 @@ def switch(root: Path, homes: list[str], on: bool) -> None:
         manifest.imputed = sorted({*manifest.imputed, *homes} if on else {*manifest.imputed} - {*homes})
         store.commit(manifest)
         for home in () if on else homes:
-            _discard(root, home)
+            discard(root, "imputed", home)
 
 
 def imputer(home: Home, time: Ints | None = None) -> "Imputer":
@@ -57,25 +55,12 @@ def imputer(home: Home, time: Ints | None = None) -> "Imputer":
 
 
 def with_imputed(root: Path, home: Home) -> Home:
-    grounds = [[entry.id for entry in home.entries], home.vocabulary.files, home.settings]
-    path = inside(
-        private_folder(root, "build"), "imputed", home.name, f"{sha256(repr(grounds).encode()).hexdigest()}.parquet"
+    grounds = [entry.id for entry in home.entries], home.vocabulary.files, home.settings
+    rows = kept(
+        root, "imputed", home.name, grounds, pl.Schema({**READINGS, "method": pl.String()}), lambda: _rows(home)
     )
-    schema = pl.Schema({**READINGS, "method": pl.String()})
-    try:
-        rows = pl.read_parquet(path, glob=False, hive_partitioning=False, schema=schema)
-    except (OSError, pl.exceptions.PolarsError):
-        _discard(root, home.name)
-        (rows := shaped(_rows(home), schema)).write_parquet(content := io.BytesIO())
-        write_whole(path, content.getvalue())
-    return replace(
-        home, imputed=rows.insert_column(len(READINGS), pl.lit(None, home.readings["file"].dtype).alias("file"))
-    )
-
-
-def _discard(root: Path, home: str) -> None:
-    for old in inside(root, "build", "imputed", home).glob("*.parquet"):
-        old.unlink(missing_ok=True)
+    file = pl.lit(None, home.readings["file"].dtype).alias("file")
+    return replace(home, imputed=rows.insert_column(len(READINGS), file))
 
 
 def _rows(home: Home) -> pl.DataFrame:

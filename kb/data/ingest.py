@@ -12,12 +12,15 @@ import numpy as np
 import polars as pl
 
 from kb.data.days import days_between
+from kb.data.frames import on_the_clock, slot_span
 from kb.data.store import Entry, Kind, Manifest, Store, identified, identity
 from kb.files import inside
 from kb.ontology.draft import Draft, Unclassified
 from perception.errors import InputError, Place, suggestion
 from perception.logs.formats import read_log
 from perception.logs.log import Log, Options, UnknownFormat
+from perception.motion.formats import read_motion
+from perception.motion.log import MotionLog
 from reasoning import spans
 
 DEFAULT_HOME = "home"
@@ -33,6 +36,7 @@ class Taken:
     labels: int
     known: int  # Readings and labels that the workspace already had.
     sensors: int
+    frames: int
     refused: list[dict[str, Any]]
     notes: list[str]
 
@@ -57,9 +61,21 @@ def ingest(
         logs, skipped = _read(paths, options, format)
         taken = []
         try:
-            for path, log in logs.items():
-                own = _home(home or log.home, manifest)
-                if log.format == "sensor list":
+            for path, found in logs.items():
+                own, frames = _home(home or (found.home if isinstance(found, Log) else None), manifest), 0
+                if any(bool(entry.recordings) == isinstance(found, Log) for entry in manifest.of(own)):
+                    message = f"{own} cannot hold both readings by the clock and recordings that count frames."
+                    raise InputError(f"{message} Ingest this with --home NAME.", Place(str(path)))
+                if isinstance(found, MotionLog):
+                    log, slots = on_the_clock(found, manifest.slots(own), str(path))
+                    observes = [slot_span(slot) for slot in sorted(slots.values())]
+                    covers = spans.united(log.labels.select(pl.col("time", "end").to_physical()).to_numpy()).tolist()
+                    entry = Entry(uuid4().hex, str(path.resolve()), log.format, own, observes, covers, recordings=slots)
+                    known, frames = (
+                        _add(store, manifest, entry, log, replacing, found.tracks),
+                        found.tracks.n_unique(["recording", "frame"]),
+                    )
+                elif (log := found).format == "sensor list":
                     draft.describe(own, log.sensors)
                     known = 0
                 else:
@@ -68,7 +84,7 @@ def ingest(
                     draft.add_sensors(own, log.sensors, log.readings)
                 if options.columns and log.header:
                     manifest.columns[log.header] = options.columns
-                counts = log.readings.height, log.labels.height, known, log.sensors.height
+                counts = log.readings.height, log.labels.height, known, log.sensors.height, frames
                 taken.append(Taken(str(path), log.format, own, *counts, log.refused.to_dicts(), log.notes))
             _publish(store, manifest, draft)
         except BaseException:
@@ -83,17 +99,20 @@ def _home(chosen: str | None, manifest: Manifest) -> str:
     return chosen or (manifest.homes or [DEFAULT_HOME])[0]
 
 
-def _read(paths: Sequence[Path], options: Options, format: str | None) -> tuple[dict[Path, Log], list[str]]:
+def _read(paths: Sequence[Path], options: Options, format: str | None) -> tuple[dict[Path, Log | MotionLog], list[str]]:
+    def read(file: Path) -> Log | MotionLog:
+        return (None if options.columns else read_motion(file, format)) or read_log(file, options, format)
+
     logs, skipped = {}, []
     for path in paths:
         if not path.is_dir():
-            logs[path] = read_log(path, options, format)
+            logs[path] = read(path)
             continue
         for file in _files_in(path):
             try:
                 if DOCUMENT.fullmatch(file.name):
                     raise UnknownFormat("a document.", Place(str(file)))
-                logs[file] = read_log(file, options, format)
+                logs[file] = read(file)
             except UnknownFormat as error:
                 skipped.append(str(error))
     if not logs:
@@ -126,9 +145,11 @@ def _coverage(log: Log, zone: str, partial: bool) -> tuple[list[list[int]], list
     return observes, spans.united(covers).tolist()
 
 
-def _add(store: Store, manifest: Manifest, entry: Entry, log: Log, replacing: bool) -> int:
+def _add(
+    store: Store, manifest: Manifest, entry: Entry, log: Log, replacing: bool, tracks: pl.DataFrame | None = None
+) -> int:
     """Adds the file to the manifest, and returns how many of its rows were there already."""
-    store.write(entry, log.readings, log.labels, log.refused)
+    store.write(entry, log.readings, log.labels, log.refused, tracks)
     tables: dict[Kind, pl.DataFrame] = {"readings": log.readings, "labels": log.labels}
     versions = [old for old in manifest.of(entry.home) if old.path == entry.path]
     if replacing:
@@ -207,6 +228,8 @@ def _from_file(entries: list[Entry], file: Path) -> list[Entry]:
 
 def _cut(store: Store, entry: Entry, span: tuple[int, int]) -> list[Entry]:
     """The entry without the span. An interval that reaches into it keeps the parts outside."""
+    if entry.recordings:  # Frames lie in no span of the clock.
+        return [entry]
     first, last = (pl.lit(bound).cast(pl.Datetime("us", "UTC")) for bound in span)
     time, end = pl.col("time"), pl.col("end")
     kept, lines = [], []

@@ -51,6 +51,24 @@ def residents(homes: list[Home], span: tuple[int, int], actor: str | None) -> li
     return found
 
 
+def performers(homes: list[Home]) -> list[Resident]:
+    """Each home with its annotated sub-activities as the labels, and those who perform them as subjects."""
+    from kb.data.perceived import annotated
+
+    found = []
+    for home in (home for home in homes if home.slots):
+        steps = {name: rows for name, rows in annotated(home).items() if name in home.tracks}
+        if steps:
+            times = pl.col("time").to_physical().alias("start"), pl.col("end").to_physical()
+            rows = pl.concat(steps.values()).select(*times, "actor", activity="step").sort("start")
+            own = rows.drop_nulls("actor").partition_by("actor", as_dict=True)
+            subjects = {name: spans.united(each["start", "end"].to_numpy()) for (name,), each in own.items()}
+            found.append(Resident(home, None, _labels(rows, spans.united(rows["start", "end"].to_numpy())), subjects))
+    if not found:
+        raise InputError("no recording has both tracks and annotated sub-activities. Ingest both.")
+    return found
+
+
 def _labels(rows: pl.DataFrame, covered: Ints) -> Labels:
     names = [IDLE, *sorted(rows["activity"].unique())]
     activity = rows["activity"].cast(pl.Enum(names)).to_physical().cast(pl.Int64)

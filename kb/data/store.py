@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from kb.files import inside, private_folder, write_whole
 from perception.errors import InputError, Place
 from perception.logs.log import LABELS, READINGS, REFUSED
+from perception.motion.log import TRACKS
 
 Kind = Literal["readings", "labels", "refused"]
 SCHEMAS: dict[Kind, pl.Schema] = {
@@ -23,7 +24,7 @@ SCHEMAS: dict[Kind, pl.Schema] = {
     "labels": LABELS,
     "refused": pl.Schema({**REFUSED, "text": pl.String()}),
 }
-PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused)\.parquet")
+PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused|tracks)\.parquet")
 WAIT_SECONDS = 120
 
 
@@ -42,6 +43,7 @@ class Entry:
     activities: list[str] = field(default_factory=list)
     actors: list[str] = field(default_factory=list)
     parts: dict[str, list[str]] = field(default_factory=dict)
+    recordings: dict[str, int] = field(default_factory=dict)  # For a file that counts frames, the slot of each.
 
 
 @dataclass
@@ -53,6 +55,9 @@ class Manifest:
 
     def of(self, home: str) -> list[Entry]:
         return [entry for entry in self.files if entry.home == home]
+
+    def slots(self, home: str) -> dict[str, int]:
+        return {name: slot for entry in self.of(home) for name, slot in entry.recordings.items()}
 
     @property
     def homes(self) -> list[str]:
@@ -96,15 +101,23 @@ class Store:
             elif path.is_dir() and not path.is_symlink() and not any(path.iterdir()):
                 path.rmdir()
 
-    def write(self, entry: Entry, readings: pl.DataFrame, labels: pl.DataFrame, refused: pl.DataFrame) -> None:
+    def write(
+        self,
+        entry: Entry,
+        readings: pl.DataFrame,
+        labels: pl.DataFrame,
+        refused: pl.DataFrame,
+        tracks: pl.DataFrame | None = None,
+    ) -> None:
         """Writes the entry's parts and fills in what it holds. Nothing sees them until a commit."""
         times = pl.concat([readings["time"], labels["time"]]).to_physical().to_numpy()
-        entry.extent = [int(times.min()), int(times.max())]
+        entry.extent = [int(times.min()), int(times.max())] if len(times) else entry.observes[0]
         entry.sources = readings["source"].unique(maintain_order=True).to_list()
         entry.activities = labels["activity"].unique(maintain_order=True).to_list()
         entry.actors = labels["actor"].drop_nulls().unique(maintain_order=True).to_list()
         month = pl.col("time").dt.truncate("1mo").alias("month")
         folders = {("refused", "refused"): refused} if refused.height else {}
+        folders |= {("tracks", "tracks"): tracks} if tracks is not None and tracks.height else {}
         for kind, frame in (("readings", readings), ("labels", labels)):
             months = frame.with_columns(month).partition_by("month", as_dict=True, include_key=False)
             folders |= {(kind, f"{first:%Y-%m}"): rows for (first,), rows in sorted(months.items(), key=lambda m: m[0])}
@@ -123,16 +136,28 @@ class Store:
         starts, ends = zip(*sorted(entry.extent for entry in holding), [2**62, 2**62], strict=True)
         overlap = kind != "refused" and any(a <= b for a, b in zip(starts[1:], accumulate(ends, max), strict=False))
         for entry in holding:
-            files = [inside(self.folder, part) for part in entry.parts[kind]]
-            try:
-                frame = pl.read_parquet(files, glob=False, hive_partitioning=False, schema=SCHEMAS[kind])
-            except (OSError, pl.exceptions.PolarsError):
-                raise _damaged(files[0]) from None
-            frames.append(frame.with_columns(file=pl.lit(entry.path, paths)))
+            frames.append(self._read(entry.parts[kind], SCHEMAS[kind]).with_columns(file=pl.lit(entry.path, paths)))
         if not overlap:
             return pl.concat(frames)
         rows = pl.concat([identified(frame) for frame in frames])
         return rows.unique(identity(rows), keep="first", maintain_order=True).drop("rank")
+
+    def tracks(self, entries: Sequence[Entry]) -> pl.DataFrame | None:
+        """Where two files place a part in one frame, the first counts."""
+        parts = [part for entry in entries for part in entry.parts.get("tracks", ())]
+        rows = self._read(parts, TRACKS) if parts else None
+        return (
+            rows
+            if rows is None or len(parts) == 1
+            else rows.unique(["recording", "frame", "part"], keep="first", maintain_order=True)
+        )
+
+    def _read(self, parts: list[str], schema: pl.Schema) -> pl.DataFrame:
+        files = [inside(self.folder, part) for part in parts]
+        try:
+            return pl.read_parquet(files, glob=False, hive_partitioning=False, schema=schema)
+        except (OSError, pl.exceptions.PolarsError):
+            raise _damaged(files[0]) from None
 
 
 def identity(rows: pl.DataFrame) -> list[str]:

@@ -13,8 +13,9 @@ from kb.ontology.axioms import statements
 from kb.ontology.expressions import Expressions
 from kb.ontology.loading import Ontology
 from kb.ontology.names import Names
-from kb.ontology.terms import KERNEL, SENSOR, TIME, VALUES, local_name
-from kb.ontology.vocabulary import Sensor, Vocabulary, digests, folded
+from kb.ontology.synonyms import Synonyms
+from kb.ontology.terms import BASE, KERNEL, SENSOR, TIME, VALUES, local_name
+from kb.ontology.vocabulary import Sensor, Vocabulary, digests, folded, squeezed
 from perception.errors import InputError, Place
 from reasoning.homes.stream import State
 from reasoning.language import concepts as c
@@ -70,7 +71,13 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
             for label, kind in sorted(graph.subject_objects(KERNEL.denotes), key=str)
             for spelling in graph.objects(label, KERNEL.loggedAs)
         },
+        step_classes=_classes(ontology, names, URIRef(f"{BASE}action#SubActivity")),
+        object_classes=_classes(ontology, names, SENSOR.Object),
     )
+
+
+def _classes(ontology: Ontology, names: Names, root: Node) -> dict[str, str]:
+    return {squeezed("".join(words)): names.of(kind) for words, kind in Synonyms(ontology, root).phrases.items()}
 
 
 def sensor_of(ontology: Ontology, term: Node) -> Sensor:

@@ -94,6 +94,8 @@ class _Writer:
             case t.Definition(name, concept):
                 self.owner = name.name
                 self.define(name, concept)
+            case t.Subsequences(activity):
+                self.annotate(self.named(activity), RULES.fuzzyDL, Literal(statement_text(statement)))
             case t.FuzzySet(name, shape):
                 self.fuzzy_set(name, shape)
             case t.Inclusion(c.Some(c.Role(inverse=inverse) as role, c.TOP), head, "z-implies", 1):

@@ -1,6 +1,8 @@
 """What commands need of the ontologies, cached in build/ so that recognition does not have to load RDF."""
 
 import json
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -8,17 +10,29 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
 
+from kb.data.frames import LAYOUT as LAYOUT_SOURCE
+from kb.data.frames import step_parts
 from kb.files import inside, private_folder, write_whole
-from reasoning.homes.domain import Domain
+from reasoning.homes.domain import LAYOUT, SUB_ACTIVITY, USES, Domain
+from reasoning.language import concepts as c
 from reasoning.language.parser import parse
 from reasoning.language.renaming import Aliases, renamed
-from reasoning.language.theory import Theory
+from reasoning.language.theory import Assertion, Theory
 from reasoning.spans import SECOND
 
 
 def folded(name: str) -> str:
     """Logged names that differ only in letter case are one name."""
     return name.casefold()
+
+
+def squeezed(name: str) -> str:
+    """Sub-activities and objects are found whatever stands between their words."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def object_iri(kind: str) -> str:
+    return f"https://w3id.org/activity-kb/objects/{quote(kind, safe='')}"
 
 
 @dataclass(frozen=True)
@@ -49,13 +63,42 @@ class Vocabulary:
     sensors: dict[str, dict[str, Sensor]]  # By home and folded name.
     plain: Sensor
     bindings: dict[str, str | None]
+    step_classes: dict[str, str]  # By `squeezed` name, label or synonym.
+    object_classes: dict[str, str]
+    steps: dict[str, list[str]] = field(default_factory=dict)  # For each source of steps, its class and its objects'.
 
     @cached_property
     def domain(self) -> Domain:
         theory = sum((parse(text, file) for file, text in self.axioms.items()), Theory())
+        theory += Theory(tuple(self._about_steps()))
         graded = {name: (a * SECOND, b * SECOND, c * SECOND, d * SECOND) for name, (a, b, c, d) in self.graded.items()}
         horizons = {name: seconds * SECOND for name, seconds in self.horizons.items()}
         return Domain(theory, self.classes, self.properties, self.features, self.individuals, graded, horizons)
+
+    def _about_steps(self) -> Iterator[Assertion]:
+        for iri, (kind, *objects) in self.steps.items():
+            yield from (Assertion(iri, c.Name(name)) for name in {kind, kind if kind == LAYOUT else SUB_ACTIVITY})
+            for name in objects:
+                yield from (
+                    Assertion(iri, c.Some(USES, c.Nominal(object_iri(name)))),
+                    Assertion(object_iri(name), c.Name(name)),
+                )
+
+    def step_class(self, name: str) -> str:
+        """A sub-activity that the ontology does not know is a class of its own."""
+        return self.step_classes.get(squeezed(name), name)
+
+    def with_steps(self, home: str, sources: list[str]) -> "Vocabulary":
+        """This vocabulary, with a home's sources as sub-activities that use objects."""
+        known, steps = self.knowing([(home, source) for source in sources]), dict(self.steps)
+        for source in sources:
+            kind, *objects = step_parts(source)
+            classes = [self.step_class(kind), *(self.object_classes.get(squeezed(name), name) for name in objects)]
+            steps[known.sensor(home, source).iri] = [LAYOUT] if source == LAYOUT_SOURCE else classes
+            known.individuals.update({object_iri(name): name for name in classes[1:]})
+            if source == LAYOUT_SOURCE:
+                known.sensors[home][source] = replace(known.sensor(home, source), numeric=True)
+        return replace(known, steps=steps)
 
     def resolved(self, rules: Theory) -> Theory:
         """The rules with prefixed names and labels replaced by the names that they stand for."""

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from perception.errors import InputError, suggestion
 from reasoning.engine.closed_world import rules_of
 from reasoning.engine.compiler import Rules, compile_concepts
@@ -18,6 +21,8 @@ from reasoning.language.writer import concept_text
 WINDOW, EVENT = "window", "event"
 ACTIVITY, IDLE, ACTIVATED, DEACTIVATED = "Activity", "Idle", "Activated", "Deactivated"
 PRODUCED_BY, ACTIVE = Role("producedBySensor"), Role("hasActiveSensor")
+SUB_ACTIVITY, LAYOUT = "SubActivity", "LayoutSensor"
+PERFORMS, USES = Role("performsSubActivity"), Role("usesObject")
 # The direction of each order role, and whether it counts deactivations.
 ORDER = {"lastChange": (-1, True), "nextChange": (1, True), "lastActivation": (-1, False), "nextActivation": (1, False)}
 # The event list of a window, as ranges of positions in the stream.
@@ -63,6 +68,7 @@ class Domain:
             },
             **{(WINDOW, Role(name)): EVENT for name in ORDER if name in self.horizons},
             (WINDOW, ACTIVE): THING,
+            (WINDOW, PERFORMS): THING,
             (EVENT, PRODUCED_BY): THING,
         }
 
@@ -77,9 +83,14 @@ class Domain:
             concepts={THING: told, EVENT: {ACTIVATED, DEACTIVATED}},
             roles=self.temporal | {(THING, Role(name, inverse)): THING for name in static for inverse in (False, True)},
             features=FEATURES | {THING: valued},
-            universal={WINDOW: {"Window"}, EVENT: {"Event"}},
+            universal={WINDOW: {"Window", "User"}, EVENT: {"Event"}},
             named={THING},
         )
+
+    @cached_property
+    def steps(self) -> NDArray[np.bool_]:
+        """Which individuals are sub-activities, and no sensors."""
+        return np.isin(np.arange(len(self.things.names)), list(self.things.concepts[SUB_ACTIVITY]))
 
     @cached_property
     def things(self) -> Structure:

@@ -28,7 +28,7 @@ class Firing:
             case c.Name(name):
                 if (concept, subject) not in self._known:
                     self._known[concept, subject] = True  # Within a cycle.
-                    told = {WINDOW: name == "Window", EVENT: name in (ACTIVATED, DEACTIVATED, "Event")}
+                    told = {WINDOW: name in ("Window", "User"), EVENT: name in (ACTIVATED, DEACTIVATED, "Event")}
                     self._known[concept, subject] = told.get(sort, index in self.domain.things.concepts[name]) or any(
                         self._can_hold(body, subject) for body in self.rules.get(name, ())
                     )

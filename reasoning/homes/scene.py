@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from reasoning.engine.interpretation import Column, Edges, Floats, Interpretation, Ints
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING
-from reasoning.homes.domain import ACTIVATED, ACTIVE, EVENT, ORDER, PRODUCED_BY, WINDOW, Domain
+from reasoning.homes.domain import ACTIVATED, ACTIVE, EVENT, ORDER, PERFORMS, PRODUCED_BY, WINDOW, Domain
 from reasoning.homes.kernels import active_sensors, counts_up_to, nearest_events
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Windows, wall_clock
 from reasoning.language.concepts import Role
-from reasoning.spans import DAY, HOUR
+from reasoning.spans import DAY, HOUR, ranges
 
 # A block has about this many windows or events: enough to hide Python, and few enough for the cache.
 BLOCK_WINDOWS, BLOCK_EVENTS, BLOCK_DEGREES = 8192, 20_000, 2**20
@@ -54,6 +54,9 @@ class Scene:
             for each in self.blocks(first, last, block):
                 degrees[each.windows] = combined(self.program.run(each.interpretation)).T
 
+        if size < 2 * block:
+            fill(0, size)
+            return degrees
         threads = min(os.cpu_count() or 1, 1 + size // (2 * block))
         cuts = np.linspace(0, size, threads + 1, dtype=int).tolist()
         with ThreadPoolExecutor(threads) as pool:
@@ -74,6 +77,8 @@ class Scene:
                     *active_sensors(before, stream.sensor, self.level, levels, done, self.sensors)
                 )
                 done = int(before[-1])
+            if (WINDOW, PERFORMS) in self.program.roles:
+                edges[WINDOW, PERFORMS] = self._fired(chosen)
             order = {key: self._nearest(key[1], middle) for key in self.program.roles if key[1].name in ORDER}
             events = self._reachable(chosen, [each.targets for each in order.values()])
             count = events.stop - events.start
@@ -84,6 +89,13 @@ class Scene:
             }
             sizes = {WINDOW: len(middle), EVENT: count, **self.things.sizes}
             yield Block(chosen, events, Interpretation(sizes, {**self.things.columns, **columns}, edges))
+
+    def _fired(self, chosen: slice) -> Edges:
+        """Edges to the source of each activation in a window."""
+        stream, windows = self.stream, self.windows
+        window, event = ranges(*(np.searchsorted(stream.time, edge[chosen]) for edge in (windows.start, windows.end)))
+        on = np.isin(self.news[event], (State.ON, State.SUSPECTED))
+        return Edges.of(chosen.stop - chosen.start, window[on], stream.sensor[event[on]], stream.certainty[event[on]])
 
     def _nearest(self, role: Role, middle: Ints) -> Edges:
         step, both = ORDER[role.name]

@@ -7,8 +7,7 @@ import numpy as np
 from reasoning.homes.stream import State, Stream
 from reasoning.imputation.facts import Facts
 from reasoning.imputation.repair import SURE
-from reasoning.imputation.segments import ranges
-from reasoning.spans import SECOND
+from reasoning.spans import SECOND, ranges
 
 STEP = 3 * SECOND  # The paper's.
 HELD = 5  # Steps for which a beacon's reading is carried forward, unless a stronger one comes.

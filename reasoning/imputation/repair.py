@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.stream import State, Stream
 from reasoning.imputation.facts import Facts
-from reasoning.imputation.segments import MISSING, States, ranges
-from reasoning.spans import SECOND
+from reasoning.imputation.segments import MISSING, States
+from reasoning.spans import SECOND, ranges
 
 SURE = 0.9  # No imputed reading is more certain.
 HABIT = 0.45  # Readings lost at random make under half of the rest repeats. A sensor with more just repeats itself.

@@ -7,6 +7,7 @@ import numpy as np
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Windows
+from reasoning.spans import ranges
 
 MISSING = -1
 
@@ -78,10 +79,3 @@ def segment(states: States, windows: Windows, query: int) -> Segment:
 def _within(windows: Windows, times: Ints, known: np.typing.NDArray[np.bool_]) -> Ints:
     window = np.searchsorted(windows.start, times, "right") - 1
     return np.where(known & (window >= 0) & (times < windows.end[window]), window, MISSING)
-
-
-def ranges(first: Ints, last: Ints) -> tuple[Ints, Ints]:
-    """Each index, paired with each number from its `first` up to its `last`."""
-    counts = last - first
-    owner = np.repeat(np.arange(len(first)), counts)
-    return owner, np.arange(len(owner)) - np.repeat(np.cumsum(counts) - last, counts)

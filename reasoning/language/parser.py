@@ -1,6 +1,7 @@
 """Reads a fuzzyDL file into a theory."""
 
 import operator
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
@@ -12,6 +13,7 @@ from reasoning.language.concept_parser import ConceptParser, is_number, name, ro
 from reasoning.language.sexpr import Form, read_forms
 
 MAX_BYTES = 16 * 2**20
+MAX_STEPS = 1000
 LOGICS = ("lukasiewicz", "zadeh", "classical")
 DATATYPES = ("*real*", "*integer*", "*string*", "*boolean*")
 SHAPES = {
@@ -46,6 +48,7 @@ USAGE = {
     **dict.fromkeys(("define-fuzzy-concept", "define-modifier"), "name shape(numbers)"),
     "define-fuzzy-number": "name (a, b, c)",
     "define-fuzzy-number-range": "low high",
+    "define-subsequences": "activity (pair, …, true|false, repetitions) … [(position concept)]",
     "sat?": "",
     "bnp?": "fuzzy-number",
     "all-instances?": "C",
@@ -117,6 +120,8 @@ class _Parser(ConceptParser):
                 pieces = tuple(map(self.concept, arguments[1:]))
                 yield t.Disjoint(pieces)
                 yield from _equivalence(self.concept(whole), c.joined("or", *pieces))
+            case "define-subsequences", [activity, _, *_]:
+                yield _subsequences(name(activity), arguments[1:])
             case "crisp-concept", _:
                 yield from (t.Crisp(name(each)) for each in arguments)
             case "instance", [individual, concept, *degree] if len(degree) <= 1:
@@ -202,6 +207,27 @@ class _Parser(ConceptParser):
                 yield t.Query(f"{kind[:3]}-sat?" if kind.startswith("min") else "max-subs?", text, implication)
             case _, [concept, individual, feature] if kind.startswith("defuzzify"):
                 yield t.Query(kind, text, self.concept(concept), word(individual), role(feature))
+
+
+def _subsequences(activity: c.Name, forms: list[Form]) -> t.Subsequences:
+    found, position = [], None
+    for form in forms:
+        match form.items:
+            case [keyword, concept] if keyword.text.lower() == "position" and position is None:
+                position = name(concept)
+            case [first, *more, optional, count] if optional.text.lower() in ("true", "false"):
+                if not re.fullmatch("[1-9][0-9]?", count.text):
+                    raise InputError("the least repetitions must be a whole number from 1 to 99.", count.place)
+                pairs = tuple(map(name, (first, *more)))
+                found.append(t.Subsequence(pairs, optional.text.lower() == "true", int(count.text)))
+            case _:
+                message = "write a subsequence as (pair, pair, false, 1): its pairs, whether it is optional, and how"
+                raise InputError(f"{message} often it is repeated at least.", form.place)
+    if all(each.optional for each in found):
+        raise InputError(f"{activity.name} needs a subsequence that is not optional. Mark one false.", activity.place)
+    if sum(len(each.pairs) * each.repetitions for each in found) > MAX_STEPS:
+        raise InputError(f"{activity.name} has over {MAX_STEPS:,} steps. Split it into activities.", activity.place)
+    return t.Subsequences(activity, tuple(found), position)
 
 
 def _edge(relation: Form, target: Form) -> c.Concept:

@@ -97,6 +97,24 @@ class FuzzySet(Statement):
 
 
 @dataclass(frozen=True)
+class Subsequence:
+    """Pairs of sub-activity and object that follow one another, at least this many times over."""
+
+    pairs: tuple[Name, ...]
+    optional: bool = False
+    repetitions: int = 1
+
+
+@dataclass(frozen=True)
+class Subsequences(Statement):
+    """The order of an activity's steps, and a concept of windows that says how its objects move."""
+
+    activity: Name
+    subsequences: tuple[Subsequence, ...]
+    position: Name | None = None
+
+
+@dataclass(frozen=True)
 class Query(Statement):
     kind: str
     text: str
@@ -153,3 +171,5 @@ class Theory:
                 for item in value if type(value) is tuple else (value,):
                     if isinstance(item, Concept):
                         yield from walk(item)
+                    elif isinstance(item, Subsequence):
+                        yield from item.pairs

@@ -100,6 +100,15 @@ def statement_text(statement: t.Statement) -> str:
         case t.FuzzySet(name, t.Shape(kind, numbers)):
             keyword = "define-modifier" if kind.endswith("modifier") else "define-fuzzy-concept"
             return _list(keyword, quote(name.name), f"{kind}({', '.join(map(number, numbers))})")
+        case t.Subsequences(activity, subsequences, position):
+            triples = [
+                [*map(concept_text, each.pairs), str(each.optional).lower(), str(each.repetitions)]
+                for each in subsequences
+            ]
+            lines = [f"({', '.join(each)})" for each in triples] + [
+                f"(position {quote(p.name)})" for p in (position,) if p
+            ]
+            return "\n  ".join([f"(define-subsequences {quote(activity.name)}", *lines]) + ")"
         case t.Foreign(text):
             return f"% Not converted: {' '.join(text.split())}"
         case t.Query(text=text):

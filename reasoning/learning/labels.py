@@ -26,8 +26,7 @@ class Labels:
         covered = spans.without(self.covered, spans.complement(time))
         first = np.searchsorted(covered[:, 1], self.start, side="right")
         counts = (np.searchsorted(covered[:, 0], self.end) - first).clip(0)
-        label = np.repeat(np.arange(len(first)), counts)
-        span = np.arange(len(label)) - np.repeat(np.cumsum(counts) - counts - first, counts)
+        label, span = spans.ranges(first, first + counts)
         order = np.argsort(np.maximum(self.start[label], covered[span, 0]), kind="stable")
         label, span = label[order], span[order]
         kept = sorted({0, *self.activity[label].tolist()})

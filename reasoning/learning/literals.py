@@ -66,7 +66,7 @@ class Candidates:
         self.names: list[c.Name] = []
         self.statements: list[t.Statement] = []
         # Roles that reach much further than activities last tell the days apart, not the activities.
-        reach = max(2 * length, LEAST_REACH)
+        reach = max(3 * length, LEAST_REACH)
         self.graded = sorted(
             (name for name, (a, _, _, d) in domain.graded.items() if (not causal or d <= 0) and max(-a, d) <= reach),
             key=lambda name: (domain.graded[name][3] - domain.graded[name][0], name),

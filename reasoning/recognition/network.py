@@ -1,8 +1,8 @@
 """The recogniser that feeds named concepts to a neural network (Razzaq et al., Algorithm 3)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,17 @@ class Network(NamedTuple):
     output: Singles
     output_bias: Singles
     typical: Singles
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, NDArray[Any]]) -> "Network":
+        """Raises ValueError if the arrays do not fit together."""
+        inputs, activities, *weights = (arrays[name] for name in cls._fields)
+        network = cls(
+            inputs.astype(str).tolist(), activities.astype(str).tolist(), *(each.astype(np.float32) for each in weights)
+        )
+        if network.scores(network.typical).shape != (len(activities),) * 2 or len(inputs) != len(network.hidden):
+            raise ValueError("the layers do not fit")
+        return network
 
     def scores(self, vectors: Singles) -> Singles:
         """The logarithms of the softmax, for rows of inputs."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from reasoning.engine.interpretation import Floats, Ints, Range
 from reasoning.engine.structure import THING
-from reasoning.homes.domain import EVENT, WINDOW
+from reasoning.homes.domain import EVENT, PERFORMS, WINDOW
 from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
@@ -77,12 +77,15 @@ def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows
         targets = targets[degrees[THING if role == THING else EVENT, restriction.operand][targets] > 0]
         if role != THING:
             return [int(target) + int(block.events.start) for target in targets]
-        switched = (stream.state == State.ON) & (stream.time <= middle)
-        return [int(np.flatnonzero(switched & (stream.sensor == sensor))[-1]) for sensor in targets]
+        until = windows.end[window] - 1 if restriction.role == PERFORMS else middle
+        switched = (stream.state == State.ON) & (stream.time <= until)
+        return [int(event) for sensor in targets for event in np.flatnonzero(switched & (stream.sensor == sensor))[-1:]]
 
     def literal(concept: c.Concept) -> Literal:
         events = {event for restriction in reached[concept] for event in witnesses(restriction)}
-        nearest = sorted(events, key=lambda event: (abs(stream.time[event] - middle), event))[:WITNESSES]
+        nearest = sorted(
+            events, key=lambda event: (stream.certainty[event] < 0.5, abs(stream.time[event] - middle), event)
+        )[:WITNESSES]
         return Literal(english(concept), float(degrees[WINDOW, concept][0]), sorted(nearest))
 
     found = [

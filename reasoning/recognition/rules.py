@@ -106,7 +106,8 @@ class RuleRecogniser(Recogniser):
         self.activities = [IDLE, *sorted(name for name in kinds - {IDLE, ACTIVITY} if self.rules.get(name))]
         if len(self.activities) == 1:
             raise InputError("the model has no rule for any activity. Define a subclass of Activity in a rule file.")
-        if not self.rules.get(IDLE):
+        self.idle_is_the_rest = not self.rules.get(IDLE)
+        if self.idle_is_the_rest:
             self.rules[IDLE] = [c.Not(c.joined("g-or", *map(c.Name, self.activities[1:])))]
         self.program = self.domain.compile([(WINDOW, c.Name(name)) for name in self.activities], self.rules)
 
