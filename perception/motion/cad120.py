@@ -81,7 +81,8 @@ def read_object(path: Path) -> MotionLog:
     text = re.sub(r"(?m)^((?:[^,\n]*,){6}).*", r"\1", read_text(path))  # A transform follows the corners.
     boxes = numbers(log, text, str(path), 6).filter(pl.col("4") > pl.col("2")).select(
         frame="0",
-        u=((pl.col("2") + pl.col("4")) / 2 - CENTRE[0]) / FOCAL, v=(CENTRE[1] - (pl.col("3") + pl.col("5")) / 2) / FOCAL,
+        u=((pl.col("2") + pl.col("4")) / 2 - CENTRE[0]) / FOCAL,
+        v=(CENTRE[1] - (pl.col("3") + pl.col("5")) / 2) / FOCAL,
         w=(pl.col("4") - pl.col("2")) / FOCAL, h=(pl.col("5") - pl.col("3")) / FOCAL,
     )  # fmt: skip
     skeleton = read_skeleton(_beside(path, f"{name[1]}.txt", "which gives the object's depth")).tracks

@@ -42,7 +42,8 @@ FIRST_BYTES = 8192
 
 def read_motion(path: Path, format: str | None = None) -> MotionLog | None:
     """The file's content, or None if it or `format` is not motion data. `refused` gains the `text` of each row."""
-    if not path.is_file() or (format := format or _recognise(path)) not in READERS:
+    format = format or (_recognise(path) if path.is_file() else "")
+    if format not in READERS:
         return None
     log, place = READERS[format](path), Place(str(path))
     taken = max(log.tracks.height, log.steps.height, log.activities.height)

@@ -58,12 +58,13 @@ class MotionLog:
 
 def decimal(text: pl.Expr) -> pl.Expr:
     """Null unless the text is a number that a track can hold."""
-    value = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    value = text.str.replace_many({",": ".", "−": "-"}).cast(pl.Float64, strict=False)
     return pl.when(value.abs() < 1e15).then(value)
 
 
 def whole(*columns: str) -> pl.Expr:
-    return pl.col(columns).str.extract(r"^([0-9]{1,15})(?:[.,]0*)?$").cast(pl.Int64)
+    """Null unless the text is a frame number. 1,000 could be one or a thousand."""
+    return pl.col(columns).str.extract(r"^([0-9]{1,15})(?:[.,]00?)?$").cast(pl.Int64)
 
 
 def kind_of(part: str) -> str:

@@ -60,6 +60,8 @@ def paa(series: Array) -> Array:
 class Paper:
     def __init__(self, known: Vocabulary, arrays: Mapping[str, Array]) -> None:
         self.known, self.arrays = known, arrays
+        if arrays["lengths"].sum() != len(arrays["frames"]):
+            raise ValueError("the templates' lengths do not add up")
         self.templates = Templates(np.split(arrays["frames"], arrays["lengths"].cumsum()[:-1]))
 
     @staticmethod

@@ -1,5 +1,6 @@
 """Plain tables of tracks, steps or activities."""
 
+import re
 from pathlib import Path
 
 import polars as pl
@@ -46,7 +47,7 @@ def read_plain(path: Path) -> MotionLog:
         log.notes.append(f"Columns that were not read: {', '.join(unread)[:300]}.")
     given = {name: pl.col(str(index)) for index, name in enumerate(header.cells)}
     columns = {name: given.get(name, pl.lit(None, pl.String)) for name in needed + optional}
-    tidy = {name: cell.str.normalize("NFC").str.replace_all(r"[\s\p{Cc}]+", " ") for name, cell in columns.items()}
+    tidy = {name: _tidy(cell) for name, cell in columns.items()}
     rows = cells_under(header, text, str(path)).select("line", "problem", **tidy)
     if kind == "tracks":
         log.tracks = _tracks(log, rows)
@@ -62,15 +63,28 @@ def read_plain(path: Path) -> MotionLog:
     return log
 
 
+def _tidy(cell: pl.Expr) -> pl.Expr:
+    return cell.str.normalize("NFC").str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars().replace("", None)
+
+
+def _part(name: str) -> str:
+    """`HandLeft` and `left_hand` are the left hand; `box1` and `box_1` are box 1."""
+    words = plain(name).split()
+    joints = [joint for joint in JOINTS if sorted(joint.split()) == sorted(words)]
+    return joints[0] if joints else re.sub(r"(?<=[^\W\d_])[ _-]?([0-9]+)$", r" \1", name)
+
+
 def _tracks(log: MotionLog, rows: pl.DataFrame) -> pl.DataFrame:
     measures = ("x", "y", "z", "width", "height")
-    names = {name: plain(name) for name in rows["part"].drop_nulls().unique()}
+    names = {name: _part(name) for name in rows["part"].drop_nulls().unique()}
     numeric = pl.all_horizontal(pl.col(name).is_null() | decimal(pl.col(name)).is_not_null() for name in measures)
     rows = rows.with_columns(whole("frame"), pl.col("part").replace(names))
     needs = {
-        "no recording or no part is named": pl.col("recording").is_not_null() & (pl.col("part") != ""),
+        "no recording or no part is named": pl.col("recording").is_not_null() & pl.col("part").is_not_null(),
         "the frame must be a whole number": pl.col("frame").is_not_null(),
-        "positions and sizes must be numbers": numeric & pl.col("x").is_not_null() & pl.col("y").is_not_null(),
+        "positions and sizes must be numbers, without thousands separators": numeric
+        & pl.col("x").is_not_null()
+        & pl.col("y").is_not_null(),
     }
     once = {
         "the part already has a position in this frame": pl.struct("recording", "frame", "part").is_first_distinct()

@@ -13,8 +13,9 @@ REACH = 8  # Rows on each side of a window's middle.
 WINDOWS = 6000  # At most, to learn from.
 LANDMARKS = 1000
 RIDGE = 0.03
-SHARPNESS = 4.0
+SHARPNESS = 8.0
 BATCH = 2000
+NEVER = -1e6
 
 
 def fit(known: Vocabulary, examples: Sequence[Example], classes: int) -> dict[str, Array]:
@@ -33,7 +34,9 @@ def fit(known: Vocabulary, examples: Sequence[Example], classes: int) -> dict[st
     landmarks = windows[np.random.default_rng(0).permutation(len(windows))[:LANDMARKS]]
     near, own = _similar(windows, landmarks), _similar(landmarks, landmarks) + 1e-3 * np.eye(len(landmarks))
     coefficients = np.linalg.solve(near.T @ near + RIDGE * own, near.T @ targets)
-    moves = np.log(transitions(sequences, classes + 1))
+    # Dividing by the classes' shares keeps long pauses from swallowing short steps.
+    moves = np.log(transitions(sequences, classes + 1) / (targets.mean(0) + 1e-3))
+    moves[:, ~targets.any(0)] = NEVER
     return {"landmarks": landmarks, "window scale": scale, "window coefficients": coefficients, "moves": moves}
 
 

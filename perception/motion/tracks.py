@@ -41,7 +41,7 @@ class Track:
 
 
 def tracks_of(table: pl.DataFrame) -> dict[str, Track]:
-    """The recordings in a table of tracks. A part moves straight through a gap, and rests before and after it is seen."""
+    """The recordings in a table. A part moves straight through a gap, and rests before and after it is seen."""
     table = table.unique(["recording", "part", "frame"], keep="last").sort("recording", "part", "frame")
     return {str(name): _track(str(name), rows) for (name,), rows in table.group_by("recording", maintain_order=True)}
 
