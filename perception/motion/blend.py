@@ -24,7 +24,8 @@ class Blend:
     @staticmethod
     def fit(known: Vocabulary, examples: Sequence[Example], classes: int) -> dict[str, Array]:
         described = [describe(track, known, *span) for track, rows, _ in examples for span in rows]
-        arrays, apart = {}, np.zeros((len(described), len(described)))
+        arrays: dict[str, Array] = {}
+        apart = np.zeros((len(described), len(described)))
         rest = (1 - sum(SHARES.values())) / (len(described[0]) - len(SHARES))
         for name in described[0]:
             views = np.stack([each[name] for each in described])

@@ -87,8 +87,8 @@ def _object(scene: Scene, hand: int, thing: int, rows: Array) -> dict[str, Array
 
 
 def _body(track: Track, joints: tuple[str, ...], hand: int, rows: Array) -> dict[str, Array]:
-    pose, root = _poses(track, joints)
-    pose, root = pose[hand][rows], root[rows]
+    poses, root = _poses(track, joints)
+    pose, root = poses[hand][rows], root[rows]
     moved = root - root[0]
     return {"pose": pose, "change": pose - pose[:LENGTH].mean(0), "travel": np.stack([norm(moved), moved[:, 1]], 1)}
 

@@ -34,4 +34,5 @@ def _handled(group: Array) -> Array:
         return group[:0]
     ends = group[:, [0, -1]]
     nearest = np.linalg.norm(ends[:, None] - ends[moved], axis=3).min((1, 2))
-    return group[moved | (nearest < 0.5 * travel.max())]
+    handled: Array = group[moved | (nearest < 0.5 * travel.max())]
+    return handled
