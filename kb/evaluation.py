@@ -52,7 +52,7 @@ def evaluate(
     fixed: Model | None,
     progress: Callable[[int, int], object],
 ) -> Evaluation:
-    """Everything, imputation and perception too, is fitted again in each fold, unless a `fixed` model is scored as it stands."""
+    """Every stage is fitted again in each fold, unless a `fixed` model is scored as it stands."""
     plan = [(resident, fold) for resident in people for fold in folds(resident, split, fixed, training)]
     segmentation = (fixed or training).description.segmentation
     outcomes, truth, guess, majority = list[Outcome](), list[str](), list[str](), list[str]()
@@ -113,7 +113,7 @@ def folds(resident: Resident, split: str, fixed: Model | None, training: Trainin
     ]
     if split not in SPLITS:
         raise InputError(f"{split} is no split. Choose from {', '.join(SPLITS)}.")
-    if split == "subject" and len(resident.subjects) < 2:
+    if split == "subject" and len(resident.subjects) < 2 and not fixed:
         raise InputError(
             "--split subject needs people who take turns, not one person or residents together. Use --split day."
         )
@@ -123,7 +123,7 @@ def folds(resident: Resident, split: str, fixed: Model | None, training: Trainin
     splits: dict[str, list[Any]] = {
         "holdout": [days[first_held:]],
         "day": [[day] for day in days],
-        "subject": list(resident.subjects.values()),
+        "subject": list(resident.subjects.values()) or [covered],
     }
     # A learned model has seen labels already, so it is only scored away from them.
     model = fixed or training.start

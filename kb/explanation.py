@@ -16,6 +16,7 @@ from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording, Windows
 from reasoning.recognition.decoder import NO_DATA, confidence
 from reasoning.recognition.reasons import reasons
+from reasoning.recognition.rules import Belief
 from reasoning.sequences.recogniser import SequenceRecogniser
 from reasoning.spans import DAY
 
@@ -55,6 +56,7 @@ class Candidate:
     kind: str  # How the degree comes from the terms: the sum of, the best of, or led by.
     terms: list[Term]
     missing: list[str]
+    belief: Belief | None = None  # For a model of evidence.
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,14 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
         ]
         missing = dict.fromkeys(each.reading for term in terms for each in term.conditions if each.degree < 0.5)
         scores = round(float(degrees[index]), 4), round(float(shares[index]), 4)
-        return Candidate(recognition.names[index], *scores, recogniser.rule(activity).kind, terms, list(missing))
+        return Candidate(
+            recognition.names[index],
+            *scores,
+            recogniser.rule(activity).kind,
+            terms,
+            list(missing),
+            recogniser.belief(activity, recording, windows, window),
+        )
 
     name = next((name for name, slot in home.slots.items() if slot == slot_of(moment)), None)
     found = decoded.instances
@@ -171,7 +180,7 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
 def _filters(recognition: Recognition, recording: Recording, windows: Windows, window: int) -> list[Filter]:
     if not isinstance(recogniser := recognition.recogniser, SequenceRecogniser):
         return []
-    found, names = [], [recognition.names[column] for column in recogniser.columns]
+    found, names = list[Filter](), [recognition.names[column] for column in recogniser.columns]
     waiting = set(names)
     for name, ratios, kept in recogniser.stages(recording, windows):
         own = sorted(zip(ratios[window].round(4).tolist(), names, kept[window], strict=True), reverse=True)

@@ -11,7 +11,8 @@ from rdflib import RDF, XSD, Graph, Literal, URIRef
 from rdflib.term import Node
 
 from kb.data.home import Home
-from kb.ontology.terms import ACTOR, BASE, KERNEL, SENSOR, TIME, UNCERTAINTY, VALUES
+from kb.ontology.terms import ACTION, ACTOR, BASE, INGESTED, KERNEL, SENSOR, TIME, UNCERTAINTY, VALUES
+from kb.ontology.vocabulary import object_iri
 from perception.errors import Place
 
 INSTANT = "%Y-%m-%dT%H:%M:%S%.fZ"
@@ -118,6 +119,15 @@ def tables(home: Home, names: Named) -> tuple[Tables, Graph]:
     for iri in map(URIRef, sensors.values()):
         if iri not in names.individuals:
             mentioned.add((iri, RDF.type, KERNEL.Sensor))
+    terms = {
+        name: URIRef(classes.get(name) or INGESTED[quote(name, safe="")])
+        for own in home.vocabulary.steps.values()
+        for name in own
+    }
+    for step, (kind, *objects) in home.vocabulary.steps.items():
+        mentioned.add((URIRef(step), RDF.type, terms[kind]))
+        for thing, name in ((URIRef(object_iri(name)), name) for name in objects):
+            mentioned += [(URIRef(step), ACTION.usesObject, thing), (thing, RDF.type, terms[name])]
     for iri in map(URIRef, actors.values()):
         mentioned.add((iri, RDF.type, ACTOR.Actor))
 

@@ -48,6 +48,9 @@ def create(root: Path, starter: str, zone: str | None) -> None:
     shutil.copytree(source / "ontologies", root / "ontologies", ignore=unused, copy_function=shutil.copyfile)
     for own in (source / "ontologies" / "starters" / starter).glob("*"):
         shutil.copyfile(own, root / "ontologies" / own.name)
+    listed = (root / "ontologies" / "catalog-v001.xml").read_text(encoding="utf-8")
+    for unlisted in (path for path in (root / "ontologies").glob("*.owl") if f'"{path.name}"' not in listed):
+        unlisted.unlink()
     shutil.copytree(source / "rules" / starter, root / "rules" / starter, copy_function=shutil.copyfile)
     shutil.copytree(source / "queries", root / "queries", copy_function=shutil.copyfile)
     with (root / ".gitignore").open("a", encoding="utf-8") as ignore:

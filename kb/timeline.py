@@ -119,6 +119,14 @@ class Timeline:
 
     recognitions: Sequence[Recognition]
 
+    def __post_init__(self) -> None:
+        if any(bool(each.home.slots) != self.counts_frames for each in self.recognitions):
+            raise InputError("some homes count frames and others have a clock. Choose one with --home.")
+
+    @property
+    def counts_frames(self) -> bool:
+        return bool(self.recognitions[0].home.slots)
+
     @property
     def instances(self) -> pl.DataFrame:
         """Columns start, end, activity, degree and confidence. Idle time has no row, and rows may nest.
@@ -135,6 +143,8 @@ class Timeline:
 
     def daily(self, day_start: str = "00:00") -> pl.DataFrame:
         """Minutes, episodes, first start, last end and data coverage for each day and activity."""
+        if self.counts_frames:
+            raise InputError("recordings that count frames have no days. Use kb recognise.")
         return self.joined(daily(each, time_of_day(day_start)) for each in self.recognitions)
 
     @property
@@ -153,8 +163,6 @@ class Timeline:
             for column, values in owners.items()
             if set(values) != {None if column == "actor" else values[0]}
         }
-        if len({bool(each.home.slots) for each in self.recognitions}) > 1:
-            raise InputError("some homes count frames and others have a clock. Choose one with --home.")
         table = pl.concat(
             frame.with_columns(pl.lit(values[index], pl.String).alias(column) for column, values in shown.items())
             for index, frame in enumerate(frames)

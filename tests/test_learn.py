@@ -10,9 +10,9 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 import kb
 from kb.data.residents import residents
-from kb.learning import Training
 from kb.rule_files import read_rules
 from kb.simulation import Simulation
+from kb.training import Training
 from reasoning import spans
 from reasoning.evaluation import Fold, matches, run_fold, scores
 from reasoning.language import concepts as c
@@ -140,7 +140,7 @@ def test_scrambling_the_test_labels_changes_no_prediction(labelled):
 
     def outcome(labels):
         def fit(known):
-            learned = Training().learner(resident).learn(resident.home.recordings, known)
+            learned = Training().learn(resident.home.vocabulary, resident.home.recordings, known)
             return learned.recogniser, learned.decoder
 
         fold = Fold(spans.united([0, cut]), spans.complement([0, cut]))

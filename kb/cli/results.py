@@ -29,7 +29,7 @@ from kb.cli.app import (
 if TYPE_CHECKING:
     import polars as pl
 
-    from kb.explanation import Candidate, Explanation
+    from kb.explanation import Candidate, Explanation, Observation
     from kb.timeline import Timeline
 
 NO_DATA = "(no data)"
@@ -108,11 +108,10 @@ def explain(
 
 
 def _explained(found: "Explanation") -> list[str]:
-    lasting = (
-        f", from {found.start:%H:%M} to {found.end:%H:%M}" if found.start and found.end and not found.recording else ""
-    )
+    lasting = f", from {found.start:%H:%M} to {found.end:%H:%M}" if found.start and found.end else ""
+    when, lasting = (found.recording, "") if found.recording else (f"{found.time:%Y-%m-%d %H:%M}", lasting)
     who = f", resident {found.actor}" if found.actor else ""
-    lines = [f"{found.recording or f'{found.time:%Y-%m-%d %H:%M}'}{who}: {found.activity or 'no data'}{lasting}"]
+    lines = [f"{when}{who}: {found.activity or 'no data'}{lasting}"]
     lines += [f"Labelled as: {', '.join(found.labels)}"] if found.labels else []
     lines += [f"Unavailable, so no evidence either way: {', '.join(found.unavailable)}"] if found.unavailable else []
     lines += ["", "Filters, with the ratio of each candidate:"] * bool(found.filters)
@@ -129,15 +128,21 @@ def _explained(found: "Explanation") -> list[str]:
     return [*lines, "", f"Used the model {_identity(found.model)}."]
 
 
+def _seen(seen: "Observation") -> str:
+    return (
+        f"{seen.time:%H:%M:%S} {seen.sensor} {seen.value}"
+        if seen.frame is None
+        else f"frame {seen.frame} {seen.sensor}"
+    )
+
+
 def _terms(title: str, candidate: "Candidate") -> list[str]:
-    lines = [
-        f"{title}{candidate.activity}: confidence {candidate.confidence:.0%}, degree {candidate.degree:.3f}, {candidate.kind}"
-    ]
+    scores = f"confidence {candidate.confidence:.0%}, degree {candidate.degree:.3f}"
+    lines = [f"{title}{candidate.activity}: {scores}, {candidate.kind}"]
     for term in candidate.terms:
         lines.append(f"  {term.weight * term.degree:.3f} of {term.weight:.3f}  {term.reading}")
         lines += dict.fromkeys(
-            f"{'':20}{f'{seen.time:%H:%M:%S}' if seen.frame is None else f'frame {seen.frame}'} {seen.sensor} {seen.value}"
-            f"{f' (certainty {seen.certainty:.2f})' * (seen.certainty < 1)}  [{seen.source}]"
+            f"{'':20}{_seen(seen)}{f' (certainty {seen.certainty:.2f})' * (seen.certainty < 1)}  [{seen.source}]"
             for condition in term.conditions
             for seen in condition.observations
             if term.degree > 0

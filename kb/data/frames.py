@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import TypeVar
 
 import polars as pl
 
@@ -14,6 +15,7 @@ ORIGIN = 10957 * DAY  # 2000-01-01.
 FRAME = 33_333  # Microseconds, as at 30 frames a second.
 LAST_FRAME = 2_000_000
 MOST_RECORDINGS = 50_000
+Time = TypeVar("Time", int, pl.Expr)
 LAYOUT = "object layout"
 
 
@@ -25,7 +27,7 @@ def slot_span(slot: int) -> list[int]:
     return [ORIGIN + slot * DAY, ORIGIN + slot * DAY + (LAST_FRAME + 2) * FRAME]
 
 
-def slot_of(time: int) -> int:
+def slot_of(time: Time) -> Time:
     return (time - ORIGIN) // DAY
 
 

@@ -13,6 +13,7 @@ from kb.data.home import Home
 from perception.errors import InputError
 from perception.logs.log import READINGS, shaped
 from perception.motion.layout import spread
+from perception.motion.log import STEPS
 from reasoning import spans
 from reasoning.engine.interpretation import Ints
 
@@ -95,8 +96,8 @@ def _steps(home: Home, perceiver: "Perceiver", names: list[str]) -> pl.DataFrame
             for (first, last), objects, scores in found
             for step, score in zip(perceiver.classes, scores, strict=True)
         )
-    schema = {"recording": pl.String, "first": pl.Int64, "last": pl.Int64, "objects": pl.List(pl.String)}
-    steps = pl.DataFrame(rows, {**schema, "step": pl.String, "certainty": pl.Float64}, orient="row")
+    columns = "recording", "first", "last", "objects", "step", "certainty"
+    steps = pl.DataFrame(rows, {name: STEPS[name] for name in columns}, orient="row")
     return step_readings(steps.with_columns(line=DERIVED), home.slots)
 
 

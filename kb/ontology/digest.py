@@ -14,7 +14,7 @@ from kb.ontology.expressions import Expressions
 from kb.ontology.loading import Ontology
 from kb.ontology.names import Names
 from kb.ontology.synonyms import Synonyms
-from kb.ontology.terms import BASE, KERNEL, SENSOR, TIME, VALUES, local_name
+from kb.ontology.terms import ACTION, KERNEL, SENSOR, TIME, VALUES, local_name
 from kb.ontology.vocabulary import Sensor, Vocabulary, digests, folded, squeezed
 from perception.errors import InputError, Place
 from reasoning.homes.stream import State
@@ -71,7 +71,7 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
             for label, kind in sorted(graph.subject_objects(KERNEL.denotes), key=str)
             for spelling in graph.objects(label, KERNEL.loggedAs)
         },
-        step_classes=_classes(ontology, names, URIRef(f"{BASE}action#SubActivity")),
+        step_classes=_classes(ontology, names, ACTION.SubActivity),
         object_classes=_classes(ontology, names, SENSOR.Object),
     )
 

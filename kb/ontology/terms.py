@@ -11,6 +11,7 @@ SENSOR = Namespace(f"{BASE}sensor#")
 LOCATION = Namespace(f"{BASE}location#")
 VALUES = Namespace(f"{BASE}values#")
 TIME = Namespace(f"{BASE}time#")
+ACTION = Namespace(f"{BASE}action#")
 ACTOR = Namespace(f"{BASE}actor#")
 UNCERTAINTY = Namespace(f"{BASE}uncertainty#")
 INGESTED = Namespace(f"{BASE}ingested#")
@@ -19,7 +20,7 @@ FACTS = Namespace(f"{BASE}facts/")
 GRAPHS = ASSERTED, IMPUTED, INFERRED = f"{FACTS}asserted", f"{FACTS}imputed", f"{FACTS}inferred"
 PREFIXES = {
     str(space)[len(BASE) : -1]: space
-    for space in (KERNEL, SENSOR, LOCATION, VALUES, TIME, ACTOR, UNCERTAINTY, INGESTED)
+    for space in (KERNEL, SENSOR, LOCATION, VALUES, TIME, ACTOR, ACTION, UNCERTAINTY, INGESTED)
 }
 
 

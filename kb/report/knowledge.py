@@ -13,7 +13,8 @@ from kb.ontology.terms import KERNEL, LOCATION, SENSOR
 from kb.timeline import Recognition
 from reasoning.language import concepts as c
 from reasoning.language.english import english
-from reasoning.language.writer import concept_text
+from reasoning.language.theory import Subsequences
+from reasoning.language.writer import concept_text, statement_text
 
 ROW, COLUMN = 22, 170
 MOST_DRAWN = 600
@@ -95,5 +96,7 @@ def rule_pages(recognition: Recognition) -> list[dict[str, Any]]:
         )
         meanings = [(each, concept_text(body)) for each in used for body in recogniser.rules.get(each, ())]
         terms = [(term.weight, english(term.concept)) for term in rule.terms]
+        order = [each for each in recogniser.domain.theory.of(Subsequences) if each.activity.name == activity]
+        meanings += [("subsequences", statement_text(each).partition("\n")[2][:-1]) for each in order]
         pages.append({"name": name, "kind": rule.kind, "terms": terms, "meanings": meanings})
     return pages

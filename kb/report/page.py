@@ -18,6 +18,7 @@ from kb.evaluation import saved
 from kb.ontology.loading import Ontology, load_workspace
 from kb.report.knowledge import ontology_page, rule_pages, sensor_classes
 from kb.report.lanes import lanes
+from kb.report.recordings import recordings
 from kb.timeline import Recognition, Timeline
 from kb.times import to_the_minute
 from perception.errors import InputError
@@ -32,17 +33,22 @@ def page(root: Path, timeline: Timeline, day_start: str) -> str:
     if not shown:
         raise InputError("there is no data in that time. Widen --from and --to.")
     ontology = load_workspace(root)
-    homes = [_home(each, day_start, ontology) for each in shown]
-    drawn = json.dumps([home.pop("drawn") for home in homes], separators=(",", ":"), default=str)
-    script = "".join((FOLDER / name).read_text(encoding="utf-8") for name in ("drawing.js", "report.js"))
     environment = Environment(
         loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
+    shared = {
+        "title": root.name,
+        "ontology": ontology_page(ontology),
+        "evaluation": saved(root, [each.home for each in shown]),
+    }
+    if timeline.counts_frames:
+        return environment.get_template("recordings.html").render(shared, homes=list(map(recordings, shown)))
+    homes = [_home(each, day_start, ontology) for each in shown]
+    drawn = json.dumps([home.pop("drawn") for home in homes], separators=(",", ":"), default=str)
+    script = "".join((FOLDER / name).read_text(encoding="utf-8") for name in ("drawing.js", "report.js"))
     return environment.get_template("report.html").render(
-        title=root.name,
+        shared,
         homes=homes,
-        ontology=ontology_page(ontology),
-        evaluation=saved(root, [each.home for each in shown]),
         day_start=f"{time_of_day(day_start):%H:%M}",
         data=b64encode(gzip.compress(drawn.encode(), 6, mtime=0)).decode(),
         script=script,

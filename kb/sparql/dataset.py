@@ -9,7 +9,7 @@ from rdflib import RDF, URIRef
 from kb import rdf_view
 from kb.data.home import Home
 from kb.models import all_models, chosen
-from kb.ontology.terms import ACTOR, ASSERTED, BASE, IMPUTED, INFERRED, KERNEL, UNCERTAINTY, VALUES
+from kb.ontology.terms import ACTION, ASSERTED, BASE, IMPUTED, INFERRED, KERNEL, UNCERTAINTY, VALUES
 from kb.rdf_view import Property, Table, tables
 from kb.sparql import derived
 from kb.sparql.knowledge import Knowledge
@@ -59,9 +59,10 @@ def everything(windows: bool) -> list[str]:
 
 def _tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[tuple[str, Table]]:
     (readings, imputed, labels), mentioned = tables(home, scope.knowledge)
-    for kind in (KERNEL.Sensor, ACTOR.Actor):
-        rows = pl.DataFrame({"row": sorted(map(str, mentioned.subjects(RDF.type, kind)))})
-        yield ASSERTED, Table("", rows.with_columns(pl.lit(str(kind)).alias("class")), (Property("class", RDF.type),))
+    for predicate in (RDF.type, ACTION.usesObject):
+        pairs = sorted((str(subject), str(value)) for subject, value in mentioned.subject_objects(predicate))
+        rows = pl.DataFrame(pairs, {"row": pl.String, "class": pl.String}, orient="row")
+        yield ASSERTED, Table("", rows, (Property("class", predicate),))
     (first, last), time, end = scope.span, pl.col("time").to_physical(), pl.col("end").to_physical()
     stored = [("readings", ASSERTED, readings), ("readings", IMPUTED, imputed), ("labels", ASSERTED, labels)]
     for part, graph, table in stored:

@@ -91,4 +91,6 @@ def compile_queries(scope: Scope) -> dict[str, str]:
 def _rule_query(model: Model, scope: Scope) -> str:
     from kb.sparql.rules import rule_query
 
+    if model.description.windows != "time":
+        raise Refusal("only windows by time can be written as SPARQL. Query the recognised activities instead.")
     return rule_query(model.recogniser(scope.vocabulary), model.description.window_seconds)

@@ -17,9 +17,9 @@ from reasoning.engine.interpretation import Column, Range
 from reasoning.engine.opcodes import Op
 from reasoning.engine.strata import strata
 from reasoning.engine.structure import THING
-from reasoning.homes.domain import EVENT, PRODUCED_BY, WINDOW
+from reasoning.homes.domain import EVENT, PERFORMS, PRODUCED_BY, WINDOW
 from reasoning.language import concepts as c
-from reasoning.language.theory import Definition, Inclusion, Refusal
+from reasoning.language.theory import Definition, Inclusion, Refusal, Subsequences
 from reasoning.recognition.rules import Recogniser, RuleRecogniser
 from reasoning.spans import SECOND
 
@@ -37,6 +37,10 @@ def rule_query(recogniser: Recogniser, window_seconds: int = 60) -> str:
     """
     if not isinstance(recogniser, RuleRecogniser):
         raise Refusal("only a model of rules can be written as SPARQL. Choose one with --model.")
+    for each in recogniser.domain.theory.of(Subsequences):
+        raise Refusal("SPARQL cannot align subsequences. Query the recognised activities instead.", each.place)
+    if (WINDOW, PERFORMS) in recogniser.program.roles:
+        raise Refusal(f"{PERFORMS.name} has no form in SPARQL. Use hasEvent and producedBySensor.")
     writer = _Writer(recogniser, window_seconds * SECOND)
     activities = " ".join(f"({k} {Literal(name)})" for k, name in enumerate(recogniser.activities))
     chosen = " + ".join(f"IF(?k = {k}, {writer.variable(gate)}, {ZERO})" for k, gate in enumerate(writer.outputs))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kb.validation.findings import Finding, lint
-from reasoning.homes.domain import ACTIVE, FEATURES, PRODUCED_BY, Domain
+from reasoning.homes.domain import ACTIVE, FEATURES, PERFORMS, PRODUCED_BY, Domain
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.writer import concept_text
@@ -18,6 +18,7 @@ def kind_lints(domain: Domain, rules: t.Theory) -> Iterator[Finding]:
     ends |= {c.Role(name): (sort.title(), "") for sort, names in FEATURES.items() for name in names}
     ends |= {
         ACTIVE: ("Window", "Sensor"),
+        PERFORMS: ("Window", ""),  # It leads to sub-activities and sensors alike.
         PRODUCED_BY: ("Event", "Sensor"),
         ATTACHED_TO: ("Sensor", "Object"),
         LOCATED_AT: ("Sensor", "Room"),

@@ -32,7 +32,11 @@ def rule_lints(rules: t.Theory, known: Set[str], goals: Set[str]) -> Iterator[Fi
 
 
 def _undefined(rules: t.Theory, known: Set[str]) -> Iterator[Finding]:
-    declared = {*known, *rules.fuzzy_sets, *(each.name.name for each in rules.of(t.Definition))}
+    declared = {
+        *known,
+        *rules.fuzzy_sets,
+        *(each.name.name for each in (*rules.of(t.Definition), *rules.of(t.Feature))),
+    }
     heads = [each.concept for each in rules.of(t.Assertion)]
     for each in rules.of(t.Inclusion):
         heads += [each.body, *c.parts(each.head), each.head] if each.kind == "z-implies" else [each.head]
@@ -72,9 +76,10 @@ def _unused(rules: t.Theory, goals: Set[str]) -> Iterator[Finding]:
 
 def _identical(rules: t.Theory) -> Iterator[Finding]:
     groups = defaultdict(list)
+    ordered = {each.activity: (each.subsequences, each.position) for each in rules.of(t.Subsequences)}
     for each in rules.of(t.Definition):
         if not _classes(each.concept):
-            groups[canonical(each.concept, rules.logic)].append(each)
+            groups[canonical(each.concept, rules.logic), ordered.get(each.name)].append(each)
     for first, *others in groups.values():
         for each in (each for each in others if each.name != first.name):
             message = f"{each.name.name} and {first.name.name} have the same rule, so nothing tells them apart"

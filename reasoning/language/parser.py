@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
+from typing import Any
 
 from perception.errors import InputError, suggestion
 from reasoning.language import concepts as c
@@ -14,6 +15,7 @@ from reasoning.language.sexpr import Form, read_forms
 
 MAX_BYTES = 16 * 2**20
 MAX_STEPS = 1000
+FEATURE_LIMITS = {"within": (1, 86400), "decay": (0, 1000), "full": (0.001, 10_000), "equation": (2, 3)}
 LOGICS = ("lukasiewicz", "zadeh", "classical")
 DATATYPES = ("*real*", "*integer*", "*string*", "*boolean*")
 SHAPES = {
@@ -49,6 +51,8 @@ USAGE = {
     "define-fuzzy-number": "name (a, b, c)",
     "define-fuzzy-number-range": "low high",
     "define-subsequences": "activity (pair, …, true|false, repetitions) … [(position concept)]",
+    "define-feature": "name (fires C) (stops C) (within seconds) (decay χ) (full weight) (equation 2|3)",
+    "supports": "C (activity …) [reliability]",
     "sat?": "",
     "bnp?": "fuzzy-number",
     "all-instances?": "C",
@@ -122,12 +126,31 @@ class _Parser(ConceptParser):
                 yield from _equivalence(self.concept(whole), c.joined("or", *pieces))
             case "define-subsequences", [activity, _, *_]:
                 yield _subsequences(name(activity), arguments[1:])
+            case "define-feature", [defined, _, *_]:
+                yield self._feature(name(defined), arguments[1:])
+            case "supports", [concept, Form(items=[_, *_]) as kinds, *degree] if len(degree) <= 1:
+                yield t.Support(
+                    self.concept(concept), tuple(map(name, kinds.items or ())), self._optional_degree(degree)
+                )
             case "crisp-concept", _:
                 yield from (t.Crisp(name(each)) for each in arguments)
             case "instance", [individual, concept, *degree] if len(degree) <= 1:
                 yield t.Assertion(word(individual), self.concept(concept), self._optional_degree(degree))
             case "related", [source, target, relation, *degree] if len(degree) <= 1:
                 yield t.Assertion(word(source), _edge(relation, target), self._optional_degree(degree))
+
+    def _feature(self, defined: c.Name, forms: list[Form]) -> t.Feature:
+        given: dict[str, Any] = {}
+        for form in forms:
+            key, value = (
+                (form.items[0].text.lower(), form.items[1]) if form.items and len(form.items) == 2 else ("", form)
+            )
+            if key not in (*FEATURE_LIMITS, "fires", "stops") or key in given:
+                raise InputError(f"write this as (define-feature {USAGE['define-feature']}).", form.place)
+            given[key] = self.number(value) if key in FEATURE_LIMITS else self.concept(value)
+            if key in FEATURE_LIMITS and not FEATURE_LIMITS[key][0] <= given[key] <= FEATURE_LIMITS[key][1]:
+                raise InputError("{} must be from {:g} to {:g}.".format(key, *FEATURE_LIMITS[key]), value.place)
+        return t.Feature(defined, **given)
 
     def _role_axiom(self, kind: str, arguments: list[Form]) -> Iterator[t.Statement]:
         match kind, arguments:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from perception.errors import InputError, Place
-from reasoning.language.concepts import Concept, Modified, Name, Role, walk
+from reasoning.language.concepts import BOTTOM, Concept, Modified, Name, Role, walk
 
 
 class Refusal(InputError):
@@ -112,6 +112,31 @@ class Subsequences(Statement):
     activity: Name
     subsequences: tuple[Subsequence, ...]
     position: Name | None = None
+
+
+@dataclass(frozen=True)
+class Feature(Statement):
+    """A concept of windows: the decayed weight of recent actions (Sfar et al., Eq. 2 or 3), as a share of `full`.
+
+    The actions are the activations of the sources that `fires` describes, and the deactivations of `stops`.
+    """
+
+    name: Name
+    fires: Concept = BOTTOM
+    stops: Concept = BOTTOM
+    within: float = 180.0
+    decay: float = 0.05
+    full: float = 1.0
+    equation: float = 3.0
+
+
+@dataclass(frozen=True)
+class Support(Statement):
+    """A simple support function: the concept's degree × the reliability is a mass on the set of activities."""
+
+    concept: Concept
+    activities: tuple[Name, ...]
+    reliability: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -109,6 +109,18 @@ def statement_text(statement: t.Statement) -> str:
                 f"(position {quote(p.name)})" for p in (position,) if p
             ]
             return "\n  ".join([f"(define-subsequences {quote(activity.name)}", *lines]) + ")"
+        case t.Feature(name, fires, stops, within, decay, full, equation):
+            sources = [
+                _list(key, concept_text(each)) for key, each in (("fires", fires), ("stops", stops)) if each != c.BOTTOM
+            ]
+            numbers = {"within": within, "decay": decay, "full": full} | (
+                {} if equation == 3 else {"equation": equation}
+            )
+            return _list(
+                "define-feature", quote(name.name), *sources, *(_list(k, number(n)) for k, n in numbers.items())
+            )
+        case t.Support(concept, activities, reliability):
+            return _list("supports", concept_text(concept), _list(*map(concept_text, activities)), number(reliability))
         case t.Foreign(text):
             return f"% Not converted: {' '.join(text.split())}"
         case t.Query(text=text):

@@ -52,8 +52,7 @@ def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows
     from reasoning.homes.scene import Scene
 
     stream, roles = recording.stream, recogniser.domain.signature.roles
-    (own,) = Scene(recogniser.program, recogniser.domain, stream, windows, recording.zone).blocks(window, window + 1)
-    terms = recogniser.rule(activity, recogniser.program.run(own.interpretation)[:, 0]).terms
+    terms = recogniser.rule(activity, recogniser.outputs(recording, windows, window)).terms
     reached = {each: list(_restrictions(recogniser, each, set())) for term in terms for each in term.literals}
     restrictions = list(dict.fromkeys(each for found in reached.values() for each in found))
     outputs = [(WINDOW, each) for each in (c.TOP, *reached, *(term.concept for term in terms), *restrictions)]
@@ -77,15 +76,20 @@ def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows
         targets = targets[degrees[THING if role == THING else EVENT, restriction.operand][targets] > 0]
         if role != THING:
             return [int(target) + int(block.events.start) for target in targets]
-        until = windows.end[window] - 1 if restriction.role == PERFORMS else middle
-        switched = (stream.state == State.ON) & (stream.time <= until)
-        return [int(event) for sensor in targets for event in np.flatnonzero(switched & (stream.sensor == sensor))[-1:]]
+        on = stream.state == State.ON
+        if restriction.role == PERFORMS:
+            own = np.flatnonzero(
+                on
+                & np.isin(stream.sensor, targets)
+                & (stream.time >= windows.start[window])
+                & (stream.time < windows.end[window])
+            )
+            return list(map(int, own[stream.certainty[own] >= stream.certainty[own].max(initial=0) / 2]))
+        return [int(np.flatnonzero(on & (stream.time <= middle) & (stream.sensor == sensor))[-1]) for sensor in targets]
 
     def literal(concept: c.Concept) -> Literal:
         events = {event for restriction in reached[concept] for event in witnesses(restriction)}
-        nearest = sorted(
-            events, key=lambda event: (stream.certainty[event] < 0.5, abs(stream.time[event] - middle), event)
-        )[:WITNESSES]
+        nearest = sorted(events, key=lambda event: (abs(stream.time[event] - middle), event))[:WITNESSES]
         return Literal(english(concept), float(degrees[WINDOW, concept][0]), sorted(nearest))
 
     found = [

@@ -1,7 +1,7 @@
 """What every recogniser does, and the one that only runs fuzzy rules."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -43,6 +43,15 @@ class Rule(NamedTuple):
     terms: list[Term]
 
 
+@dataclass(frozen=True)
+class Belief:
+    """By Dempster's rule. Where the conflict is 1 the rule is undefined, and the bounds are those of ignorance."""
+
+    belief: float
+    plausibility: float
+    conflict: float
+
+
 class Recogniser(ABC):
     """Runs a program on windows, and makes the degrees of activities from its outputs. The first activity is Idle."""
 
@@ -58,6 +67,16 @@ class Recogniser(ABC):
     @abstractmethod
     def rule(self, activity: str, outputs: Floats | None = None) -> Rule:
         """The activity's terms: in general, or in a window in which the program gave these outputs."""
+
+    def outputs(self, recording: Recording, windows: Windows, window: int) -> Floats:
+        """What the program gives in one window."""
+        from reasoning.homes.scene import Scene
+
+        (own,) = Scene(self.program, self.domain, recording.stream, windows, recording.zone).blocks(window, window + 1)
+        return self.program.run(own.interpretation)[:, 0]
+
+    def belief(self, activity: str, recording: Recording, windows: Windows, window: int) -> Belief | None:
+        return None
 
     def evidence(self, recording: Recording, windows: Windows) -> Evidence:
         """A sensor that is unavailable is no evidence either way.

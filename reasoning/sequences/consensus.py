@@ -60,9 +60,9 @@ def consensus(examples: Sequence[Sequence[Pair]]) -> list[Block]:
     blocks: list[Block] = []
     for place in range(len(medoid) + 1):
         extras = (runs for (at, _), runs in added.items() if at == place and len(runs) > 1)
-        blocks += [([_widened(each) for each in zip(*runs, strict=True)], True, 1) for runs in extras]
+        blocks += [([widened(each) for each in zip(*runs, strict=True)], True, 1) for runs in extras]
         if place < len(medoid):
-            pair, optional = _widened(partners[place]), len(partners[place]) < REQUIRED * len(examples)
+            pair, optional = widened(partners[place]), len(partners[place]) < REQUIRED * len(examples)
             if blocks and not optional and not blocks[-1][1]:
                 blocks[-1][0].append(pair)
             else:
@@ -72,7 +72,7 @@ def consensus(examples: Sequence[Sequence[Pair]]) -> list[Block]:
     return [part for pairs, optional, _ in blocks for part in _repeats(pairs, optional)]
 
 
-def _widened(pairs: Sequence[Pair]) -> Pair:
+def widened(pairs: Sequence[Pair]) -> Pair:
     """The objects are left open where the step often has none."""
     counts = Counter(name for pair in pairs for name in pair.objects)
     always = frozenset(name for name, count in counts.items() if count >= REQUIRED * len(pairs))

@@ -13,7 +13,7 @@ class Filters:
     """
 
     least: float = 0.6
-    position: float = 0.5
+    position: float = 0.25
     pairs: float = 0.5
     order: float = 0.5
     subsequences: float = 0.02

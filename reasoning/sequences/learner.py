@@ -13,13 +13,13 @@ from reasoning.homes.windows import Recording
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.parser import parse
-from reasoning.language.writer import statement_text, theory_text
+from reasoning.language.writer import theory_text
 from reasoning.learning.labels import Labels
 from reasoning.learning.learner import Learned
 from reasoning.learning.literals import VALUE, bare
 from reasoning.recognition.decoder import Decoder
-from reasoning.recognition.rules import RuleRecogniser
-from reasoning.sequences.consensus import Pair, consensus
+from reasoning.recognition.rules import RuleRecogniser, subclasses
+from reasoning.sequences.consensus import Pair, consensus, widened
 from reasoning.sequences.filters import Filters
 from reasoning.sequences.recogniser import SequenceRecogniser
 
@@ -27,7 +27,10 @@ HEADER = """\
 % Learned rules. A weight is the share of a sub-activity among the steps of its activity.
 % A subsequence is (pairs, optional, least repetitions). Edit freely: kb learn never overwrites this file.
 """
-OTHER_OBJECT = 0.5  # The degree of the right sub-activity with an object that the examples did not use.
+OBJECT = "Object"
+# The degree of the right sub-activity with an object that the examples did not use: of the same category, and not.
+LIKE_OBJECT, OTHER_OBJECT = 0.85, 0.5
+THRESHOLD = 0.05
 USUAL = 0.6  # The share of an activity's examples that must show a change of position.
 
 
@@ -40,36 +43,33 @@ def learn_sequences(domain: Domain, recordings: Sequence[Recording], labels: Lab
                 examples[labels.names[labels.activity[label]]].append(stream)
     if not examples:
         raise InputError("no labelled activity has a sub-activity or an activation in it. Check the labels.")
-    names: dict[Pair, c.Name] = {}
+    names: dict[c.Concept, c.Name] = {}
 
     def named(pair: Pair) -> c.Name:
-        words = bare(
-            " ".join([getattr(pair.kind, "name", ""), " and ".join(map(" or ".join, _groups(pair))) or "anything"])
-        )
-        return names.setdefault(
-            pair, c.Name(words + "_" * sum(each.name.rstrip("_") == words for each in names.values()))
-        )
+        words = bare(f"{getattr(pair.kind, 'name', '')} {' and '.join(map(' or '.join, _groups(pair))) or 'step'}")
+        fresh = c.Name(words + "_" * sum(each.name.rstrip("_") == words for each in names.values()))
+        return names.setdefault(_concept(domain, pair), fresh)
 
     positions, layout = _positions(domain, examples)
-    sections = [[t.Logic("zadeh"), t.Definition(c.Name(IDLE), c.Constant(0.05))]]
+    sections = [[t.Logic("zadeh"), t.Definition(c.Name(IDLE), c.Constant(THRESHOLD))]]
     for activity, streams in sorted(examples.items()):
         own, name = [_pairs(domain, each) for each in streams], c.Name(activity)
-        counts = Counter(pair.kind for example in own for pair in example)
-        used = {
-            kind: frozenset(o for each in own for p in each if p.kind == kind for o in p.objects) for kind in counts
-        }
-        weights = [int(1e4 * count / counts.total()) / 1e4 for _, count in counts.most_common()]
-        terms = [named(Pair(kind, used[kind])) for kind, _ in counts.most_common()]
-        blocks = [t.Subsequence(tuple(map(named, pairs)), *rest) for pairs, *rest in consensus(own)]
+        steps = [pair for example in own for pair in example]
+        kinds, counts = zip(*Counter(pair.kind for pair in steps).most_common(), strict=True)
+        weights = tuple(int(1e4 * count / len(steps)) / 1e4 for count in counts)
+        terms = tuple(named(widened([pair for pair in steps if pair.kind == kind])) for kind in kinds)
+        blocks = [t.Subsequence(tuple(map(named, pairs)), optional, least) for pairs, optional, least in consensus(own)]
         sections.append([
             t.Inclusion(name, c.Name(ACTIVITY)),
-            t.Definition(name, c.Aggregate("w-sum", tuple(weights), tuple(terms))),
+            t.Definition(name, c.Aggregate("w-sum", weights, terms)),
             t.Subsequences(name, tuple(blocks), positions.get(activity)),
         ])  # fmt: skip
-    sections += [[t.Definition(name, c.Some(PERFORMS, _concept(pair))) for pair, name in names.items()], layout]
-    text = HEADER + "\n".join(
-        "".join(f"{statement_text(each)}\n" for each in section) for section in sections if section
-    )
+    sections += [[t.Definition(name, c.Some(PERFORMS, concept)) for concept, name in names.items()], layout]
+    steps = [pair for streams in examples.values() for each in streams for pair in _pairs(domain, each)]
+    parents = {name: OBJECT for pair in steps for name in pair.objects}
+    parents |= {pair.kind.name: SUB_ACTIVITY for pair in steps if isinstance(pair.kind, c.Name)}
+    sections.append([t.Inclusion(c.Name(k), c.Name(parents[k])) for k in sorted(parents.keys() - set(domain.classes))])
+    text = HEADER + "\n".join(theory_text(t.Theory(tuple(section))) for section in sections if section)
     recogniser = SequenceRecogniser(domain, parse(text, "the learned rules"), True, filters)
     return Learned(text, Decoder(start_cost=0.0), recogniser)
 
@@ -84,11 +84,23 @@ def step_rules(domain: Domain, kinds: Sequence[str]) -> Learned:
     return Learned(text + theory_text(theory), Decoder(start_cost=0.0), RuleRecogniser(domain, theory, alone=True))
 
 
-def _concept(pair: Pair) -> c.Concept:
-    using = [c.Some(USES, c.joined("or", *map(c.Name, group))) for group in _groups(pair)]
+def _concept(domain: Domain, pair: Pair) -> c.Concept:
+    using = [c.Some(USES, c.joined("or", *map(c.Name, group), *_category(domain, group))) for group in _groups(pair)]
     if not using:
         return pair.kind
     return c.joined("and", pair.kind, c.joined("or", c.joined("and", *using), c.Constant(OTHER_OBJECT)))
+
+
+def _category(domain: Domain, objects: list[str]) -> list[c.Concept]:
+    """The broadest category of the ontology that holds them all, short of Object, since a few examples show few."""
+    kinds = {
+        name: subclasses(domain.theory, name) for name in sorted(subclasses(domain.theory, OBJECT) - {OBJECT, *objects})
+    }
+    shared = [name for name, members in kinds.items() if members >= set(objects)]
+    return [
+        c.Aggregate("w-sum", (LIKE_OBJECT,), (c.Name(name),))
+        for name in sorted(shared, key=lambda name: -len(kinds[name]))[:1]
+    ]
 
 
 def _groups(pair: Pair) -> list[list[str]]:

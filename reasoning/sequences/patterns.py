@@ -27,14 +27,15 @@ class Patterns(NamedTuple):
         pairs: dict[c.Name, int] = {}
         rows, offsets = [], [0]
         for subsequences in activities:
-            for own, optional, repetitions in ((each.pairs, each.optional, each.repetitions) for each in subsequences):
-                rows += [[pairs.setdefault(pair, len(pairs)), not optional, 0, 0] for pair in own * repetitions]
-                rows[-1][2:] = optional * len(own) * repetitions, len(own)
+            for each in subsequences:
+                written = each.pairs * (1 if each.optional else each.repetitions)
+                rows += [[pairs.setdefault(pair, len(pairs)), not each.optional, 0, 0] for pair in written]
+                rows[-1][2:] = each.optional * len(each.pairs), len(each.pairs)
             offsets.append(len(rows))
         return cls(list(pairs), np.array(offsets), np.array(rows, np.int64).reshape(-1, 4))
 
     def ratios(self, steps: Floats, windows: Ints) -> Floats:
-        """3 × windows × activities, from a steps × pairs matrix and each window's first step and the one after its last."""
+        """3 × windows × activities, from a steps × pairs matrix and the bounds of each window's steps."""
         return _ratios(steps, windows, self.offsets, self.places)
 
 

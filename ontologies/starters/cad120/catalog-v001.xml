@@ -16,8 +16,6 @@
     <uri name="https://w3id.org/activity-kb/action/1.0.0" uri="action.owl"/>
     <uri name="https://w3id.org/activity-kb/uncertainty" uri="uncertainty.owl"/>
     <uri name="https://w3id.org/activity-kb/uncertainty/1.0.0" uri="uncertainty.owl"/>
-    <uri name="https://w3id.org/activity-kb/everyday" uri="everyday.owl"/>
-    <uri name="https://w3id.org/activity-kb/everyday/1.0.0" uri="everyday.owl"/>
     <uri name="https://w3id.org/activity-kb/ingested" uri="ingested.owl"/>
     <uri name="https://w3id.org/activity-kb/ingested/1.0.0" uri="ingested.owl"/>
     <uri name="https://w3id.org/activity-kb/home" uri="home.owl"/>
