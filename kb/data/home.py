@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kb.data.store import Entry
-from kb.ontology.vocabulary import Sensor, Vocabulary, folded
+from kb.ontology.vocabulary import Sensor, Vocabulary, derived_source, folded
 from kb.settings import Settings
 from kb.times import span
 from reasoning import spans
@@ -20,6 +20,7 @@ from reasoning.homes.windows import Recording
 
 if TYPE_CHECKING:
     from perception.motion.tracks import Track
+    from reasoning.events.joins import Deductions
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Home:
     settings: Settings
     positions: pl.DataFrame | None = None  # Of joints and objects, by recording and frame.
     imputed: pl.DataFrame | None = None  # Rows as in `readings`, with the `method` of each, after kb impute.
+    deduced: "Deductions | None" = None  # In the stream, their rows are counted on from the imputed ones.
 
     @property
     def zone(self) -> str:
@@ -41,7 +43,9 @@ class Home:
     @cached_property
     def sources(self) -> list[str]:
         perceived = self.readings["source"].unique(maintain_order=True) if self.positions is not None else ()
-        return list(dict.fromkeys([*(source for entry in self.entries for source in entry.sources), *perceived]))
+        logged = (source for entry in self.entries for source in entry.sources)
+        derived = map(derived_source, self.deduced.chain.heads if self.deduced else ())
+        return list(dict.fromkeys([*logged, *perceived, *derived]))
 
     @cached_property
     def slots(self) -> dict[str, int]:
@@ -56,12 +60,31 @@ class Home:
 
     @cached_property
     def real(self) -> "Home":
-        """The home without imputed readings."""
-        return self if self.imputed is None else replace(self, imputed=None)
+        """The home without imputed readings or derived events."""
+        return self.observed if self.imputed is None else replace(self, imputed=None, deduced=None)
+
+    @cached_property
+    def observed(self) -> "Home":
+        """The home without derived events."""
+        return self if self.deduced is None else replace(self, deduced=None)
+
+    @property
+    def first_derived_row(self) -> int:
+        return self.readings.height + (0 if self.imputed is None else self.imputed.height)
+
+    @cached_property
+    def certainty(self) -> pl.Expr:
+        """That of a reading: no more than its sensor's reliability."""
+        bounds = {source: self.vocabulary.sensor(self.name, source).reliability for source in self.sources}
+        if min(bounds.values(), default=1) == 1:
+            return pl.col("certainty")
+        return pl.col("certainty").clip(upper_bound=pl.col("source").replace_strict(bounds, return_dtype=pl.Float64))
 
     @cached_property
     def stream(self) -> Stream:
         """An interval is two events. Overlapping intervals of one sensor are united."""
+        if self.deduced is not None:
+            return self.observed.stream.merged(self.deduced.stream(self.first_derived_row))
         if self.imputed is not None:
             numbers = {source: self.vocabulary.sensor(self.name, source).number for source in self.sources}
             states = {"on": State.ON.value, "off": State.OFF.value}
@@ -69,7 +92,7 @@ class Home:
                 pl.col("time").to_physical(),
                 pl.col("source").replace_strict(numbers, return_dtype=pl.Int64),
                 pl.col("word").replace_strict(states, default=State.NONE.value, return_dtype=pl.Int8),
-                "certainty",
+                self.certainty,
                 "number",
                 pl.int_range(pl.len()).alias("row") + self.readings.height,
             )
@@ -77,7 +100,7 @@ class Home:
         sensors = [self.vocabulary.sensor(self.name, source) for source in self.sources]
         source = self.readings["source"].cast(pl.Enum(self.sources)).to_physical().to_numpy().astype(np.intp)
         state, value = _states(self.readings, sensors, source)
-        rows = self.readings.select(pl.col("time", "end").to_physical(), "certainty").with_row_index("row")
+        rows = self.readings.select(pl.col("time", "end").to_physical(), self.certainty).with_row_index("row")
         rows = rows.with_columns(
             sensor=np.array([each.number for each in sensors], np.int64)[source], state=state, value=value
         )

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from kb.ontology.expressions import Expressions
 from kb.ontology.loading import Ontology
 from kb.ontology.names import Names
 from kb.ontology.synonyms import Synonyms
-from kb.ontology.terms import ACTION, KERNEL, SENSOR, TIME, VALUES, local_name
+from kb.ontology.terms import ACTION, KERNEL, SENSOR, TIME, UNCERTAINTY, VALUES, local_name
 from kb.ontology.vocabulary import Sensor, Vocabulary, digests, folded, squeezed
 from perception.errors import InputError, Place
 from reasoning.homes.stream import State
@@ -98,7 +99,19 @@ def sensor_of(ontology: Ontology, term: Node) -> Sensor:
                 "activeAbove takes a number such as 12.5.", ontology.place(owner, VALUES.activeAbove)
             ) from None
     methods = [method for kind, method in IMPUTATION.items() if kind in owners]
-    return Sensor(str(term), words, above, SENSOR.NumericSensor in owners, SENSOR.IgnoredSensor in owners, methods)
+    numeric, ignored = SENSOR.NumericSensor in owners, SENSOR.IgnoredSensor in owners
+    return Sensor(str(term), words, above, numeric, ignored, methods, reliability=_reliability(ontology, owners))
+
+
+def _reliability(ontology: Ontology, owners: list[Node]) -> float:
+    for owner in owners:
+        if stated := list(ontology.graph.objects(owner, UNCERTAINTY.reliability)):
+            with suppress(ValueError):
+                if len(stated) == 1 and 0 <= (value := float(str(stated[0]))) <= 1:
+                    return value
+            message = f"the reliability of {local_name(owner)} must be one number from 0 to 1, such as 0.9."
+            raise InputError(message, ontology.place(owner, UNCERTAINTY.reliability))
+    return 1.0
 
 
 def _seconds(ontology: Ontology, role: Node, predicate: Node, count: int) -> list[float]:

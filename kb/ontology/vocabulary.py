@@ -20,6 +20,8 @@ from reasoning.language.renaming import Aliases, renamed
 from reasoning.language.theory import Assertion, Theory
 from reasoning.spans import SECOND
 
+DERIVED = {"event": "DerivedEventSource", "action": "DerivedActionSource"}
+
 
 def folded(name: str) -> str:
     """Logged names that differ only in letter case are one name."""
@@ -29,6 +31,11 @@ def folded(name: str) -> str:
 def squeezed(name: str) -> str:
     """Sub-activities and objects are found whatever stands between their words."""
     return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def derived_source(name: str) -> str:
+    """No logged source is called so, since those have single plain spaces."""
+    return f"{name}\N{NO-BREAK SPACE}(derived)"
 
 
 def object_iri(kind: str) -> str:
@@ -46,6 +53,7 @@ class Sensor:
     ignored: bool = False
     imputation: list[str] = field(default_factory=list)  # The methods that its classes choose.
     number: int = -1
+    reliability: float = 1.0  # No reading of it is more certain than this.
 
 
 @dataclass(frozen=True)
@@ -66,11 +74,13 @@ class Vocabulary:
     step_classes: dict[str, str]  # By `squeezed` name, label or synonym.
     object_classes: dict[str, str]
     steps: dict[str, list[str]] = field(default_factory=dict)  # For each source of steps, its class and its objects'.
+    derived: dict[str, list[str]] = field(default_factory=dict)  # The classes that event rules give to sources.
 
     @cached_property
     def domain(self) -> Domain:
         theory = sum((parse(text, file) for file, text in self.axioms.items()), Theory())
         theory += Theory(tuple(self._about_steps()))
+        theory += Theory(tuple(Assertion(iri, c.Name(name)) for iri, own in self.derived.items() for name in own))
         graded = {name: (a * SECOND, b * SECOND, c * SECOND, d * SECOND) for name, (a, b, c, d) in self.graded.items()}
         horizons = {name: seconds * SECOND for name, seconds in self.horizons.items()}
         return Domain(theory, self.classes, self.properties, self.features, self.individuals, graded, horizons)
@@ -100,12 +110,25 @@ class Vocabulary:
                 known.sensors[home][source] = replace(known.sensor(home, source), numeric=True)
         return replace(known, steps=steps)
 
+    def with_derived(self, home: str, levels: dict[str, str]) -> "Vocabulary":
+        """With a source for each named event or action. A sensor that is logged under such a name reports it too."""
+        individuals, sensors = dict(self.individuals), dict(self.sensors.get(home, {}))
+        names = {squeezed(name): name for name in levels}
+        derived = {each.iri: [names[squeezed(source)]] for source, each in sensors.items() if squeezed(source) in names}
+        for name, level in levels.items():
+            iri = f"https://w3id.org/activity-kb/homes/{home}/derived/{quote(name, safe='')}"
+            individuals[iri], derived[iri] = derived_source(name), [name, DERIVED[level]]
+            number = list(individuals).index(iri)
+            sensors[derived_source(name)] = replace(self.plain, iri=iri, number=number, reliability=1.0)
+        return replace(self, individuals=individuals, sensors=self.sensors | {home: sensors}, derived=derived)
+
     def resolved(self, rules: Theory) -> Theory:
         """The rules with prefixed names and labels replaced by the names that they stand for."""
         return renamed(rules, self.aliases)
 
     def sensor(self, home: str, source: str) -> Sensor:
-        return self.sensors[home][folded(source)]
+        known = self.sensors[home]
+        return known.get(source) or known[folded(source)]
 
     def activity(self, label: str) -> str | None:
         """The class that a label denotes; None if it is ignored. A label that is not bound stands for itself."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from perception.errors import Place
 from reasoning.language import concepts as c
-from reasoning.language.theory import Definition, Inclusion, Refusal, Theory
+from reasoning.language.theory import Definition, EventRule, Inclusion, Refusal, Theory
 from reasoning.language.writer import concept_text
 
 PERFORMS = "performsActivity"
@@ -58,6 +58,8 @@ def rules_of(theory: Theory) -> dict[str, list[c.Concept]]:
         rules[definition.name.name].append(concept)
         if isinstance(concept, c.Connective) and concept.kind in c.IMPLICATIONS and definition.name not in mentioned:
             conclude(concept, c.TOP, definition.place)
+    for rule in theory.of(EventRule):
+        rules.setdefault(rule.name.name, [])
     for each in inclusions:
         if isinstance(each.body, c.Name) and each.kind == "z-implies":
             rules.setdefault(each.body.name, [])

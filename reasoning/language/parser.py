@@ -11,6 +11,7 @@ from perception.errors import InputError, suggestion
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.concept_parser import ConceptParser, is_number, name, role, word
+from reasoning.language.pattern_parser import read_pattern
 from reasoning.language.sexpr import Form, read_forms
 
 MAX_BYTES = 16 * 2**20
@@ -51,6 +52,7 @@ USAGE = {
     "define-fuzzy-number": "name (a, b, c)",
     "define-fuzzy-number-range": "low high",
     "define-subsequences": "activity (pair, …, true|false, repetitions) … [(position concept)]",
+    **dict.fromkeys(("define-event", "define-action"), "name (and event (after seconds event) …)"),
     "define-feature": "name (fires C) (stops C) (within seconds) (decay χ) (full weight) (equation 2|3)",
     "supports": "C (activity …) [reliability]",
     "sat?": "",
@@ -126,6 +128,8 @@ class _Parser(ConceptParser):
                 yield from _equivalence(self.concept(whole), c.joined("or", *pieces))
             case "define-subsequences", [activity, _, *_]:
                 yield _subsequences(name(activity), arguments[1:])
+            case "define-event" | "define-action", [defined, pattern]:
+                yield t.EventRule(name(defined), read_pattern(self, pattern), kind.removeprefix("define-"))
             case "define-feature", [defined, _, *_]:
                 yield self._feature(name(defined), arguments[1:])
             case "supports", [concept, Form(items=[_, *_]) as kinds, *degree] if len(degree) <= 1:

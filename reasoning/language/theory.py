@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from perception.errors import InputError, Place
 from reasoning.language.concepts import BOTTOM, Concept, Modified, Name, Role, walk
+from reasoning.language.patterns import Pattern, premises
 
 
 class Refusal(InputError):
@@ -115,6 +116,15 @@ class Subsequences(Statement):
 
 
 @dataclass(frozen=True)
+class EventRule(Statement):
+    """Wherever the pattern happens, so does the named event or action (Sfar et al., §4.2)."""
+
+    name: Name
+    pattern: Pattern
+    level: str = "event"
+
+
+@dataclass(frozen=True)
 class Feature(Statement):
     """A concept of windows: the decayed weight of recent actions (Sfar et al., Eq. 2 or 3), as a share of `full`.
 
@@ -198,3 +208,5 @@ class Theory:
                         yield from walk(item)
                     elif isinstance(item, Subsequence):
                         yield from item.pairs
+                    elif isinstance(item, Pattern):
+                        yield from (part for each in premises(item) for part in walk(each.sources))

@@ -1,8 +1,10 @@
 """Writes concepts and statements as fuzzyDL that reads back as the same tree."""
 
+from dataclasses import replace
 from typing import assert_never
 
 from reasoning.language import concepts as c
+from reasoning.language import patterns as p
 from reasoning.language import theory as t
 from reasoning.language.concept_parser import NUMBER, WEIGHTED
 from reasoning.language.renaming import T, transformed
@@ -65,6 +67,23 @@ def concept_text(concept: c.Concept) -> str:
     assert_never(concept)
 
 
+def pattern_text(node: p.Pattern | p.Condition) -> str:
+    inner = map(pattern_text, p.parts(node))
+    match node:
+        case p.Fires(c.Name() | c.Nominal() as sources, False):
+            return concept_text(sources)
+        case p.Fires(sources, stops):
+            return _list("stops" if stops else "fires", concept_text(sources))
+        case p.Near(low, high) if low > 0 or high < 0:
+            bounds = sorted((abs(low), abs(high)))
+            return _list("after" if low > 0 else "before", *map(number, bounds[bounds[0] == p.TICK :]), *inner)
+        case p.Near(low, high):
+            return _list("within", number(low), number(high), *inner)
+        case p.Combined(kind):
+            return _list(kind, *inner)
+    return _list("or" if isinstance(node, p.Either) else "and", *inner)
+
+
 def statement_text(statement: t.Statement) -> str:
     degree = "" if (value := getattr(statement, "degree", 1)) == 1 else number(value)
     match statement:
@@ -106,9 +125,11 @@ def statement_text(statement: t.Statement) -> str:
                 for each in subsequences
             ]
             lines = [f"({', '.join(each)})" for each in triples] + [
-                f"(position {quote(p.name)})" for p in (position,) if p
+                f"(position {quote(each.name)})" for each in (position,) if each
             ]
             return "\n  ".join([f"(define-subsequences {quote(activity.name)}", *lines]) + ")"
+        case t.EventRule(name, pattern, level):
+            return _list(f"define-{level}", quote(name.name), pattern_text(pattern))
         case t.Feature(name, fires, stops, within, decay, full, equation):
             sources = [
                 _list(key, concept_text(each)) for key, each in (("fires", fires), ("stops", stops)) if each != c.BOTTOM
@@ -138,6 +159,10 @@ def canonical(tree: T, logic: str) -> T:
             case c.Aggregate(kind, weights, operands) if kind in WEIGHTED:
                 pairs = sorted(zip(weights, operands, strict=True), key=lambda pair: (concept_text(pair[1]), pair[0]))
                 return c.Aggregate(kind, tuple(weight for weight, _ in pairs), tuple(operand for _, operand in pairs))
+            case p.Provided(conditions=conditions) | p.Combined(conditions=conditions):
+                return replace(node, conditions=tuple(sorted(conditions, key=pattern_text)))
+            case p.Either(patterns):
+                return p.Either(tuple(sorted(patterns, key=pattern_text)))
             case t.Inclusion(body, head, "implies" | "l-implies" | "g-implies", 1):
                 return t.Inclusion(body, head)
         return node

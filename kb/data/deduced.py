@@ -1,0 +1,27 @@
+"""A home with the events and actions that rules derive from its readings."""
+
+from dataclasses import replace
+
+from kb.data.home import Home
+from kb.ontology.vocabulary import Vocabulary, derived_source
+from reasoning.events.chain import Chain
+from reasoning.language.theory import EventRule, Theory
+
+
+def deduced(home: Home, rules: Theory) -> Home:
+    """Each derived event is a further event in the stream, from a source whose class is the rule's conclusion."""
+    if not rules.of(EventRule):
+        return home
+    from reasoning.events.joins import deduce
+
+    home = home.observed
+    vocabulary, chain = chained(home.vocabulary, home.name, rules)
+    return replace(home, vocabulary=vocabulary, deduced=deduce(chain, home.recordings))
+
+
+def chained(vocabulary: Vocabulary, home: str, rules: Theory) -> tuple[Vocabulary, Chain]:
+    """The vocabulary with a source for each conclusion, and the compiled rules. Raises `InputError` at a cycle."""
+    levels = {each.name.name: each.level for each in rules.of(EventRule)}
+    vocabulary = vocabulary.with_derived(home, levels)
+    heads = {name: vocabulary.sensor(home, derived_source(name)).number for name in levels}
+    return vocabulary, Chain(vocabulary.domain, rules, heads)

@@ -1,0 +1,1 @@
+"""Event and action rules, run as joins over sorted time."""
