@@ -8,7 +8,7 @@ import numpy as np
 from harness import data
 
 import kb
-from kb.data.perceived import annotated, perceived
+from kb.data.perceived import annotated
 from kb.evaluation import folds
 from kb.models import all_models, named
 from kb.training import Training
@@ -25,7 +25,7 @@ def unfiltered(workspace, perceiving):
     training = Training(starter=named(all_models(workspace.root), "cad120"), perceived=perceiving)
     (resident,), right = training.people(workspace.homes(), spans.ALWAYS, None), []
     for fold in folds(resident, "subject", None, training):
-        home = perceived(resident.home, training.perceiver(resident.home, fold.train)) if perceiving else resident.home
+        home = training.stages(resident.home, fold.train).applied_to(resident.home)
 
         def fit(labels, home=home):
             text, decoder, _ = training.learn(home.vocabulary, home.recordings, labels)

@@ -12,10 +12,10 @@ import numpy as np
 from kb.data.days import days_between
 from kb.data.home import Home
 from kb.data.imputed import imputer
-from kb.data.perceived import perceived
 from kb.data.residents import Resident
 from kb.files import inside, private_folder, write_whole
 from kb.models import Model
+from kb.stages import Stages
 from kb.times import span
 from kb.training import Training
 from perception.errors import InputError
@@ -42,29 +42,33 @@ class Evaluation(Scores):
     majority: dict[str, float]
     split: str
     folds: int
+    window_seconds: int
     subject: str  # What was evaluated, in words.
 
 
 def evaluate(
     people: Sequence[Resident],
-    split: str,
+    split: str | None,
     training: Training,
     fixed: Model | None,
     progress: Callable[[int, int], object],
+    decoder: str | None = None,
 ) -> Evaluation:
     """Every stage is fitted again in each fold, unless a `fixed` model is scored as it stands."""
+    split = split or ("subject" if people[0].home.slots else "holdout")
     plan = [(resident, fold) for resident in people for fold in folds(resident, split, fixed, training)]
     segmentation = (fixed or training).description.segmentation
     outcomes, truth, guess, majority = list[Outcome](), list[str](), list[str](), list[str]()
     for done, (resident, fold) in enumerate(plan):
         progress(done, len(plan))
         home = resident.home
-        if perceiver := fixed.perceiver if fixed and fixed.perceives else training.perceiver(home, fold.train):
-            home = perceived(home, perceiver)
+        home = (Stages.of(fixed) if fixed else training.stages(home, fold.train)).applied_to(home)
         recordings = home.real.recordings
         if home.imputed is not None:
             recordings = list(map(imputer(home, fold.train).filled, recordings))
-        outcome = run_fold(fold, _fit(home, recordings, training, fixed), recordings, resident.labels, segmentation)
+        outcome = run_fold(
+            fold, _fit(home, recordings, training, fixed, decoder), recordings, resident.labels, segmentation
+        )
         outcomes.append(outcome)
         spelled = resident.home.spellings | {IDLE: IDLE}
         for pooled, names in (
@@ -89,18 +93,21 @@ def evaluate(
         majority={"accuracy": baseline.accuracy, "macro_f1": baseline.macro_f1},
         split=split,
         folds=len(plan),
+        window_seconds=segmentation.length // spans.SECOND,
         subject=("the model {name} (hash {hash}), as it stands".format(**fixed.identity) if fixed else subject)
         + ", from perceived sub-activities" * training.perceived
         + ", with imputation" * any(each.home.imputed is not None for each in people),
     )
 
 
-def _fit(home: Home, recordings: Sequence[Recording], training: Training, fixed: Model | None) -> Fit:
+def _fit(
+    home: Home, recordings: Sequence[Recording], training: Training, fixed: Model | None, decoder: str | None
+) -> Fit:
     def fit(labels: Labels) -> tuple[Recogniser, Decoder]:
         if fixed:
-            return fixed.recogniser(home.vocabulary), fixed.description.decoder
+            return fixed.recogniser(home.vocabulary), fixed.description.decoder.of_kind(decoder)
         learned = training.learn(home.vocabulary, recordings, labels)
-        return learned.recogniser, learned.decoder
+        return learned.recogniser, learned.decoder.of_kind(decoder)
 
     return fit
 
@@ -113,6 +120,8 @@ def folds(resident: Resident, split: str, fixed: Model | None, training: Trainin
     ]
     if split not in SPLITS:
         raise InputError(f"{split} is no split. Choose from {', '.join(SPLITS)}.")
+    if split == "subject" and home.slots and len(resident.subjects) < 2 and not fixed:
+        raise InputError("the labels name fewer than two actors, so none can be held out. Use --split holdout.")
     if split == "subject" and len(resident.subjects) < 2 and not fixed:
         raise InputError(
             "--split subject needs people who take turns, not one person or residents together. Use --split day."

@@ -10,13 +10,13 @@ import numpy as np
 import tomli_w
 
 from kb.data.frames import slot_of
-from kb.data.perceived import perceived
 from kb.data.residents import Resident
 from kb.files import inside, write_whole
 from kb.models import DESCRIPTION, NETWORK, TEMPLATES, Learned, all_models
 from kb.times import local
 from kb.training import Training
 from reasoning.language import concepts as c
+from reasoning.language.writer import theory_text
 from reasoning.recognition.network import NetworkRecogniser
 from reasoning.spans import DAY
 
@@ -44,8 +44,8 @@ class NewModel:
 
 def learn(root: Path, resident: Resident, training: Training) -> NewModel:
     home, actor, labels, _ = resident
-    if perceiver := training.perceiver(home, labels.covered):
-        home = perceived(home, perceiver)
+    trust, perceiver, events = stages = training.stages(home, labels.covered)
+    home = stages.applied_to(home)
     text, decoder, recogniser = training.learn(home.vocabulary, home.recordings, labels)
     earlier = training.start.description.learned if training.start else None
     seen = [local(labels.covered[0, 0], home.zone), local(labels.covered[-1, 1], home.zone)]
@@ -53,16 +53,20 @@ def learn(root: Path, resident: Resident, training: Training) -> NewModel:
     draft = inside(root, "rules", f".{uuid4().hex}")
     try:
         write_whole(draft / RULES, text)
+        if events.statements:
+            write_whole(draft / "events.fdl", theory_text(events))
         if perceiver:
             np.savez_compressed(draft / TEMPLATES, allow_pickle=False, **perceiver.arrays())
+            (draft / TEMPLATES).chmod(0o600)  # It holds people's movements.
         if isinstance(recogniser, NetworkRecogniser):
             np.savez_compressed(draft / NETWORK, **recogniser.network._asdict())
         number = 1 + max((each.number for model in all_models(root) if (each := model.description.learned)), default=0)
         while (folder := draft.with_name(f"learned-{number}")).exists():
             number += 1
-        origin = Learned(number, home.name, min(seen), max(seen), actor, training.causal)
+        origin = Learned(number, home.name, min(seen), max(seen), actor, training.causal, perceiver is not None)
         described = asdict(
-            replace(training.description, version=str(number), decoder=decoder, learned=origin), dict_factory=_stated
+            replace(training.description, version=str(number), decoder=decoder, learned=origin, trust=trust),
+            dict_factory=_stated,
         )
         write_whole(draft / DESCRIPTION, LEGEND + tomli_w.dumps(described))
         draft.rename(folder)  # Fails, and so overwrites nothing, if another kb learn took the name meanwhile.
@@ -74,7 +78,7 @@ def learn(root: Path, resident: Resident, training: Training) -> NewModel:
         for name in recogniser.activities
         for term in recogniser.rule(name).terms
     )
-    terms = terms if training.method == "rules" else len(recogniser.program.outputs)
+    terms = len(recogniser.program.outputs) if isinstance(recogniser, NetworkRecogniser) else terms
     names = [home.spellings.get(name, name) for name in recogniser.activities[1:]]
     days = float(np.diff(labels.covered).sum()) / DAY * (not home.slots)
     recordings = len(set(map(slot_of, labels.start.tolist()))) * bool(home.slots)

@@ -19,8 +19,10 @@ from kb.rule_files import SUFFIXES, read_rules
 from kb.settings import Settings
 from kb.toml_files import read_toml
 from perception.errors import InputError, Place, suggestion
+from reasoning.certainty.trust import Trust
+from reasoning.evidence.recogniser import EvidenceRecogniser
 from reasoning.homes.segmentation import Segmentation
-from reasoning.language.theory import Definition, Subsequences, Theory
+from reasoning.language.theory import Definition, Subsequences, Support, Theory
 from reasoning.recognition.decoder import Decoder
 from reasoning.recognition.network import Network, NetworkRecogniser
 from reasoning.recognition.rules import Recogniser, RuleRecogniser
@@ -28,11 +30,12 @@ from reasoning.sequences.filters import Filters
 from reasoning.spans import SECOND
 
 if TYPE_CHECKING:
+    from kb.data.home import Home
     from perception.motion.perceiver import Perceiver
 
 T = TypeVar("T")
 PERCEIVERS = {"dtw": "best", "dtw-published": "paper"}
-METHODS = ("rules", "ann", *PERCEIVERS)
+METHODS = ("rules", "evidence", "svm", "ann", *PERCEIVERS)
 TEMPLATES = "templates.npz"
 NETWORK = "network.npz"
 DESCRIPTION = "model.toml"
@@ -48,6 +51,7 @@ class Learned:
     last: datetime
     actor: str | None = None
     causal: bool = False
+    perceived: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ class Description:
     learned: Learned | None = None
     windows: str = "time"
     filters: Filters | None = None
+    trust: Trust | None = None
     label_margin_seconds: int = 0  # In a starter: learning widens each label by this much on either side.
 
     def __post_init__(self) -> None:
@@ -118,7 +123,7 @@ class Model:
 
     @property
     def perceives(self) -> bool:
-        return (self.folder / TEMPLATES).exists()
+        return bool(self.description.learned and self.description.learned.perceived)
 
     @cached_property
     def perceiver(self) -> "Perceiver":
@@ -139,8 +144,10 @@ class Model:
         domain, rules = vocabulary.domain, vocabulary.resolved(self.rules)
         # Learned weights share one scale, which a class defined elsewhere does not.
         alone = self.description.learned is not None
-        if self.description.method == "ann":
+        if self.description.method in ("ann", "svm"):
             recogniser = NetworkRecogniser(domain, rules, self._fitted(NETWORK, Network.of))
+        elif self.description.method == "evidence" or rules.of(Support):
+            recogniser = EvidenceRecogniser(domain, rules)
         elif rules.of(Subsequences):
             from reasoning.sequences.recogniser import SequenceRecogniser
 
@@ -162,6 +169,12 @@ def check_method(method: str) -> None:
         raise InputError(f"method {method} is unknown. Choose from {', '.join(METHODS)}.")
 
 
+def check_windows(description: Description, home: "Home") -> None:
+    if home.slots and description.windows == "time":
+        message = f"the recordings of {home.name} count frames, so windows by time do not suit them. Make the"
+        raise InputError(f'{message} workspace with --starter cad120, or set windows = "recording" in model.toml.')
+
+
 def all_models(root: Path) -> list[Model]:
     folders = sorted(path for path in inside(root, "rules").glob("[!.]*") if path.is_dir())
     return [Model(inside(root, "rules", folder.name)) for folder in folders]
@@ -179,10 +192,18 @@ def chosen(models: Sequence[Model], settings: Settings, home: str, method: str, 
     """The model asked for, else the pinned one, else the home's latest learned one for each actor, else the starter."""
     check_method(method)
     if name:
-        return [named(models, name)]
+        if method not in ("rules", (own := named(models, name)).description.method):
+            raise InputError(f"{name} is a model of {own.description.method}, not {method}. Leave out --method.")
+        return [own]
     if settings.model and method in ("rules", named(models, settings.model).description.method):
         return [named(models, settings.model)]
     latest = latest_learned(models, home, method)
+    latest = (
+        latest
+        or [each for each in models if each.description.method == method != "rules" and not each.description.learned][
+            :1
+        ]
+    )
     if not latest and method != "rules":
         raise InputError(f"{home} has no model of that method yet. Make one with kb learn --method {method}.")
     return latest or [named(models, settings.starter)]

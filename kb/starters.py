@@ -21,7 +21,7 @@ starter = "{starter}"
 # start = 2024-12-24
 # end = 2024-12-27T12:00:00
 """
-IGNORED = "# Observations from a home, and what is derived from them, are private.\n/data/\n/build/\n"
+IGNORED = "# Observations from a home, and what is derived from them, are private.\n/data/\n/build/\n/rules/*/templates.npz\n"
 
 
 def artefacts() -> Path:

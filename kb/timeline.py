@@ -11,7 +11,8 @@ import polars as pl
 from kb.daily import daily, time_of_day
 from kb.data.frames import frame_of, slot_of
 from kb.data.home import Home
-from kb.models import Model
+from kb.models import Model, check_windows
+from kb.stages import Stages
 from perception.errors import InputError
 from reasoning import spans
 from reasoning.engine.interpretation import Ints
@@ -35,14 +36,13 @@ class Recognition:
     home: Home
     model: Model
     span: tuple[int, int] = spans.ALWAYS
+    decoder: str | None = None  # A kind of decoder, in place of the model's.
     recogniser: Recogniser = field(init=False)
     identity: dict[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
-        if self.model.perceives:
-            from kb.data.perceived import perceived
-
-            self.home = perceived(self.home, self.model.perceiver)
+        check_windows(self.model.description, self.home)
+        self.home = Stages.of(self.model).applied_to(self.home)
         # Now, though results are computed on demand: a later edit of the files must not change them.
         self.recogniser, self.identity = self.model.recogniser(self.home.vocabulary), self.model.identity
 
@@ -63,7 +63,9 @@ class Recognition:
             windows = self.windows(recording)
             if windows.start[0] < self.span[1] and self.span[0] < windows.end[-1]:
                 evidence = recogniser.evidence(recording, windows)
-                decoded = self.model.description.decoder.decode(evidence, windows, recogniser.activities)
+                decoded = self.model.description.decoder.of_kind(self.decoder).decode(
+                    evidence, windows, recogniser.activities
+                )
                 found.append(Stretch(recording, self._apart(windows, index), decoded))
         return found
 

@@ -2,34 +2,46 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
 
 from kb.data.home import Home
 from kb.data.residents import Resident, performers, residents
-from kb.models import PERCEIVERS, Description, Model, check_method
+from kb.models import PERCEIVERS, Description, Model, all_models, check_method, check_windows, named
 from kb.ontology.vocabulary import Vocabulary
+from kb.settings import Settings
+from kb.stages import Stages
 from perception.errors import InputError
+from reasoning.certainty.trust import learn_trust
 from reasoning.engine.interpretation import Ints
+from reasoning.evidence.learner import learn_evidence
 from reasoning.homes.windows import Recording
-from reasoning.language.theory import Subsequences
+from reasoning.language.theory import EventRule, Subsequences, Theory
 from reasoning.learning.labels import Labels
 from reasoning.learning.learner import Learned, RuleLearner
-from reasoning.learning.network import learn_network
+from reasoning.learning.network import learn_network, perceptron, svm
 from reasoning.learning.vectors import Vectoriser
 from reasoning.sequences.filters import Filters
 from reasoning.sequences.learner import learn_sequences, step_rules
-from reasoning.spans import SECOND
+from reasoning.spans import SECOND, contain
 
-if TYPE_CHECKING:
-    from perception.motion.perceiver import Perceiver
+
+class How(TypedDict, total=False):
+    """The options of learning."""
+
+    method: str
+    causal: bool  # Use no later reading.
+    start_from: str | None  # A model whose terms are kept.
+    weights_only: bool  # Add no other terms.
+    perceived: bool  # Take sub-activities from the tracks; annotations only teach the perceiver.
+    window_seconds: int | None
 
 
 @dataclass(frozen=True)
 class Training:
-    """With `start`, that model's terms are kept; with `weights_only`, no others are added.
-
-    With `perceived`, sub-activities come from the tracks, and their annotations only teach the perceiver.
-    """
+    """`How`, with its models found."""
 
     method: str = "rules"
     causal: bool = False
@@ -37,6 +49,7 @@ class Training:
     weights_only: bool = False
     starter: Model | None = None
     perceived: bool = False
+    window_seconds: int | None = None
 
     def __post_init__(self) -> None:
         check_method(self.method)
@@ -46,8 +59,16 @@ class Training:
             raise InputError("--weights-only refits the rules of a model. Name it with --start-from.")
         if self.sequences and (self.causal or self.weights_only):
             raise InputError("subsequences are learned whole, from finished activities. Leave that option out.")
-        if self.method == "ann" and self.description.windows != "time":
-            raise InputError("the network needs windows by time. Use --method rules or dtw.")
+        if self.method in ("ann", "svm", "evidence") and self.description.windows != "time":
+            raise InputError(f"{self.method} needs windows by time. Use --method rules or dtw.")
+
+    @classmethod
+    def of(cls, root: Path, settings: Settings, **how: Unpack[How]) -> "Training":
+        models, options = all_models(root), dict[str, Any](how)
+        start = named(models, name) if (name := options.pop("start_from", None)) else None
+        return cls(
+            start=start, starter=next((each for each in models if each.name == settings.starter), None), **options
+        )
 
     @property
     def description(self) -> Description:
@@ -56,7 +77,12 @@ class Training:
         like = model.description if model else Description()
         windows = "step" if self.method in PERCEIVERS else like.windows
         filters = (like.filters or Filters()) if self.sequences else None
-        return Description(self.method, window_seconds=like.window_seconds, windows=windows, filters=filters)
+        return Description(
+            self.method,
+            window_seconds=like.window_seconds if self.window_seconds is None else self.window_seconds,
+            windows=windows,
+            filters=filters,
+        )
 
     @property
     def sequences(self) -> bool:
@@ -64,13 +90,21 @@ class Training:
         return self.method == "rules" and model is not None and bool(model.rules.of(Subsequences))
 
     def people(self, homes: list[Home], span: tuple[int, int], actor: str | None) -> list[Resident]:
+        for home in homes:
+            check_windows(self.description, home)
         return performers(homes) if self.method in PERCEIVERS else residents(homes, span, actor)
 
-    def perceiver(self, home: Home, time: Ints) -> "Perceiver | None":
+    def stages(self, home: Home, time: Ints) -> Stages:
+        """What comes before the recogniser, fitted on that time. Event rules are those of `start` or the starter."""
         from kb.data.perceived import fit_perceiver
 
-        wanted = self.perceived or self.method in PERCEIVERS
-        return fit_perceiver(home, time, PERCEIVERS.get(self.method, "best")) if wanted else None
+        wanted, model = self.perceived or self.method in PERCEIVERS, self.start or self.starter
+        heard = [each.stream[np.flatnonzero(contain(time, each.stream.time))] for each in home.real.recordings]
+        return Stages(
+            None if home.slots else learn_trust(heard, self.causal),
+            fit_perceiver(home, time, PERCEIVERS.get(self.method, "best")) if wanted else None,
+            Theory(tuple(model.rules.of(EventRule))) if model else Theory(),
+        )
 
     def learn(self, vocabulary: Vocabulary, recordings: Sequence[Recording], labels: Labels) -> Learned:
         description = self.description
@@ -80,8 +114,16 @@ class Training:
             return learn_sequences(vocabulary.domain, recordings, labels, description.filters)
         margin = self.starter.description.label_margin_seconds * SECOND if self.starter else 0
         labels = replace(labels, start=labels.start - margin, end=labels.end + margin)
-        vectoriser = Vectoriser(vocabulary.domain, vocabulary.titles, description.window_seconds * SECOND, self.causal)
-        if self.method == "ann":
-            return learn_network(vectoriser, recordings, labels)
+        vectoriser = Vectoriser(
+            vocabulary.domain,
+            vocabulary.titles,
+            description.window_seconds * SECOND,
+            self.causal,
+            self.method in ("evidence", "svm"),
+        )
+        if self.method in ("ann", "svm"):
+            return learn_network(vectoriser, recordings, labels, svm if self.method == "svm" else perceptron)
+        if self.method == "evidence":
+            return learn_evidence(vectoriser, recordings, labels)
         rules = vocabulary.resolved(self.start.rules) if self.start else None
         return RuleLearner(vectoriser, rules, self.weights_only).learn(recordings, labels)

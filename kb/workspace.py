@@ -1,8 +1,9 @@
 """A workspace, with one method for each command."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 from kb import starters
 from kb.files import inside, private_folder, write_whole
@@ -11,6 +12,8 @@ from kb.times import Moment, checked_zone, micros, span
 from perception.errors import InputError, Place, suggestion
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from kb.data.home import Home
     from kb.data.imputed import Imputed
     from kb.data.ingest import Ingested
@@ -20,7 +23,7 @@ if TYPE_CHECKING:
     from kb.ontology.entailment import Reasoning
     from kb.sparql.answer import Answer
     from kb.timeline import Timeline
-    from kb.training import Training
+    from kb.training import How
     from kb.validation.findings import Validation
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -154,60 +157,70 @@ class Workspace:
         ]
 
     def learn(
-        self, *, start: Moment | None = None, end: Moment | None = None, causal: bool = False,
-        start_from: str | None = None, weights_only: bool = False, home: str | None = None, actor: str | None = None,
-        method: str = "rules", perceived: bool = False,
+        self, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
+        actor: str | None = None, **how: "Unpack[How]",
     ) -> "list[NewModel]":  # fmt: skip
-        """Learns a model from the labels, for each home and resident. Each gets a new folder, so no edit is lost.
-
-        The terms of the model `start_from` are kept; with `weights_only`, no others are added.
-        """
+        """Learns a model from the labels, for each home and resident. Each gets a new folder, so no edit is lost."""
         from kb.learning import learn
+        from kb.training import Training
 
-        training = self._training(method, causal, start_from, weights_only, perceived)
+        training = Training.of(self.root, self.settings, **how)
         people = training.people(self.homes(home), span(start, end, self.settings.timezone), actor)
         return [learn(self.root, each, training) for each in people]
 
     def evaluate(
         self, *, split: str | None = None, model: str | None = None, start: Moment | None = None,
-        end: Moment | None = None, causal: bool = False, start_from: str | None = None, weights_only: bool = False,
-        home: str | None = None, actor: str | None = None, method: str = "rules", perceived: bool = False,
-        progress: Callable[[int, int], object] = lambda done, total: None,
+        end: Moment | None = None, home: str | None = None, actor: str | None = None, decoder: str | None = None,
+        noise: float = 0, certainties: str = "paper", seed: int = 0,
+        progress: Callable[[int, int], object] = lambda done, total: None, **how: "Unpack[How]",
     ) -> "Evaluation":  # fmt: skip
-        """Cross-validates `learn` with the same options, or scores `model` as it stands. Homes are pooled."""
+        """Cross-validates `learn` with the same options, or scores `model` as it stands. Homes are pooled.
+
+        `noise` adds that many simulated false readings for each true one, for this evaluation only.
+        """
         from kb.evaluation import evaluate, save
         from kb.models import all_models, named
-
-        if model and (causal or start_from):
-            raise InputError("--model is scored as it stands, so it takes no option for learning. Leave one out.")
-        fixed = named(all_models(self.root), model) if model else None
-        training = self._training(
-            fixed.description.method if fixed else method, causal, start_from, weights_only, perceived
-        )
-        people = training.people(
-            self.homes(home), span(start, end, self.settings.timezone), actor or (fixed and fixed.actor) or None
-        )
-        evaluation = evaluate(
-            people, split or ("subject" if people[0].home.slots else "holdout"), training, fixed, progress
-        )
-        save(self.root, evaluation, [each.home for each in people])
-        return evaluation
-
-    def _training(
-        self, method: str, causal: bool, start_from: str | None, weights_only: bool, perceived: bool
-    ) -> "Training":
-        from kb.models import all_models, named
+        from kb.noise import Noise
         from kb.training import Training
 
-        models, starter = all_models(self.root), self.settings.starter
-        start = named(models, start_from) if start_from else None
-        return Training(
-            method, causal, start, weights_only, next((m for m in models if m.name == starter), None), perceived
+        if model and any(how.get(name) for name in ("causal", "start_from", "window_seconds")):
+            raise InputError("--model is scored as it stands, so it takes no option for learning. Leave one out.")
+        fixed = named(all_models(self.root), model) if model else None
+        how["method"] = fixed.description.method if fixed else how.get("method", "rules")
+        training, homes = (
+            Training.of(self.root, self.settings, **how),
+            map(Noise(noise, certainties, seed).added_to, self.homes(home)),
         )
+        people = training.people(
+            list(homes), span(start, end, self.settings.timezone), actor or (fixed and fixed.actor) or None
+        )
+        evaluation = evaluate(people, split, training, fixed, progress, decoder)
+        if not noise:
+            save(self.root, evaluation, [each.home for each in people])
+        return evaluation
+
+    def sweep(
+        self, methods: Sequence[str], windows: Sequence[int | None], noises: Sequence[float], **options: Any
+    ) -> "tuple[pl.DataFrame, Path]":
+        """Evaluates each combination, with the options of `evaluate`. Returns the scores, and a page of plots."""
+        import polars as pl
+
+        from kb.report.sweep import sweep_page
+
+        rows = []
+        for method, window, noise in product(methods, windows, noises):
+            found = self.evaluate(method=method, window_seconds=window, noise=noise, **options)
+            scores = {
+                name: round(getattr(found, name), 4)
+                for name in ("accuracy", "macro_precision", "macro_f1", "instance_f1")
+            }
+            rows.append({"method": method, "window_seconds": found.window_seconds, "noise": float(noise), **scores})
+        table, path = pl.DataFrame(rows), inside(private_folder(self.root, "build"), "sweep.html")
+        return table, write_whole(path, sweep_page(self.root.name, table))
 
     def recognise(
         self, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
-        method: str = "rules", model: str | None = None,
+        method: str = "rules", model: str | None = None, decoder: str | None = None,
     ) -> "Timeline":  # fmt: skip
         """The timeline. A span only cuts it: every instance has the degree that it has in the whole."""
         from kb.models import all_models, chosen
@@ -221,10 +234,16 @@ class Workspace:
         if not any(each.start < within[1] and within[0] < each.end for own in homes for each in own.recordings):
             raise InputError("there is no data in that time. Widen --from and --to.")
         pairs = [(each, own) for each in homes for own in chosen(models, settings, each.name, method, model)]
-        return Timeline([Recognition(*pair, within) for pair in pairs])
+        return Timeline([Recognition(*pair, within, decoder) for pair in pairs])
 
     def explain(
-        self, time: Moment, *, home: str | None = None, method: str = "rules", model: str | None = None
+        self,
+        time: Moment,
+        *,
+        home: str | None = None,
+        method: str = "rules",
+        model: str | None = None,
+        decoder: str | None = None,
     ) -> "list[Explanation]":
         """The reasons for what is recognised at a time: one explanation for each resident with a model.
 
@@ -232,7 +251,7 @@ class Workspace:
         """
         from kb.explanation import explain, moment_in
 
-        recognitions = self.recognise(home=home, method=method, model=model).recognitions
+        recognitions = self.recognise(home=home, method=method, model=model, decoder=decoder).recognitions
         if len(names := sorted({each.home.name for each in recognitions})) > 1:
             raise InputError(f"the workspace has several homes ({', '.join(names)}). Choose one with --home.")
         own = recognitions[0].home
@@ -296,10 +315,11 @@ class Workspace:
     def report(
         self, output: str | Path | None = None, *, day_start: str = "00:00", start: Moment | None = None,
         end: Moment | None = None, home: str | None = None, method: str = "rules", model: str | None = None,
+        decoder: str | None = None,
     ) -> Path:  # fmt: skip
         """Writes one HTML file that needs no network, by default build/report.html, and returns its path."""
         from kb.report.page import page
 
-        timeline = self.recognise(start=start, end=end, home=home, method=method, model=model)
+        timeline = self.recognise(start=start, end=end, home=home, method=method, model=model, decoder=decoder)
         path = self.output(output) if output else inside(private_folder(self.root, "build"), "report.html")
         return write_whole(path, page(self.root, timeline, day_start))

@@ -15,6 +15,7 @@ from kb.simulation import Simulation
 from kb.training import Training
 from reasoning import spans
 from reasoning.evaluation import Fold, matches, run_fold, scores
+from reasoning.homes.segmentation import Segmentation
 from reasoning.language import concepts as c
 from reasoning.language.theory import Definition
 from reasoning.learning.labels import Labels
@@ -144,7 +145,7 @@ def test_scrambling_the_test_labels_changes_no_prediction(labelled):
             return learned.recogniser, learned.decoder
 
         fold = Fold(spans.united([0, cut]), spans.complement([0, cut]))
-        return run_fold(fold, fit, resident.home.recordings, labels, spans.MINUTE)
+        return run_fold(fold, fit, resident.home.recordings, labels, Segmentation())
 
     honest, wrong = outcome(labels), outcome(scrambled)
     assert honest.truth != wrong.truth

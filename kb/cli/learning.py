@@ -1,6 +1,7 @@
 """Commands that use labels."""
 
-from typing import Annotated
+from fractions import Fraction
+from typing import Annotated, Any
 
 import typer
 
@@ -11,6 +12,7 @@ Actor = Annotated[str | None, typer.Option(metavar="NAME", help="One resident's 
 Causal = Annotated[bool, typer.Option("--causal", help="Use no later reading, as a live home must.")]
 StartFrom = Annotated[str | None, typer.Option(metavar="MODEL", help="Keep this model's terms, and add to them.")]
 Perceived = Annotated[bool, typer.Option("--perceived", help="Take sub-activities from the tracks.")]
+Window = Annotated[int | None, typer.Option(metavar="SECONDS", help="The length of windows.")]
 WeightsOnly = Annotated[bool, typer.Option("--weights-only", help="With --start-from: add no terms.")]
 
 
@@ -22,6 +24,7 @@ def learn(
     start_from: StartFrom = None,
     weights_only: WeightsOnly = False,
     perceived: Perceived = False,
+    window: Window = None,
     home: Home = None,
     actor: Actor = None,
     method: Method = "rules",
@@ -40,6 +43,7 @@ def learn(
             actor=actor,
             method=method,
             perceived=perceived,
+            window_seconds=window,
         )
     if json:
         return say_json(models)
@@ -73,16 +77,31 @@ def evaluate(
     perceived: Perceived = False,
     home: Home = None,
     actor: Actor = None,
-    method: Method = "rules",
+    method: Annotated[str, typer.Option(metavar="NAME,…", help="The recogniser; several make a sweep.")] = "rules",
+    window: Annotated[str, typer.Option(metavar="SECONDS,…", help="The length of windows.")] = "",
+    noise: Annotated[str, typer.Option(metavar="RATIO,…", help="Simulated false readings for each true one.")] = "0",
+    certainties: Annotated[str, typer.Option(metavar="NAME", help="Of the noise: paper or overlapping.")] = "paper",
+    seed: Annotated[int, typer.Option(min=0, help="Of the noise.")] = 0,
+    decoder: Annotated[str | None, typer.Option(metavar="NAME", help="viterbi, plain, conditions or agacy.")] = None,
     json: Json = False,
 ) -> None:
     """Score recognition on labels that it has not seen."""
+    try:
+        windows = [int(each) if window else None for each in window.split(",")]
+        methods, noises = method.split(","), [float(Fraction(each)) for each in noise.split(",")]
+    except (ValueError, ZeroDivisionError):
+        raise kb.InputError("write --window as 60 or 60,120,180, and --noise as 0.5 or 1/5,1/2,1.") from None
     with working("Evaluating") as status:
-        found = kb.Workspace().evaluate(
-            split=split, model=model, start=start, end=end, causal=causal, start_from=start_from,
-            weights_only=weights_only, home=home, actor=actor, method=method, perceived=perceived,
-            progress=lambda done, total: status and status.update(f"Fold {done + 1} of {total}"),
+        options: dict[str, Any] = dict(  # noqa: C408
+            split=split, model=model, start=start, end=end, causal=causal, start_from=start_from, home=home,
+            weights_only=weights_only, actor=actor, perceived=perceived, certainties=certainties, seed=seed,
+            decoder=decoder, progress=lambda done, total: status and status.update(f"Fold {done + 1} of {total}"),
         )  # fmt: skip
+        if len(methods) * len(windows) * len(noises) > 1:
+            table, page = kb.Workspace().sweep(methods, windows, noises, **options)
+            text = aligned([table.columns, *(list(map(str, each)) for each in table.rows())])
+            return say_json({"sweep": table.to_dicts(), "plots": page}) if json else say(f"{text}\nPlots: {page}")
+        found = kb.Workspace().evaluate(method=method, window_seconds=windows[0], noise=noises[0], **options)
     if json:
         return say_json(found)
 
@@ -96,4 +115,6 @@ def evaluate(
     say(aligned([["activity", "windows", "precision", "recall", "F1"], *rows]))
     say(f"\nAccuracy {found.accuracy:.1%}, macro-F1 {found.macro_f1:.1%}.")
     say("Always answering the commonest activity: {accuracy:.1%} and {macro_f1:.1%}.".format(**found.majority))
-    return say("kb report now shows the confusion matrix.")
+    return say(
+        "The noise was simulated, and is not kept." if noises[0] else "kb report now shows the confusion matrix."
+    )

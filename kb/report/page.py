@@ -28,31 +28,36 @@ FOLDER = Path(__file__).parent
 SHOWN = 50
 
 
+def environment() -> Environment:
+    return Environment(loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+
+
 def page(root: Path, timeline: Timeline, day_start: str) -> str:
     shown = [each for each in timeline.recognitions if len(each.known)]
     if not shown:
         raise InputError("there is no data in that time. Widen --from and --to.")
     ontology = load_workspace(root)
-    environment = Environment(
-        loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
     shared = {
         "title": root.name,
         "ontology": ontology_page(ontology),
         "evaluation": saved(root, [each.home for each in shown]),
     }
     if timeline.counts_frames:
-        return environment.get_template("recordings.html").render(shared, homes=list(map(recordings, shown)))
+        return environment().get_template("recordings.html").render(shared, homes=list(map(recordings, shown)))
     homes = [_home(each, day_start, ontology) for each in shown]
     drawn = json.dumps([home.pop("drawn") for home in homes], separators=(",", ":"), default=str)
     script = "".join((FOLDER / name).read_text(encoding="utf-8") for name in ("drawing.js", "report.js"))
-    return environment.get_template("report.html").render(
-        shared,
-        homes=homes,
-        day_start=f"{time_of_day(day_start):%H:%M}",
-        data=b64encode(gzip.compress(drawn.encode(), 6, mtime=0)).decode(),
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    return (
+        environment()
+        .get_template("report.html")
+        .render(
+            shared,
+            homes=homes,
+            day_start=f"{time_of_day(day_start):%H:%M}",
+            data=b64encode(gzip.compress(drawn.encode(), 6, mtime=0)).decode(),
+            script=script,
+            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        )
     )
 
 

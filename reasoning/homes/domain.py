@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from perception.errors import InputError, suggestion
 from reasoning.engine.closed_world import rules_of
 from reasoning.engine.compiler import Rules, compile_concepts
-from reasoning.engine.interpretation import Range, Signature, Trapezoid, feature_value
+from reasoning.engine.interpretation import Floats, Range, Signature, Trapezoid, feature_value
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING, Structure
 from reasoning.language import concepts as c
@@ -80,12 +80,23 @@ class Domain:
         static -= {role.name for _, role in self.temporal}
         valued = {*self.features, *(fact.role.name for fact in facts if isinstance(fact, c.Compare))}
         return Signature(
-            concepts={THING: told, EVENT: {ACTIVATED, DEACTIVATED}},
+            concepts={THING: told, EVENT: {ACTIVATED, DEACTIVATED}, WINDOW: set(self.weighted)},
             roles=self.temporal | {(THING, Role(name, inverse)): THING for name in static for inverse in (False, True)},
             features=FEATURES | {THING: valued},
             universal={WINDOW: {"Window", "User"}, EVENT: {"Event"}},
             named={THING},
         )
+
+    @cached_property
+    def weighted(self) -> dict[str, t.Feature]:
+        return {each.name.name: each for each in self.theory.of(t.Feature)}
+
+    @cached_property
+    def actions(self) -> dict[str, Floats]:
+        """For each feature, how far each individual's deactivations take part in it, and its activations."""
+        program = self.compile([(THING, side) for each in self.weighted.values() for side in (each.stops, each.fires)])
+        degrees = program.run(self.things.interpretation(program))
+        return {name: degrees[2 * index : 2 * index + 2] for index, name in enumerate(self.weighted)}
 
     @cached_property
     def steps(self) -> NDArray[np.bool_]:

@@ -25,6 +25,8 @@ class Firing:
                 return degree > 0
             case c.Nominal(name):
                 return sort == THING and self.domain.things.names[index] == name
+            case c.Name(name) if name in self.domain.weighted:
+                return sort == WINDOW and bool(self.domain.actions[name][:, self.sensors].any())
             case c.Name(name):
                 if (concept, subject) not in self._known:
                     self._known[concept, subject] = True  # Within a cycle.

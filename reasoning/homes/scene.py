@@ -13,6 +13,7 @@ from reasoning.engine.interpretation import Column, Edges, Floats, Interpretatio
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING
 from reasoning.homes.domain import ACTIVATED, ACTIVE, EVENT, ORDER, PERFORMS, PRODUCED_BY, WINDOW, Domain
+from reasoning.homes.features import Actions
 from reasoning.homes.kernels import active_sensors, counts_up_to, nearest_events
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Windows, wall_clock
@@ -114,11 +115,27 @@ class Scene:
         return slice(*np.searchsorted(time, [min(earliest, windows.start[first]), max(latest + 1, windows.end[last])]))
 
     @cached_property
+    def actions(self) -> dict[str, Actions]:
+        """Of each feature that the program reads."""
+        stream, found = self.stream, {}
+        on = (self.news == State.ON) | (self.news == State.SUSPECTED)
+        changes = np.flatnonzero(on | (self.news == State.OFF))
+        kinds = on[changes] * self.things.sizes[THING] + stream.sensor[changes]
+        for name in (each.name for each in self.program.inputs if each[:2] == (WINDOW, "concept")):
+            feature, degrees = self.domain.weighted[name], self.domain.actions[name].ravel()[kinds]
+            events = changes[degrees > 0]
+            shares = degrees[degrees > 0] * (stream.certainty[events] if feature.equation == 3 else 1)
+            found[name] = Actions(feature, events, stream.time[events], shares)
+        return found
+
+    @cached_property
     def _clock(self) -> Ints:
         return wall_clock(self.windows.middle, self.zone)
 
     def _column(self, column: Column, chosen: slice, events: slice) -> Floats:
         stream = self.stream
+        if column.kind == "concept" and column.sort == WINDOW:
+            return self.actions[column.name].degrees(self.windows.end[chosen])
         if column.kind == "concept":
             news = self.news[events]
             on = (news == State.ON) | (news == State.SUSPECTED)

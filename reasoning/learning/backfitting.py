@@ -23,7 +23,9 @@ class Sum:
     fixed: int
 
 
-def backfit(search: Search, examples: Examples, given: list[list[Term]], grow: bool, swaps: int = SWAPS) -> list[Sum]:
+def backfit(
+    search: Search, examples: Examples, given: list[list[Term]], grow: bool, swaps: int = SWAPS, most: int = MOST_TERMS
+) -> list[Sum]:
     """A sum for each activity, which starts from its given terms."""
     weight = examples.balanced.astype(np.float32)
     shares = np.bincount(examples.activity, weight, len(given)) / weight.sum()
@@ -32,27 +34,27 @@ def backfit(search: Search, examples: Examples, given: list[list[Term]], grow: b
         for terms, share in zip(given, shares, strict=True)
     ]
     odds = np.exp([each.weights @ search.degrees(each.terms) for each in sums])
-    for turn in range(MOST_TERMS + swaps):
+    for turn in range(most + swaps):
         total = odds.sum(axis=0)
         for activity in np.argsort(-shares, kind="stable"):
             rivals = np.maximum(total - odds[activity], total * 1e-14)
             contest = Contest(
                 (examples.activity == activity).astype(np.float32), weight, np.log(rivals).astype(np.float32)
             )
-            own = sums[activity] = _improved(sums[activity], contest, search, turn if grow else None)
+            own = sums[activity] = _improved(sums[activity], contest, search, turn if grow else None, most)
             odds[activity] = np.exp(own.weights @ search.degrees(own.terms))
             total = rivals + odds[activity]
     return sums
 
 
-def _improved(own: Sum, contest: Contest, search: Search, turn: int | None) -> Sum:
+def _improved(own: Sum, contest: Contest, search: Search, turn: int | None, most: int) -> Sum:
     """Refits the weights, then tries to add a term or, if the sum is full, to replace one."""
     degrees = search.degrees(own.terms)
     current = rest = contest.fit(degrees, own.weights, 1)
     best, terms, place = Sum(own.terms, current.weights, own.fixed), own.terms, len(own.terms)
-    if turn is None or own.fixed > MOST_TERMS:
+    if turn is None or own.fixed > most:
         return best
-    if full := len(terms) > MOST_TERMS:
+    if full := len(terms) > most:
         place = own.fixed + turn % (len(terms) - own.fixed)
         terms, degrees = terms[:place] + terms[place + 1 :], np.delete(degrees, place, axis=0)
         rest = contest.fit(degrees, np.delete(current.weights, place), 2)

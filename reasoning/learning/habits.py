@@ -42,7 +42,9 @@ def with_start_costs(decoder: Decoder, labels: Labels, length: int, sharpness: f
     for index, name in enumerate(labels.names):
         if name in habits and len(lengths := (labels.end - labels.start)[labels.activity == index]):
             habits[name] = replace(
-                habits[name], start_cost=round(sharpness * LENGTH_COST * np.log1p(lengths.mean() / length).item(), 2)
+                habits[name],
+                start_cost=round(sharpness * LENGTH_COST * np.log1p(lengths.mean() / length).item(), 2),
+                least_seconds=int(np.quantile(lengths, 0.1)) // SECOND,
             )
     return replace(decoder, activities=habits)
 

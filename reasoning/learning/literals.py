@@ -9,11 +9,12 @@ from unicodedata import normalize
 import numpy as np
 
 from reasoning.homes.domain import ACTIVATED, ACTIVE, DEACTIVATED, ORDER, PRODUCED_BY, Domain
+from reasoning.homes.features import SHORT
 from reasoning.homes.stream import State, Stream
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.english import spaced
-from reasoning.spans import MINUTE
+from reasoning.spans import MINUTE, SECOND
 
 LOCATED_AT, ATTACHED_TO, HOUR = c.Role("locatedAt"), c.Role("attachedTo"), c.Role("hourOfDay")
 VALUE = c.Role("hasValue")
@@ -51,7 +52,10 @@ def levels(streams: Sequence[Stream]) -> dict[int, Levels]:
 
 
 class Candidates:
-    """`names` are the candidates; `statements` define them and what they refer to. With `causal`, none looks ahead."""
+    """`names` are the candidates; `statements` define them and what they refer to. With `causal`, none looks ahead.
+
+    `weighted`, the length of a window, asks for features in place of most literals.
+    """
 
     def __init__(
         self,
@@ -61,6 +65,7 @@ class Candidates:
         length: int,
         titles: Mapping[str, str],
         causal: bool,
+        weighted: int = 0,
     ) -> None:
         self.domain, self.titles, self.causal = domain, titles, causal
         self.names: list[c.Name] = []
@@ -78,7 +83,7 @@ class Candidates:
         for words, subject in self._subjects(
             [each for each in sensors if each not in measured or measured[each].switches]
         ):
-            self._about(words, subject)
+            self._weighted(words, subject, weighted / SECOND) if weighted else self._about(words, subject)
         for sensor, own in measured.items():
             self._measured(self._called(sensor), c.Nominal(domain.things.names[sensor]), own.ramps)
         self._times_of_day()
@@ -136,6 +141,9 @@ class Candidates:
                 if mirror := shapes.get((-d, -top, -b, -a)):
                     both = c.joined("g-and", c.Some(role, fired), c.Some(c.Role(mirror), fired))
                     self._literal(f"{who} fires in the {span} before and after", both)
+        self._order(who, source)
+
+    def _order(self, who: str, source: c.Concept) -> None:
         for what, verb in (("Change", "change"), ("Activation", "fire")):
             roles = [each for side in ("last", "next") if (each := side + what) in self.domain.horizons]
             sides = [
@@ -147,6 +155,20 @@ class Candidates:
             ]
             if len(sides) == 2:
                 self._literal(f"{who} is both last and next to {verb}", c.joined("g-and", *sides))
+
+    def _weighted(self, who: str, subject: c.Concept, window: float) -> None:
+        """Features by Eq. 3, the shortest of which reach back three windows, beside the sensor's state and turn."""
+        self._literal(f"{who} is on", c.Some(ACTIVE, subject))
+        self._order(who, c.Some(PRODUCED_BY, subject))
+        reach = min(3 * window, SHORT)
+        for words, within, decay, full in (
+            ("just now", window, 2 / window, 1), ("lately", reach, 3 / reach, 1), ("often lately", reach, 3 / reach, 8),
+            ("in the last half hour", 1800, 6, 2), ("often in the last half hour", 1800, 6, 30),
+            ("in the last hours", 28800, 0.5, 1),
+        ):  # fmt: skip
+            for verb, fires, stops in (("fired", subject, c.BOTTOM), ("stopped", c.BOTTOM, subject))[: 1 + (full == 1)]:
+                self.names.append(name := self._name(f"{who} {verb} {words}"))
+                self.statements.append(t.Feature(name, fires, stops, min(within, 86400), round(decay, 4), full))
 
     def _measured(self, who: str, subject: c.Concept, ramps: list[tuple[float, float]]) -> None:
         source = c.Some(PRODUCED_BY, subject)

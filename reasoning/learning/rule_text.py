@@ -46,9 +46,11 @@ def needed(support: t.Theory, concepts: list[c.Concept]) -> list[t.Statement]:
     """The statements on which the concepts rest, in their order."""
     about: dict[c.Concept, list[t.Statement]] = {}
     for each in support.statements:
-        if isinstance(each, t.Definition | t.FuzzySet):
+        if isinstance(each, t.Definition | t.FuzzySet | t.Feature):
             about.setdefault(each.name, []).append(each)
-    kept = {each for each in support.statements if not isinstance(each, t.Definition | t.FuzzySet | t.Logic)}
+    kept = {
+        each for each in support.statements if not isinstance(each, t.Definition | t.FuzzySet | t.Feature | t.Logic)
+    }
     waiting: list[t.Statement] = [*kept, *(t.Assertion("", concept) for concept in concepts)]
     for statement in waiting:
         for part in t.Theory((statement,)).concepts():

@@ -36,8 +36,8 @@ def moments(
 class Search:
     """Terms are made of the first `searched` literals; the others are the user's own terms."""
 
-    def __init__(self, literals: Literals, searched: int) -> None:
-        self.literals, self.searched = np.ascontiguousarray(literals), searched
+    def __init__(self, literals: Literals, searched: int, longest: int = MOST_LITERALS) -> None:
+        self.literals, self.searched, self.longest = np.ascontiguousarray(literals), searched, longest
         self._by_example = np.ascontiguousarray(literals[:searched].T)
         self._random = np.random.default_rng(0)
 
@@ -67,7 +67,7 @@ class Search:
         gradient -= curvature * gradient.sum() / total
         found: dict[Term, float] = {}
         beam: list[tuple[float, Term]] = [(0.0, ())]
-        for length in range(1, MOST_LITERALS + 1):
+        for length in range(1, self.longest + 1):
             longer = {}
             for gain, term in beam:
                 ceiling = self.literals[list(term)][:, rows].min(axis=0, initial=FULL)

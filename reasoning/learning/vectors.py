@@ -43,6 +43,7 @@ class Vectoriser:
     titles: Mapping[str, str]
     window: int
     causal: bool
+    weighted: bool = False  # Whether the candidates are the features of Sfar et al.
 
     def vectors(
         self, recordings: Sequence[Recording], labels: Labels, examples: Examples, given: Sequence[c.Concept],
@@ -52,7 +53,9 @@ class Vectoriser:
         heard = [each.stream[np.flatnonzero(contain(labels.covered, each.stream.time))] for each in recordings]
         sensors = np.unique(np.concatenate([each.sensor for each in heard])).tolist()
         domain = replace(self.domain, theory=self.domain.theory + support)
-        candidates = Candidates(domain, sensors, levels(heard), labels.usual_length, self.titles, self.causal)
+        candidates = Candidates(
+            domain, sensors, levels(heard), labels.usual_length, self.titles, self.causal, self.window * self.weighted
+        )
         support += t.Theory(tuple(candidates.statements))
         domain = replace(domain, theory=self.domain.theory + support)
         offered = candidates.names if search else []

@@ -1,6 +1,6 @@
 """From degrees to activity instances: the likeliest path through the activities, decided after a fixed lag."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from perception.errors import InputError
 from reasoning.engine.interpretation import Floats, Ints
 from reasoning.homes.windows import Windows
+from reasoning.recognition.aggregation import by_certainty, by_conditions
 from reasoning.recognition.rules import Evidence
 from reasoning.spans import SECOND
 
+KINDS = ("viterbi", "plain", "conditions", "agacy")
 NO_DATA = -1
 BLOCK = 2048  # Windows, so that intermediate results stay in the cache.
 
@@ -24,10 +26,21 @@ class Habit:
     bonus: float = 0.0  # For each window; it moves the activity's threshold.
     gap_seconds: float = 0.0  # Two instances are one if no more than this lies between them, idle or `inside`.
     inside: list[str] = field(default_factory=list)
+    least_seconds: float = 0.0  # Of an instance, for the decoder by conditions.
 
     def __post_init__(self) -> None:
         if self.start_cost is not None and self.start_cost < 0:
             raise InputError("start_cost must not be negative.")
+
+
+@dataclass(frozen=True)
+class Agacy:
+    """The paper's minCert, tolCert, maxDelay and β. An activity's `gap_seconds` can lengthen its delay."""
+
+    least_certainty: float = 0.5
+    tolerated: float = 1.0
+    delay_seconds: float = 30.0
+    slack_seconds: float = 10.0
 
 
 class Instances(NamedTuple):
@@ -54,22 +67,25 @@ class Decoder:
     lag: int = 30
     start_cost: float = 1.0
     activities: dict[str, Habit] = field(default_factory=dict)
+    kind: str = "viterbi"
+    agacy: Agacy = field(default_factory=Agacy)
 
     def __post_init__(self) -> None:
         if not 0 < self.scale <= 1e6:
             raise InputError("scale must be above 0 and at most a million.")
         Habit(self.start_cost)
+        if self.kind not in KINDS:
+            raise InputError(f"kind {self.kind} is no decoder. Choose from {', '.join(KINDS)}.")
         if not 0 <= self.lag <= 1440:
             raise InputError("lag must be from 0 to 1440 windows.")
 
+    def of_kind(self, kind: str | None) -> "Decoder":
+        return replace(self, kind=kind or self.kind)
+
     def decode(self, evidence: Evidence, windows: Windows, activities: list[str]) -> Decoded:
         """The first activity is Idle, which has no instances."""
-        from reasoning.recognition.kernels import best_path
-
-        habits = [self.activities.get(name, Habit()) for name in activities]
-        costs = np.array([self.start_cost if each.start_cost is None else each.start_cost for each in habits], float)
-        path = best_path(
-            evidence.degrees, float(self.scale), np.array([each.bonus for each in habits], float), costs, self.lag
+        path, habits = self._path(
+            evidence, windows, [self.activities.get(name, Habit()) for name in activities], activities
         )
         path[evidence.blind & (path == 0)] = NO_DATA
         first, last, kinds = runs(path)
@@ -97,6 +113,33 @@ class Decoder:
         degree, sureness = (np.bincount(owners, total, len(owners))[leading] / size for total in sums)
         instances = Instances(kinds[leading], first[leading], last[leading], degree, sureness, clearest[leading])
         return Decoded(_bridged(path, instances), instances)
+
+    def _path(
+        self, evidence: Evidence, windows: Windows, habits: list[Habit], activities: list[str]
+    ) -> tuple[Ints, list[Habit]]:
+        """Each window's activity, and the habits by which runs of them are then joined."""
+        from reasoning.recognition.kernels import best_path
+
+        bonus = np.array([each.bonus for each in habits], float)
+        if self.kind == "viterbi":
+            costs = np.array(
+                [self.start_cost if each.start_cost is None else each.start_cost for each in habits], float
+            )
+            return best_path(evidence.degrees, float(self.scale), bonus, costs, self.lag), habits
+        degrees, agacy = evidence.degrees + (bonus / self.scale).astype(np.float32), self.agacy
+        path = degrees.argmax(axis=1)
+        if self.kind == "plain":
+            return path, [Habit()] * len(habits)
+        delay = np.maximum([each.gap_seconds for each in habits], agacy.delay_seconds)
+        if self.kind == "conditions":
+            path = by_conditions(
+                path, windows, delay * SECOND, np.array([each.least_seconds for each in habits]) * SECOND
+            )
+        else:
+            certain = confidence(degrees, self.scale, path) >= agacy.least_certainty
+            path = by_certainty(path, certain, windows, delay * SECOND, agacy.tolerated, agacy.slack_seconds * SECOND)
+            delay += agacy.slack_seconds
+        return path, [Habit(gap_seconds=each, inside=activities) for each in delay.tolist()]
 
 
 def runs(path: Ints) -> tuple[Ints, Ints, Ints]:

@@ -11,9 +11,8 @@ from reasoning.engine.interpretation import Floats
 from reasoning.homes.domain import WINDOW, Domain
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.recognition.rules import Recogniser, Rule, Term
+from reasoning.recognition.rules import SCALE, Recogniser, Rule, Term, as_degrees
 
-SCALE = 20.0  # A degree is 1 + log(probability) / SCALE, so that the decoder's softmax gives the probability back.
 SHOWN = 8
 Singles = NDArray[np.float32]
 
@@ -41,11 +40,8 @@ class Network(NamedTuple):
         return network
 
     def scores(self, vectors: Singles) -> Singles:
-        """The logarithms of the softmax, for rows of inputs."""
-        scores = np.maximum(vectors @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
-        scores -= scores.max(axis=1, keepdims=True)
-        logarithms: Singles = scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
-        return logarithms
+        scores: Singles = np.maximum(vectors @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+        return scores
 
 
 class NetworkRecogniser(Recogniser):
@@ -55,7 +51,7 @@ class NetworkRecogniser(Recogniser):
         self.program = self.domain.compile([(WINDOW, c.Name(name)) for name in network.inputs])
 
     def combined(self, outputs: Floats) -> Floats:
-        return (1 + self.network.scores(outputs.T.astype(np.float32)).T / SCALE).clip(0, 1).astype(np.float64)
+        return as_degrees(self.network.scores(outputs.T.astype(np.float32)).T.astype(np.float64))
 
     def rule(self, activity: str, outputs: Floats | None = None) -> Rule:
         """Round any one input, such a network is exactly a weighted sum. These are its strongest terms."""

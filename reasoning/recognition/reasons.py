@@ -58,7 +58,8 @@ def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows
     outputs = [(WINDOW, each) for each in (c.TOP, *reached, *(term.concept for term in terms), *restrictions)]
     outputs += [(THING if roles[WINDOW, each.role] == THING else EVENT, each.operand) for each in restrictions]
     program = recogniser.domain.compile(outputs, recogniser.rules)
-    (block,) = Scene(program, recogniser.domain, stream, windows, recording.zone).blocks(window, window + 1)
+    scene = Scene(program, recogniser.domain, stream, windows, recording.zone)
+    (block,) = scene.blocks(window, window + 1)
     degrees = dict(zip(outputs, program.run(block.interpretation), strict=True))
     columns = {(each.sort, each.name): values for each, values in block.interpretation.columns.items()}
     middle = windows.middle[window]
@@ -89,6 +90,12 @@ def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows
 
     def literal(concept: c.Concept) -> Literal:
         events = {event for restriction in reached[concept] for event in witnesses(restriction)}
+        for actions in (
+            scene.actions[part.name]
+            for part in c.walk(concept)
+            if isinstance(part, c.Name) and part.name in scene.actions
+        ):
+            events.update(actions.events[slice(*np.ravel(actions.bounds(windows.end[[window]])))].tolist())
         nearest = sorted(events, key=lambda event: (abs(stream.time[event] - middle), event))[:WITNESSES]
         return Literal(english(concept), float(degrees[WINDOW, concept][0]), sorted(nearest))
 

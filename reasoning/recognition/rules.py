@@ -18,6 +18,15 @@ from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 
+SCALE = 20.0
+
+
+def as_degrees(scores: Floats) -> Floats:
+    """1 + log(share) / SCALE for each column's softmax, so that the decoder's softmax gives the shares back."""
+    scores = scores - scores.max(axis=0)
+    degrees: Floats = (1 + (scores - np.log(np.exp(scores).sum(axis=0))) / SCALE).clip(0, 1)
+    return degrees
+
 
 class Evidence(NamedTuple):
     """What a recogniser makes of windows: a windows × activities matrix, and where it had no data to judge by."""
@@ -39,7 +48,7 @@ class Term(NamedTuple):
 class Rule(NamedTuple):
     """How an activity's degree comes from its weighted terms."""
 
-    kind: Literal["the sum of", "the best of", "led by"]
+    kind: Literal["the sum of", "the best of", "led by", "supported by"]
     terms: list[Term]
 
 

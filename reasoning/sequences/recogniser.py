@@ -82,13 +82,15 @@ class SequenceRecogniser(RuleRecogniser):
         if self.placed.any():
             held = Scene(self.positions, self.domain, recording.stream, windows, recording.zone).degrees()
             positions = np.where(self.placed, 1 - (held.max(axis=1, keepdims=True) - held), 1)
-        kept, limits, stages = (ratios[1] >= self.filters.least - EPSILON) & (degrees > 0), self.filters, []
+        kept, limits, stages = degrees > 0, self.filters, []
 
         def keep(name: str, values: Floats, behind: float = 0.0) -> None:
             nonlocal kept
             kept = kept & (values >= np.where(kept, values, 0).max(axis=1, keepdims=True) - behind - EPSILON)
             stages.append(Stage(name, values, kept))
 
+        keep("any degree", degrees, 1)
+        kept = kept & (ratios[1] >= limits.least - EPSILON)
         keep("enough in order", ratios[1], 1)
         keep("object positions", positions, limits.position)
         keep("pairs", ratios[0], limits.pairs)

@@ -1,0 +1,1 @@
+"""False readings: simulating them, and learning how far to trust a reading."""
