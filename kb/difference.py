@@ -126,7 +126,7 @@ def _lines(path: Path, rules: bool) -> Lines:
 def _theory_lines(theory: t.Theory) -> Lines:
     return {
         statement_text(canonical(each, theory.logic)): (
-            each.name.name if isinstance(each, t.Definition | t.FuzzySet) else repr(each),
+            each.name.name if isinstance(each, t.Definition | t.FuzzySet | t.EventRule) else repr(each),
             statement_text(each),
         )
         for each in (t.Logic(theory.logic), *theory.statements)

@@ -1,6 +1,6 @@
 """Why one moment was recognised as it was."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -12,8 +12,9 @@ from kb.data.home import Home
 from kb.timeline import Recognition
 from kb.times import local
 from perception.errors import InputError, Place, suggestion
-from reasoning.homes.stream import State
+from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording, Windows
+from reasoning.language.writer import statement_text
 from reasoning.recognition.decoder import NO_DATA, confidence
 from reasoning.recognition.reasons import reasons
 from reasoning.recognition.rules import Belief
@@ -29,6 +30,8 @@ class Observation:
     certainty: float
     source: str  # File and line, or how it was imputed.
     frame: int | None = None
+    rule: str | None = None  # Of a derived event, whose `source` is then the rule's file and line.
+    premises: "list[Observation]" = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -140,7 +143,7 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
                     Condition(
                         each.reading,
                         round(each.degree, 4),
-                        [_observation(recognition, recording, e) for e in each.events],
+                        [_observation(home, recording.stream, e, set()) for e in each.events],
                     )
                     for each in term.literals
                 ],
@@ -194,15 +197,32 @@ def _filters(recognition: Recognition, recording: Recording, windows: Windows, w
     return found
 
 
-def _observation(recognition: Recognition, recording: Recording, event: int) -> Observation:
-    home = recognition.home
-    stream = recording.stream
+def _observation(home: Home, stream: Stream, event: int, shown: set[int]) -> Observation:
     index = int(stream.row[event]) - home.readings.height
+    if home.deduced and stream.row[event] >= home.first_derived_row:
+        return _derived(home, int(stream.row[event]) - home.first_derived_row, shown)
     row = (home.readings if index < 0 or home.imputed is None else home.imputed).row(index, named=True)
     ended = row["end"] is not None and stream.state[event] == State.OFF
     value = "off" if ended else row["word"] or f"{row['number']:g}"
     source = str(Place(Path(row["file"]).name, row["line"])) if index < 0 else f"imputed: {row['method']}"
-    frame = int(stream.time[event] - ORIGIN) % DAY // FRAME if home.slots else None
-    return Observation(
-        local(stream.time[event], home.zone), row["source"], value, float(stream.certainty[event]), source, frame
-    )
+    return _at(home, stream.time[event], row["source"], value, stream.certainty[event], source)
+
+
+def _derived(home: Home, event: int, shown: set[int]) -> Observation:
+    """An event that several premises share has its own premises only where it first appears."""
+    found = home.deduced
+    assert found
+    rule, observed = found.rules[found.rule[event]], len(found.observed.time)
+    premises = [
+        _observation(home, found.observed, each, shown) if each < observed else _derived(home, each - observed, shown)
+        for each in ([] if event in shown else found.premises_of(event))
+    ]
+    shown.add(event)
+    source = str(Place(Path(rule.place.file).name, rule.place.line)) if rule.place else ""
+    seen = _at(home, found.time[event], rule.name.name, rule.level, found.certainty[event], source)
+    return replace(seen, rule=statement_text(rule), premises=premises)
+
+
+def _at(home: Home, time: int, sensor: str, value: str, certainty: float, source: str) -> Observation:
+    frame = int(time - ORIGIN) % DAY // FRAME if home.slots else None
+    return Observation(local(time, home.zone), sensor, value, float(certainty), source, frame)

@@ -137,7 +137,9 @@ def tables(home: Home, names: Named) -> tuple[Tables, Graph]:
 
     def events(rows: pl.DataFrame, kind: URIRef) -> pl.DataFrame:
         own = pl.lit(str(kind), pl.Enum([str(kind)])).alias("class")
-        return rows.with_columns(own, iris("source", sensors), iris("actor", actors)).with_row_index("row")
+        return rows.with_columns(own, home.certainty, iris("source", sensors), iris("actor", actors)).with_row_index(
+            "row"
+        )
 
     file = iris("file", {entry.path: Path(entry.path).name for entry in home.entries}).alias("file name")
     filled = home.readings.clear().with_columns(method=pl.lit("")) if home.imputed is None else home.imputed

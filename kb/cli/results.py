@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from kb.timeline import Timeline
 
 NO_DATA = "(no data)"
+DecoderName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="viterbi, plain, conditions or agacy, in place of the model's.")
+]
 
 
 @app.command("recognize", hidden=True)
@@ -45,6 +48,7 @@ def recognise(
     home: Home = None,
     method: Method = "rules",
     model: ModelName = None,
+    decoder: DecoderName = None,
     json: Json = False,
 ) -> None:
     """Write the timeline of activities as CSV."""
@@ -55,7 +59,7 @@ def recognise(
 
     workspace = kb.Workspace()
     with working("Recognising"):
-        timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model)
+        timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model, decoder=decoder)
         table, missing = timeline.instances, timeline.gaps
     if gaps and missing.height:
         table = pl.concat([table, missing.with_columns(activity=pl.lit(NO_DATA))], how="diagonal")
@@ -97,11 +101,12 @@ def explain(
     home: Home = None,
     method: Method = "rules",
     model: ModelName = None,
+    decoder: DecoderName = None,
     json: Json = False,
 ) -> None:
     """Show why an activity is recognised at a time."""
     with working("Recognising"):
-        explanations = kb.Workspace().explain(time, home=home, method=method, model=model)
+        explanations = kb.Workspace().explain(time, home=home, method=method, model=model, decoder=decoder)
     if json:
         return say_json(explanations if len(explanations) > 1 else explanations[0])
     return say("\n\n".join("\n".join(_explained(each)) for each in explanations))
@@ -136,13 +141,24 @@ def _seen(seen: "Observation") -> str:
     )
 
 
+def _grounds(seen: "Observation", indent: str) -> list[str]:
+    lines = [f"{indent}{_seen(seen)}{f' (certainty {seen.certainty:.2f})' * (seen.certainty < 1)}  [{seen.source}]"]
+    lines += [f"{indent}  by {seen.rule}"] * bool(seen.premises)
+    return lines + [line for premise in seen.premises for line in _grounds(premise, f"{indent}  ")]
+
+
 def _terms(title: str, candidate: "Candidate") -> list[str]:
     scores = f"confidence {candidate.confidence:.0%}, degree {candidate.degree:.3f}"
     lines = [f"{title}{candidate.activity}: {scores}, {candidate.kind}"]
+    if found := candidate.belief:
+        lines.append(
+            f"  belief {found.belief:.3f}, plausibility {found.plausibility:.3f}, conflict {found.conflict:.3f}"
+        )
+        lines += ["  The conflict is total, so the evidence says nothing for or against."] * (found.conflict >= 1)
     for term in candidate.terms:
         lines.append(f"  {term.weight * term.degree:.3f} of {term.weight:.3f}  {term.reading}")
         lines += dict.fromkeys(
-            f"{'':20}{_seen(seen)}{f' (certainty {seen.certainty:.2f})' * (seen.certainty < 1)}  [{seen.source}]"
+            "\n".join(_grounds(seen, " " * 20))
             for condition in term.conditions
             for seen in condition.observations
             if term.degree > 0
@@ -161,12 +177,13 @@ def report(
     home: Home = None,
     method: Method = "rules",
     model: ModelName = None,
+    decoder: DecoderName = None,
     json: Json = False,
 ) -> None:
     """Write the report, one HTML file that works offline."""
     with working("Writing the report"):
         path = kb.Workspace().report(
-            output, day_start=day_start, start=start, end=end, home=home, method=method, model=model
+            output, day_start=day_start, start=start, end=end, home=home, method=method, model=model, decoder=decoder
         )
     return say_json({"report": path}) if json else say(str(path))
 
@@ -182,6 +199,7 @@ def export(
     home: Home = None,
     method: Method = "rules",
     model: ModelName = None,
+    decoder: DecoderName = None,
     json: Json = False,
 ) -> None:
     """Write everything as RDF, windows and events as OWL, or daily measures."""
@@ -191,13 +209,15 @@ def export(
         raise kb.InputError("say what to export: -o all.trig, --daily, or --from T --to T -o day.owl.")
     workspace = kb.Workspace()
     if not daily and not (output and output.suffix.lower() in (".owl", ".rdf")):
+        if decoder:
+            raise kb.InputError("--decoder is for --daily and .owl files. For RDF, set it in the model's model.toml.")
         with working("Exporting"):
             workspace.export_rdf(
                 output or sys.stdout.buffer, start=start, end=end, home=home, model=model, windows=windows
             )
         return _exported(output, json) if output else None
     with working("Recognising"):
-        timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model)
+        timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model, decoder=decoder)
         if not daily and output:
             workspace.export_owl(timeline, output)
             return _exported(output, json)

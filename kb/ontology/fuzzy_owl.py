@@ -7,7 +7,7 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element, ParseError, fromstring
 from xml.sax.saxutils import quoteattr
 
-from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, URIRef
+from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph
 from rdflib.term import Node
 
 from kb.ontology.axioms import statements
@@ -15,6 +15,7 @@ from kb.ontology.documents import Document
 from kb.ontology.expressions import Expressions, literal_value
 from kb.ontology.manchester import axioms, manchester
 from kb.ontology.names import Names
+from kb.ontology.swrl import ENABLED, SWRL, read_swrl
 from kb.ontology.terms import RULES, local_name
 from perception.errors import InputError, Place
 from reasoning.language import concepts as c
@@ -32,7 +33,7 @@ SHAPES = {
 }  # fmt: skip
 FOREIGN = {
     OWL.sameAs, OWL.propertyChainAxiom, OWL.hasKey, OWL.IrreflexiveProperty, OWL.AsymmetricProperty,
-    OWL.propertyDisjointWith, OWL.NegativePropertyAssertion, URIRef("http://www.w3.org/2003/11/swrl#Imp"),
+    OWL.propertyDisjointWith, OWL.NegativePropertyAssertion,
 }  # fmt: skip
 MODIFIERS = {"linear": ("linear-modifier", "c"), "triangular": ("triangular-modifier", "abc")}
 
@@ -54,6 +55,7 @@ def read_fuzzy_owl(document: Document) -> t.Theory:
                 found.append(
                     replace(_labelled(content, c.Name(names.of(subject)), _bounds(graph, subject), place), place=place)
                 )
+        found += _event_rules(document, read)
         for subject, predicate, value in graph:
             place = document.place(subject, predicate)
             if predicate == RULES.fuzzyDL:
@@ -72,11 +74,27 @@ def read_fuzzy_owl(document: Document) -> t.Theory:
 def _foreign(document: Document) -> Iterator[t.Statement]:
     graph = document.graph
     for each in axioms(graph):
-        valued = (each.predicate, RDF.type, OWL.DatatypeProperty) in graph and len(
+        valued = (each.predicate or RDF.nil, RDF.type, OWL.DatatypeProperty) in graph and len(
             set(graph.objects(each.subject, each.predicate))
         ) > 1
         if valued or any(term in FOREIGN for triple in each.triples for term in triple):
             yield t.Foreign(manchester(each, graph), place=document.place(each.subject, each.predicate))
+
+
+def _event_rules(document: Document, read: Expressions) -> Iterator[t.Statement]:
+    """A rule that is switched off in Protégé's SWRL tab is left out."""
+    graph = document.graph
+    for rule in graph.subjects(RDF.type, SWRL.Imp):
+        if str(graph.value(rule, ENABLED)) != "false":
+            head = next(
+                graph.objects(rule, SWRL.head / RDF.first / (SWRL.classPredicate | SWRL.propertyPredicate)), None
+            )
+            title = str(graph.value(rule, RDFS.label) or local_name(head or "without a head"))
+            place = document.mention(title, RDFS.label)
+            try:
+                yield replace(read_swrl(read, rule), place=place)
+            except t.Refusal as refusal:
+                yield t.Foreign(f"The SWRL rule {title} (no event rule, as {refusal.message})", place=place)
 
 
 def _content(text: str) -> Element:

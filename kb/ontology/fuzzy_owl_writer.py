@@ -9,6 +9,7 @@ from rdflib.term import Node
 
 from kb.ontology.axioms import TRAITS
 from kb.ontology.fuzzy_owl import AGGREGATES, MODIFIERS, SHAPES
+from kb.ontology.swrl_writer import fits_swrl, write_swrl
 from kb.ontology.terms import RULES
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
@@ -19,7 +20,7 @@ from reasoning.language.writer import number, statement_text
 
 def fuzzy_owl(theory: t.Theory, iri: str, known: Mapping[tuple[str, str], str], imports: Sequence[str] = ()) -> Graph:
     """`known` gives, by kind and name, the IRIs of terms that other ontologies own."""
-    writer = _Writer(theory, iri, known)
+    writer = Writer(theory, iri, known)
     writer.say(writer.ontology, {RDF.type: OWL.Ontology, OWL.versionInfo: Literal("1")})
     writer.graph += ((writer.ontology, OWL.imports, URIRef(each)) for each in imports)
     writer.label(writer.ontology, "ontology", Element("FuzzyLogic", logic=theory.logic))
@@ -37,7 +38,7 @@ def fuzzy_owl(theory: t.Theory, iri: str, known: Mapping[tuple[str, str], str], 
     return writer.graph
 
 
-class _Writer:
+class Writer:
     def __init__(self, theory: t.Theory, iri: str, known: Mapping[tuple[str, str], str]) -> None:
         self.theory, self.known, self.ontology, self.own = theory, known, URIRef(iri), Namespace(f"{iri}#")
         self.graph = Graph(store="SimpleMemory", bind_namespaces="core")
@@ -94,7 +95,9 @@ class _Writer:
             case t.Definition(name, concept):
                 self.owner = name.name
                 self.define(name, concept)
-            case t.Subsequences(activity):
+            case t.EventRule(pattern=pattern) if fits_swrl(pattern):
+                write_swrl(self, statement)
+            case t.Subsequences(activity) | t.EventRule(activity):
                 self.annotate(self.named(activity), RULES.fuzzyDL, Literal(statement_text(statement)))
             case t.FuzzySet(name, shape):
                 self.fuzzy_set(name, shape)

@@ -8,7 +8,7 @@ from rdflib.term import Node
 
 from kb.ontology.terms import BASE, local_name
 
-STANDARD = tuple(str(namespace) for namespace in (OWL, RDF, RDFS))
+STANDARD = tuple(str(namespace) for namespace in (OWL, RDF, RDFS, "http://www.w3.org/2003/11/swrl#"))
 ROLE_TYPES = (OWL.ObjectProperty, OWL.DatatypeProperty, OWL.TransitiveProperty, OWL.SymmetricProperty)
 
 

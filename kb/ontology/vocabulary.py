@@ -20,7 +20,7 @@ from reasoning.language.renaming import Aliases, renamed
 from reasoning.language.theory import Assertion, Theory
 from reasoning.spans import SECOND
 
-DERIVED = {"event": "DerivedEventSource", "action": "DerivedActionSource"}
+DERIVED = {"event": "DerivedEvent", "action": "DerivedAction"}
 
 
 def folded(name: str) -> str:

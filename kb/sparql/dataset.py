@@ -7,11 +7,12 @@ import polars as pl
 from rdflib import RDF, URIRef
 
 from kb import rdf_view
+from kb.data.deduced import deduced
 from kb.data.home import Home
 from kb.models import all_models, chosen
 from kb.ontology.terms import ACTION, ASSERTED, BASE, IMPUTED, INFERRED, KERNEL, UNCERTAINTY, VALUES
 from kb.rdf_view import Property, Table, tables
-from kb.sparql import derived
+from kb.sparql import certainty, derived
 from kb.sparql.knowledge import Knowledge
 from kb.sparql.scope import Scope
 
@@ -24,6 +25,14 @@ PARTS = {
     "recordings": ((*derived.RECORDINGS, *derived.SOURCES), (KERNEL.Recording,)),
     "states": ((*derived.STATES, *derived.HOURS), (VALUES.SensorState,)),
     "events": (derived.STREAM, (VALUES.Activated, VALUES.Deactivated)),
+    "deductions": (
+        (*certainty.EVENTS, *certainty.PREMISES, *certainty.RULES),
+        (UNCERTAINTY.DerivedEvent, UNCERTAINTY.DerivedAction, UNCERTAINTY.EventRule),
+    ),
+    "statements": (
+        (*certainty.SUBJECTS, *certainty.STATEMENTS, *certainty.SOURCES, *certainty.TIMES),
+        (UNCERTAINTY.UncertainStatement, UNCERTAINTY.Time),
+    ),
     "activities": ((*derived.ACTIVITIES, *derived.MODELS), (KERNEL.Activity, KERNEL.Model)),
 }
 
@@ -66,8 +75,11 @@ def _tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[tuple[
     (first, last), time, end = scope.span, pl.col("time").to_physical(), pl.col("end").to_physical()
     stored = [("readings", ASSERTED, readings), ("readings", IMPUTED, imputed), ("labels", ASSERTED, labels)]
     for part, graph, table in stored:
+        own = replace(table, rows=table.rows.filter(time < last, (time >= first) | (end > first)))
         if part in parts:
-            yield graph, replace(table, rows=table.rows.filter(time < last, (time >= first) | (end > first)))
+            yield graph, own
+        if part == "readings" and "statements" in parts:
+            yield from ((INFERRED, each) for each in certainty.of_readings(own))
     if not home.readings.height:
         return
     makers = {
@@ -82,10 +94,15 @@ def _tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[tuple[
 
         for seconds in sorted({each.description.window_seconds for each in all_models(scope.workspace.root)}):
             yield from ((INFERRED, each) for each in rule_facts(home, seconds, scope.span))
-    if "activities" in parts:
-        from kb.timeline import Recognition
+    if {"deductions", "statements", "activities"}.isdisjoint(parts):
+        return
+    for model in chosen(all_models(scope.workspace.root), home.settings, home.name, "rules", scope.model):
+        if any(wanted := ("deductions" in parts, "statements" in parts)):
+            ruled = deduced(home, home.vocabulary.resolved(model.rules))
+            yield from ((INFERRED, each) for each in certainty.deductions(ruled, model, scope.span, *wanted))
+        if "activities" in parts:
+            from kb.timeline import Recognition
 
-        for model in chosen(all_models(scope.workspace.root), home.settings, home.name, "rules", scope.model):
             recognition = Recognition(home, model, scope.span)
             yield from ((INFERRED, each) for each in derived.activities(recognition, scope.knowledge))
 

@@ -75,7 +75,7 @@ def endings(home: Home, span: Span) -> Iterator[Table]:
     stream = home.stream[slice(*np.searchsorted(home.stream.time, span))]
     stream = stream[np.flatnonzero(_is_ending(home, stream))]
     rows = pl.DataFrame({"row": stream.row, "time": stream.time, "certainty": stream.certainty}).with_columns(
-        source=_sensors(home, stream.sensor), word=pl.lit("off"), reading=_reported(home, stream.row)
+        source=sensor_iris(home, stream.sensor), word=pl.lit("off"), reading=_reported(home, stream.row)
     )
     yield _table(home, "ending/", rows, ENDINGS, KERNEL.Event)
 
@@ -88,7 +88,7 @@ def events(home: Home, span: Span) -> Iterator[Table]:
             stream, (level, news) = recording.stream[own], recording.stream.folded
             kinds = {State.ON.value: str(VALUES.Activated), State.OFF.value: str(VALUES.Deactivated)}
             rows = pl.DataFrame({
-                "row": _events(home, stream), "position": np.arange(own.start, own.stop), "level": level[own],
+                "row": event_iris(home, stream), "position": np.arange(own.start, own.stop), "level": level[own],
                 "strength": stream.certainty, "measurement": pl.Series(stream.value).fill_nan(None),
                 "class": pl.Series(news[own]).replace_strict(kinds, default=None),
             })  # fmt: skip
@@ -105,9 +105,9 @@ def states(home: Home, span: Span) -> Iterator[Table]:
         opening, closing = np.where(found.start < recording.start, MISSING, found.opening)[own], found.closing[own]
         followed = np.diff(found.sensor, append=-1)[own] == 0
         rows = pl.DataFrame({"row": own, "time": start[own], "end": found.until[own]}).with_columns(
-            sensor=_sensors(home, found.sensor[own]),
-            opening=pl.when(pl.Series(opening != MISSING)).then(_events(home, stream[opening])),
-            closing=pl.when(pl.Series(closing != MISSING)).then(_events(home, stream[closing])),
+            sensor=sensor_iris(home, found.sensor[own]),
+            opening=pl.when(pl.Series(opening != MISSING)).then(event_iris(home, stream[opening])),
+            closing=pl.when(pl.Series(closing != MISSING)).then(event_iris(home, stream[closing])),
             next=pl.when(pl.Series(followed)).then(pl.concat_str(pl.lit(_base(home, base)), pl.col("row") + 1)),
         )
         yield _table(home, base, rows, STATES, VALUES.SensorState)
@@ -150,7 +150,7 @@ def _table(home: Home, path: str, rows: pl.DataFrame, mapping: tuple[Property, .
     return Table(_base(home, path), rows, mapping)
 
 
-def _sensors(home: Home, numbers: Ints) -> pl.Series:
+def sensor_iris(home: Home, numbers: Ints) -> pl.Series:
     return pl.Series(list(home.vocabulary.individuals), dtype=pl.String).gather(numbers)
 
 
@@ -167,6 +167,6 @@ def _reported(home: Home, rows: Ints) -> pl.Series:
     return pl.DataFrame({"row": rows}).select(_base(home, "") + own).to_series()
 
 
-def _events(home: Home, stream: Stream) -> pl.Series:
+def event_iris(home: Home, stream: Stream) -> pl.Series:
     ending = _base(home, "ending/") + pl.Series(stream.row).cast(pl.String)
     return ending.zip_with(pl.Series(_is_ending(home, stream)), _reported(home, stream.row))

@@ -19,7 +19,7 @@ from reasoning.engine.strata import strata
 from reasoning.engine.structure import THING
 from reasoning.homes.domain import EVENT, PERFORMS, PRODUCED_BY, WINDOW
 from reasoning.language import concepts as c
-from reasoning.language.theory import Definition, Inclusion, Refusal, Subsequences
+from reasoning.language.theory import Definition, EventRule, Inclusion, Refusal, Subsequences
 from reasoning.recognition.rules import Recogniser, RuleRecogniser
 from reasoning.spans import SECOND
 
@@ -39,6 +39,8 @@ def rule_query(recogniser: Recogniser, window_seconds: int = 60) -> str:
         raise Refusal("only a model of rules can be written as SPARQL. Choose one with --model.")
     for each in recogniser.domain.theory.of(Subsequences):
         raise Refusal("SPARQL cannot align subsequences. Query the recognised activities instead.", each.place)
+    for rule in recogniser.domain.theory.of(EventRule):
+        raise Refusal("a model's query cannot derive events. Query uncertainty:derivedName instead.", rule.place)
     if (WINDOW, PERFORMS) in recogniser.program.roles:
         raise Refusal(f"{PERFORMS.name} has no form in SPARQL. Use hasEvent and producedBySensor.")
     writer = _Writer(recogniser, window_seconds * SECOND)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rdflib import Graph
 
+from kb.data.deduced import chained
 from kb.data.home import Home
 from kb.files import inside
 from kb.models import Model, all_models, chosen
@@ -27,7 +28,7 @@ from kb.validation.shacl import check_shapes
 from kb.validation.shapes import Shapes
 from perception.errors import InputError
 from reasoning.homes.domain import ACTIVITY
-from reasoning.language.theory import Theory
+from reasoning.language.theory import EventRule, Theory
 from reasoning.recognition.rules import subclasses
 
 
@@ -60,6 +61,8 @@ def _model_lints(model: Model, vocabulary: Vocabulary, homes: Sequence[Home]) ->
     yield from found
     if not any(each.severity == "Violation" for each in found):
         try:
+            if rules.of(EventRule):
+                vocabulary, _ = chained(vocabulary, "", rules)
             recogniser = model.recogniser(vocabulary)
             yield from kind_lints(recogniser.domain, rules)
             yield from dict.fromkeys(each for home in homes for each in home_lints(recogniser, rules, home))

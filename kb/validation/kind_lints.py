@@ -6,6 +6,7 @@ from kb.validation.findings import Finding, lint
 from reasoning.homes.domain import ACTIVE, FEATURES, PERFORMS, PRODUCED_BY, Domain
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
+from reasoning.language.patterns import premises
 from reasoning.language.writer import concept_text
 from reasoning.learning.literals import ATTACHED_TO, LOCATED_AT
 from reasoning.recognition.rules import subclasses
@@ -24,6 +25,7 @@ def kind_lints(domain: Domain, rules: t.Theory) -> Iterator[Finding]:
         LOCATED_AT: ("Sensor", "Room"),
     }
     named = {name: {kind} for kind in KINDS for name in subclasses(domain.theory, kind)}
+    named |= {each.name.name: {"Sensor"} for each in rules.of(t.EventRule)}
     defined = {each.name.name: each.concept for each in rules.of(t.Definition)}
     timeless = {each.sub for each in domain.theory.of(t.RoleInclusion) if each.role.name == "nearEvent"} - ends.keys()
 
@@ -37,6 +39,11 @@ def kind_lints(domain: Domain, rules: t.Theory) -> Iterator[Finding]:
             named[concept.name] = kinds(defined.get(concept.name, c.TOP))
         return named[concept.name]
 
+    for rule in rules.of(t.EventRule):
+        for sources in (each.sources for each in premises(rule.pattern)):
+            if wrong := kinds(sources) - {"Sensor"}:
+                message = f"a premise describes sensors, but {concept_text(sources)} is about {min(wrong)}s."
+                yield lint("RuleCannotFire", rule.name.name, f"{message} Name a sensor.", rule.place, "Violation")
     for each in dict.fromkeys(
         each for each in rules.concepts() if isinstance(each, c.Some | c.All | c.SigmaCount | c.AtLeast)
     ):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 
 from kb.data.home import Home
+from kb.ontology.vocabulary import DERIVED
 from kb.validation.findings import Finding, lint
 from perception.errors import suggestion
 from reasoning.engine.operators import ROUNDING
@@ -32,11 +33,7 @@ def rule_lints(rules: t.Theory, known: Set[str], goals: Set[str]) -> Iterator[Fi
 
 
 def _undefined(rules: t.Theory, known: Set[str]) -> Iterator[Finding]:
-    declared = {
-        *known,
-        *rules.fuzzy_sets,
-        *(each.name.name for each in (*rules.of(t.Definition), *rules.of(t.Feature))),
-    }
+    declared = {*known, *rules.defined}
     heads = [each.concept for each in rules.of(t.Assertion)]
     for each in rules.of(t.Inclusion):
         heads += [each.body, *c.parts(each.head), each.head] if each.kind == "z-implies" else [each.head]
@@ -117,7 +114,10 @@ def _equivalences(rules: t.Theory) -> Iterator[Finding]:
 def home_lints(recogniser: Recogniser, rules: t.Theory, home: Home) -> Iterator[Finding]:
     """Rules that this home's sensors cannot fire."""
     sensors = [home.vocabulary.sensor(home.name, source) for source in home.sources]
-    firing = Firing(recogniser.domain, recogniser.rules, [each.number for each in sensors if not each.ignored])
+    derived = [source for name in DERIVED.values() for source in recogniser.domain.things.concepts[name]]
+    firing = Firing(
+        recogniser.domain, recogniser.rules, [each.number for each in sensors if not each.ignored] + derived
+    )
     places = {each.name.name: each.place for each in recogniser.domain.theory.of(t.Definition)}
     for name in recogniser.activities[1:]:
         terms = [term.concept for term in recogniser.rule(name).terms if term.concept != c.TOP]

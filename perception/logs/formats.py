@@ -8,12 +8,19 @@ from perception.errors import InputError, Place
 from perception.logs.aras import is_aras, read_aras
 from perception.logs.casas import is_casas, read_casas
 from perception.logs.log import Log, Options, UnknownFormat
+from perception.logs.opportunity import is_opportunity, read_opportunity
 from perception.logs.recorder import is_database, read_recorder
 from perception.logs.tables import read_table
 from perception.logs.ucami import is_ucami, read_ucami
 from perception.text import read_text
 
-READERS = {"table": read_table, "casas": read_casas, "aras": read_aras, "ucami": read_ucami}
+READERS = {
+    "table": read_table,
+    "casas": read_casas,
+    "aras": read_aras,
+    "ucami": read_ucami,
+    "opportunity": read_opportunity,
+}
 # Other names that people know the formats by.
 FORMATS = {name: name for name in (*READERS, "recorder")} | dict.fromkeys(
     ("csv", "tsv", "ordonez", "kasteren"), "table"
@@ -48,6 +55,8 @@ def read_log(path: Path, options: Options, format: str | None = None) -> Log:
 def _recognise(text: str, options: Options, file: str) -> Log:
     if is_aras(text):
         return read_aras(text, options, file)
+    if not options.columns and is_opportunity(text):
+        return read_opportunity(text, options, file)
     if not options.columns and is_ucami(text):
         return read_ucami(text, options, file)
     try:

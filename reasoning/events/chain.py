@@ -14,6 +14,7 @@ from reasoning.language import theory as t
 from reasoning.spans import SECOND
 
 Reach = tuple[int, int]
+LONGEST = 50
 
 
 class Chain:
@@ -33,8 +34,12 @@ class Chain:
         self._named = {number: name for name, number in heads.items()}
         self.rules: dict[str, list[t.EventRule]] = {name: [] for name in self._ordered(rules)}
         self._reach: dict[str, Reach] = {}
-        for rule in rules:
-            self.rules[rule.name.name].append(rule)
+        depths = dict.fromkeys(self.rules, 1)
+        for rule in sorted(rules, key=lambda each: list(depths).index(each.name.name)):
+            self.rules[name := rule.name.name].append(rule)
+            depths[name] = max(depths[name], 1, *(depths[each] + 1 for each in self._read_by(rule.pattern)))
+            if depths[name] > LONGEST:
+                raise t.Refusal(f"rules are chained more than {LONGEST} deep at {name}. Flatten them.", rule.place)
         for name, own in self.rules.items():
             self._reach[name] = _widest([self._reach_of(rule.pattern) for rule in own])
 
@@ -44,7 +49,9 @@ class Chain:
         return _widest(list(self._reach.values()))
 
     def _read_by(self, node: p.Pattern) -> list[str]:
-        sources = (number for each in p.premises(node) for number in np.flatnonzero(self.degrees[each.sources]))
+        sources = (
+            number for each in p.premises(node) for number in np.flatnonzero(self.degrees[each.sources]).tolist()
+        )
         return [self._named[number] for number in sources if number in self._named]
 
     def _ordered(self, rules: list[t.EventRule]) -> list[str]:

@@ -31,8 +31,7 @@ def transformed(tree: T, change: Callable[[Any], Any]) -> T:
 
 def renamed(theory: t.Theory, aliases: Aliases) -> t.Theory:
     """A plain name that the theory defines is its own, even if it is also a label in the ontology."""
-    defined = {*theory.fuzzy_sets, *(each.name.name for each in (*theory.of(t.Definition), *theory.of(t.EventRule)))}
-    own = {name for name in defined if ":" not in name and " " not in name}
+    own = {name for name in theory.defined if ":" not in name and " " not in name}
 
     def rename(node: Any) -> Any:
         if type(node) in KINDS and node.name in aliases[KINDS[type(node)]] and node.name not in own:

@@ -195,6 +195,13 @@ class Theory:
                 raise InputError(f"{each.name.name} already has another shape. Rename one of the two.", each.place)
         return shapes
 
+    @property
+    def defined(self) -> set[str]:
+        """The names that it gives a meaning of their own."""
+        return {
+            each.name.name for each in self.statements if isinstance(each, Definition | FuzzySet | Feature | EventRule)
+        }
+
     def refuse_foreign(self) -> None:
         for each in self.of(Foreign):
             raise Refusal(f"{each.text} cannot be evaluated as a fuzzy rule. Remove it, or use kb reason.", each.place)

@@ -134,11 +134,11 @@ def statement_text(statement: t.Statement) -> str:
             sources = [
                 _list(key, concept_text(each)) for key, each in (("fires", fires), ("stops", stops)) if each != c.BOTTOM
             ]
-            numbers = {"within": within, "decay": decay, "full": full} | (
+            settings = {"within": within, "decay": decay, "full": full} | (
                 {} if equation == 3 else {"equation": equation}
             )
             return _list(
-                "define-feature", quote(name.name), *sources, *(_list(k, number(n)) for k, n in numbers.items())
+                "define-feature", quote(name.name), *sources, *(_list(k, number(n)) for k, n in settings.items())
             )
         case t.Support(concept, activities, reliability):
             return _list("supports", concept_text(concept), _list(*map(concept_text, activities)), number(reliability))
