@@ -57,9 +57,7 @@ def decoders(workspace):
             recognition.model.description.decoder.of_kind(kind),
         )
         seconds = best(lambda decoder=decoder: decoder.decode(*arguments))
-        print(
-            f"  decoder {kind}: instance F1 {100 * found.instance_f1:.1f}, {1e3 * seconds:.1f} ms for {len(windows):,} windows"
-        )
+        print(f"  {kind}: instance F1 {100 * found.instance_f1:.1f}, {1e3 * seconds:.1f} ms, {len(windows):,} windows")
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ class Evaluation(Scores):
     majority: dict[str, float]
     split: str
     folds: int
-    window_seconds: int
+    window: str
     subject: str  # What was evaluated, in words.
 
 
@@ -57,18 +57,16 @@ def evaluate(
     """Every stage is fitted again in each fold, unless a `fixed` model is scored as it stands."""
     split = split or ("subject" if people[0].home.slots else "holdout")
     plan = [(resident, fold) for resident in people for fold in folds(resident, split, fixed, training)]
-    segmentation = (fixed or training).description.segmentation
     outcomes, truth, guess, majority = list[Outcome](), list[str](), list[str](), list[str]()
     for done, (resident, fold) in enumerate(plan):
         progress(done, len(plan))
-        home = resident.home
+        home, own = resident.home, training.knowing(resident.labels.within(fold.train))
+        segmentation = (fixed or own).description.segmentation
         home = (Stages.of(fixed) if fixed else training.stages(home, fold.train)).applied_to(home)
         recordings = home.real.recordings
         if home.imputed is not None:
             recordings = list(map(imputer(home, fold.train).filled, recordings))
-        outcome = run_fold(
-            fold, _fit(home, recordings, training, fixed, decoder), recordings, resident.labels, segmentation
-        )
+        outcome = run_fold(fold, _fit(home, recordings, own, fixed, decoder), recordings, resident.labels, segmentation)
         outcomes.append(outcome)
         spelled = resident.home.spellings | {IDLE: IDLE}
         for pooled, names in (
@@ -93,7 +91,7 @@ def evaluate(
         majority={"accuracy": baseline.accuracy, "macro_f1": baseline.macro_f1},
         split=split,
         folds=len(plan),
-        window_seconds=segmentation.length // spans.SECOND,
+        window=str(training.window or (fixed or training).description.window_seconds),
         subject=("the model {name} (hash {hash}), as it stands".format(**fixed.identity) if fixed else subject)
         + ", from perceived sub-activities" * training.perceived
         + ", with imputation" * any(each.home.imputed is not None for each in people),

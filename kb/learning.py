@@ -44,6 +44,7 @@ class NewModel:
 
 def learn(root: Path, resident: Resident, training: Training) -> NewModel:
     home, actor, labels, _ = resident
+    training = training.knowing(labels)
     trust, perceiver, events = stages = training.stages(home, labels.covered)
     home = stages.applied_to(home)
     text, decoder, recogniser = training.learn(home.vocabulary, home.recordings, labels)

@@ -62,6 +62,7 @@ class Description:
     decoder: Decoder = field(default_factory=Decoder)
     learned: Learned | None = None
     windows: str = "time"
+    window_events: int | None = None
     filters: Filters | None = None
     trust: Trust | None = None
     label_margin_seconds: int = 0  # In a starter: learning widens each label by this much on either side.
@@ -72,11 +73,13 @@ class Description:
             raise InputError("window_seconds must be from 1 to 86400.")
         if not 0 <= self.label_margin_seconds <= self.window_seconds:
             raise InputError("label_margin_seconds must be from 0 to window_seconds.")
+        if self.window_events is not None and not 1 <= self.window_events <= 10_000:
+            raise InputError("window_events must be from 1 to 10000.")
         Segmentation(self.windows)
 
     @property
     def segmentation(self) -> Segmentation:
-        return Segmentation(self.windows, self.window_seconds * SECOND)
+        return Segmentation(self.windows, self.window_seconds * SECOND, self.window_events or Segmentation.events)
 
 
 @dataclass(frozen=True)
@@ -147,7 +150,7 @@ class Model:
         if self.description.method in ("ann", "svm"):
             recogniser = NetworkRecogniser(domain, rules, self._fitted(NETWORK, Network.of))
         elif self.description.method == "evidence" or rules.of(Support):
-            recogniser = EvidenceRecogniser(domain, rules)
+            recogniser = EvidenceRecogniser(domain, rules, self.description.decoder.scale)
         elif rules.of(Subsequences):
             from reasoning.sequences.recogniser import SequenceRecogniser
 

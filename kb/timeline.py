@@ -53,7 +53,10 @@ class Recognition:
         return [idle, *(self.home.spellings.get(name, name) for name in others)]
 
     def windows(self, recording: Recording) -> Windows:
-        return self.model.description.segmentation.cut(recording)
+        segmentation = self.model.description.segmentation
+        if segmentation.kind == "activity":
+            segmentation = segmentation.at(*self.home.bound_labels["start", "end"].to_numpy().T)
+        return segmentation.cut(recording)
 
     @cached_property
     def stretches(self) -> list[Stretch]:

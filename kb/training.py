@@ -36,7 +36,7 @@ class How(TypedDict, total=False):
     start_from: str | None  # A model whose terms are kept.
     weights_only: bool  # Add no other terms.
     perceived: bool  # Take sub-activities from the tracks; annotations only teach the perceiver.
-    window_seconds: int | None
+    window: str | int | None  # Seconds, or such as "20 events", "activity" or "statistical".
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Training:
     weights_only: bool = False
     starter: Model | None = None
     perceived: bool = False
-    window_seconds: int | None = None
+    window: str | int | None = None
 
     def __post_init__(self) -> None:
         check_method(self.method)
@@ -59,8 +59,6 @@ class Training:
             raise InputError("--weights-only refits the rules of a model. Name it with --start-from.")
         if self.sequences and (self.causal or self.weights_only):
             raise InputError("subsequences are learned whole, from finished activities. Leave that option out.")
-        if self.method in ("ann", "svm", "evidence") and self.description.windows != "time":
-            raise InputError(f"{self.method} needs windows by time. Use --method rules or dtw.")
 
     @classmethod
     def of(cls, root: Path, settings: Settings, **how: Unpack[How]) -> "Training":
@@ -75,14 +73,33 @@ class Training:
         """The windows and filters of what is learned: those of `start`, or else of the starter."""
         model = self.start or self.starter
         like = model.description if model else Description()
-        windows = "step" if self.method in PERCEIVERS else like.windows
         filters = (like.filters or Filters()) if self.sequences else None
-        return Description(
+        own = Description(
             self.method,
-            window_seconds=like.window_seconds if self.window_seconds is None else self.window_seconds,
-            windows=windows,
+            "0",
+            like.window_seconds,
+            windows=like.windows,
+            window_events=like.window_events,
             filters=filters,
         )
+        match str(self.window or "").lower().replace("events", " events").split():
+            case _ if self.method in PERCEIVERS:
+                return replace(own, windows="step")
+            case [] | ["statistical"] if self.window != 0:
+                return own
+            case [("activity" | "recording") as kind]:
+                return replace(own, windows=kind)
+            case [count, "events"] if count.isdecimal():
+                return replace(own, windows="events", window_events=int(count))
+            case [seconds] if seconds.isdecimal():
+                return replace(own, windows="time", window_seconds=int(seconds))
+        raise InputError(f"{self.window} is no window. Give seconds, or 20events, activity, recording or statistical.")
+
+    def knowing(self, labels: Labels) -> "Training":
+        """With a statistical window made one of the labels' median length."""
+        if str(self.window).lower() != "statistical" or not len(labels.start):
+            return self
+        return replace(self, window=int(np.clip(np.median(labels.end - labels.start) // SECOND, 1, 86400)))
 
     @property
     def sequences(self) -> bool:
@@ -117,7 +134,7 @@ class Training:
         vectoriser = Vectoriser(
             vocabulary.domain,
             vocabulary.titles,
-            description.window_seconds * SECOND,
+            description.segmentation.at(labels.start, labels.end),
             self.causal,
             self.method in ("evidence", "svm"),
         )

@@ -183,7 +183,7 @@ class Workspace:
         from kb.noise import Noise
         from kb.training import Training
 
-        if model and any(how.get(name) for name in ("causal", "start_from", "window_seconds")):
+        if model and any(how.get(name) for name in ("causal", "start_from", "window")):
             raise InputError("--model is scored as it stands, so it takes no option for learning. Leave one out.")
         fixed = named(all_models(self.root), model) if model else None
         how["method"] = fixed.description.method if fixed else how.get("method", "rules")
@@ -200,7 +200,7 @@ class Workspace:
         return evaluation
 
     def sweep(
-        self, methods: Sequence[str], windows: Sequence[int | None], noises: Sequence[float], **options: Any
+        self, methods: Sequence[str], windows: Sequence[str | int | None], noises: Sequence[float], **options: Any
     ) -> "tuple[pl.DataFrame, Path]":
         """Evaluates each combination, with the options of `evaluate`. Returns the scores, and a page of plots."""
         import polars as pl
@@ -209,12 +209,12 @@ class Workspace:
 
         rows = []
         for method, window, noise in product(methods, windows, noises):
-            found = self.evaluate(method=method, window_seconds=window, noise=noise, **options)
+            found = self.evaluate(method=method, window=window, noise=noise, **options)
             scores = {
                 name: round(getattr(found, name), 4)
                 for name in ("accuracy", "macro_precision", "macro_f1", "instance_f1")
             }
-            rows.append({"method": method, "window_seconds": found.window_seconds, "noise": float(noise), **scores})
+            rows.append({"method": method, "window": found.window, "noise": round(float(noise), 4), **scores})
         table, path = pl.DataFrame(rows), inside(private_folder(self.root, "build"), "sweep.html")
         return table, write_whole(path, sweep_page(self.root.name, table))
 

@@ -68,7 +68,7 @@ def test_a_readings_certainty_reaches_belief_and_plausibility(workspace, write, 
     workspace.ingest(write(LOG))
     name = model(workspace, NETWORK)
     assert parse(theory_text(parse(NETWORK))) == parse(NETWORK)
-    result = workspace.explain("2024-03-01T08:00:05", model=name)[0].runner_up
+    result = workspace.explain("2024-03-01T08:00:05", model=name)[0].result
     # Cooking is 0.5 / 2, so the masses are 0.225 on the meals, 0.2 on Breakfast, and 0.3 on Idle.
     conflict = 0.3 * (1 - 0.775 * 0.8)
     assert (result.activity, result.belief.conflict) == ("Breakfast", pytest.approx(conflict))

@@ -207,3 +207,20 @@ def test_leaving_a_subject_out(workspace, data):
 def test_learned_rules_beat_the_forest_on_a_real_home(workspace, data):
     workspace.ingest(data / "ordonez/OrdonezB_Sensors.txt", data / "ordonez/OrdonezB_ADLs.txt")
     assert workspace.evaluate().macro_f1 > 0.656
+
+
+@pytest.mark.parametrize(
+    ("method", "window"), [("rules", "activity"), ("svm", "6events"), ("evidence", "statistical"), ("ann", "activity")]
+)
+def test_each_recogniser_takes_other_windows(labelled, method, window):
+    found = labelled.evaluate(method=method, window=window)
+    assert found.macro_f1 > found.majority["macro_f1"] + 0.2
+
+
+def test_windows_by_events_and_by_activity(labelled):
+    (home,) = labelled.homes()
+    (recording,), labels = home.recordings, home.bound_labels["start", "end"].to_numpy()
+    counted = Segmentation("events", events=7).cut(recording)
+    assert counted.start.tolist() == sorted(set(recording.stream.time[::7]))
+    assert set(labels[1:-1, 0]) <= set(Segmentation("activity").at(*labels.T).cut(recording).start)
+    assert (counted.start[1:] == counted.end[:-1]).all()

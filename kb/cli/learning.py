@@ -12,7 +12,7 @@ Actor = Annotated[str | None, typer.Option(metavar="NAME", help="One resident's 
 Causal = Annotated[bool, typer.Option("--causal", help="Use no later reading, as a live home must.")]
 StartFrom = Annotated[str | None, typer.Option(metavar="MODEL", help="Keep this model's terms, and add to them.")]
 Perceived = Annotated[bool, typer.Option("--perceived", help="Take sub-activities from the tracks.")]
-Window = Annotated[int | None, typer.Option(metavar="SECONDS", help="The length of windows.")]
+Window = Annotated[str | None, typer.Option(metavar="KIND", help="Seconds, 20events, activity or statistical.")]
 WeightsOnly = Annotated[bool, typer.Option("--weights-only", help="With --start-from: add no terms.")]
 
 
@@ -43,7 +43,7 @@ def learn(
             actor=actor,
             method=method,
             perceived=perceived,
-            window_seconds=window,
+            window=window,
         )
     if json:
         return say_json(models)
@@ -78,7 +78,7 @@ def evaluate(
     home: Home = None,
     actor: Actor = None,
     method: Annotated[str, typer.Option(metavar="NAME,…", help="The recogniser; several make a sweep.")] = "rules",
-    window: Annotated[str, typer.Option(metavar="SECONDS,…", help="The length of windows.")] = "",
+    window: Annotated[str, typer.Option(metavar="KIND,…", help="Seconds, 20events, activity or statistical.")] = "",
     noise: Annotated[str, typer.Option(metavar="RATIO,…", help="Simulated false readings for each true one.")] = "0",
     certainties: Annotated[str, typer.Option(metavar="NAME", help="Of the noise: paper or overlapping.")] = "paper",
     seed: Annotated[int, typer.Option(min=0, help="Of the noise.")] = 0,
@@ -87,10 +87,10 @@ def evaluate(
 ) -> None:
     """Score recognition on labels that it has not seen."""
     try:
-        windows = [int(each) if window else None for each in window.split(",")]
+        windows = [each or None for each in window.split(",")]
         methods, noises = method.split(","), [float(Fraction(each)) for each in noise.split(",")]
     except (ValueError, ZeroDivisionError):
-        raise kb.InputError("write --window as 60 or 60,120,180, and --noise as 0.5 or 1/5,1/2,1.") from None
+        raise kb.InputError("write --noise as 0.5 or 1/5,1/2,1.") from None
     with working("Evaluating") as status:
         options: dict[str, Any] = dict(  # noqa: C408
             split=split, model=model, start=start, end=end, causal=causal, start_from=start_from, home=home,
@@ -101,7 +101,7 @@ def evaluate(
             table, page = kb.Workspace().sweep(methods, windows, noises, **options)
             text = aligned([table.columns, *(list(map(str, each)) for each in table.rows())])
             return say_json({"sweep": table.to_dicts(), "plots": page}) if json else say(f"{text}\nPlots: {page}")
-        found = kb.Workspace().evaluate(method=method, window_seconds=windows[0], noise=noises[0], **options)
+        found = kb.Workspace().evaluate(method=method, window=windows[0], noise=noises[0], **options)
     if json:
         return say_json(found)
 

@@ -33,7 +33,7 @@ SUPPORTS, FEATURES = 16, 2  # At most, for an activity and in a support.
 
 
 def learn_evidence(vectoriser: Vectoriser, recordings: Sequence[Recording], labels: Labels) -> Learned:
-    examples, names = examples_of(recordings, labels, vectoriser.window)
+    examples, names = examples_of(recordings, labels, vectoriser.segmentation)
     vectors = vectoriser.vectors(recordings, labels, examples, [], t.Theory((t.Logic("zadeh"),)))
     concepts = [*vectors.concepts, *map(c.Not, vectors.concepts)]
     search = Search(np.concatenate([vectors.holds, vectors.fails]), len(concepts), FEATURES)
@@ -62,7 +62,7 @@ def learn_evidence(vectoriser: Vectoriser, recordings: Sequence[Recording], labe
         needed(vectors.support, [each.concept for each in supports]),
     ]
     text = HEADER + "\n".join(theory_text(t.Theory(tuple(each))) for each in sections)
-    recogniser = EvidenceRecogniser(vectoriser.domain, parse(text, "the learned network"))
+    recogniser = EvidenceRecogniser(vectoriser.domain, parse(text, "the learned network"), SCALE)
     moved = dict(zip(names, bonuses.tolist(), strict=True))
     return Learned(text, learn_decoder(recogniser, recordings, labels, vectoriser, SCALE, 1.0, moved), recogniser)
 

@@ -19,7 +19,8 @@ IDLE_SUPPORT = 0.3  # Unless the network says otherwise: or the last activity wo
 class EvidenceRecogniser(Recogniser):
     """Confidence is an activity's share of the plausibilities, which for simple supports are plain products."""
 
-    def __init__(self, domain: Domain, rules: t.Theory) -> None:
+    def __init__(self, domain: Domain, rules: t.Theory, scale: float) -> None:
+        self.scale = scale
         self.domain, self.supports = replace(domain, theory=domain.theory + rules), rules.of(t.Support)
         self.rules, kinds = self.domain.rules, subclasses(self.domain.theory, ACTIVITY) | {IDLE}
         named = [name for each in self.supports for name in each.activities]
@@ -42,7 +43,7 @@ class EvidenceRecogniser(Recogniser):
         ruled_out = self.excludes @ (doubts <= 0) > 0
         scores = np.where(ruled_out, -np.inf, self.excludes @ np.log(np.where(doubts > 0, doubts, 1)))
         scores[0, ruled_out.all(axis=0)] = 0  # Under total conflict nothing is recognised.
-        return as_degrees(scores)
+        return as_degrees(scores, self.scale)
 
     def rule(self, activity: str, outputs: Floats | None = None) -> Rule:
         own = [each for each in self.supports if c.Name(activity) in each.activities and each.concept != c.TOP]

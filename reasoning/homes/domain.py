@@ -35,7 +35,7 @@ LIST = {
     (EVENT, Role("hasNextEvent", True)): ("previous if any", "previous"),
     (EVENT, Role("isFollowedByEvent", True)): ("first", "previous"),
 }
-FEATURES = {WINDOW: {"hourOfDay", "dayOfWeek"}, EVENT: {"hasValue"}}
+FEATURES = {WINDOW: {"hourOfDay", "dayOfWeek", "duration"}, EVENT: {"hasValue"}}
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from reasoning.homes.kernels import active_sensors, counts_up_to, nearest_events
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Windows, wall_clock
 from reasoning.language.concepts import Role
-from reasoning.spans import DAY, HOUR, ranges
+from reasoning.spans import DAY, HOUR, SECOND, ranges
 
 # A block has about this many windows or events: enough to hide Python, and few enough for the cache.
 BLOCK_WINDOWS, BLOCK_EVENTS, BLOCK_DEGREES = 8192, 20_000, 2**20
@@ -145,6 +145,7 @@ class Scene:
             "certainty": lambda: stream.certainty[events],
             "hasValue": lambda: stream.value[events],
             "middle": lambda: self.windows.middle[chosen],
+            "duration": lambda: (self.windows.end[chosen] - self.windows.start[chosen]) / SECOND,
             "hourOfDay": lambda: self._clock[chosen] % DAY / HOUR,
             "dayOfWeek": lambda: (self._clock[chosen] // DAY + 3) % 7 + 1,  # 1970 began on a Thursday.
         }

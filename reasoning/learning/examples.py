@@ -1,6 +1,7 @@
 """The moments that rules are learned from, their weights, and the degree of each literal at each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from reasoning.engine.interpretation import Floats, Ints
 from reasoning.engine.program import Program
 from reasoning.homes.domain import Domain
 from reasoning.homes.scene import Scene
+from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.windows import Recording, Windows
 from reasoning.learning.labels import UNCOVERED, Labels
 
@@ -33,18 +35,25 @@ class Examples(NamedTuple):
     activity: Ints
     natural: Floats
     balanced: Floats
+    lengths: Ints  # Of the window round each moment.
 
 
-def choose_examples(recordings: Sequence[Recording], labels: Labels, length: int) -> Examples:
-    step = length // STEPS
-    grids = [Windows.by_clock(each.start, each.end, step).middle for each in recordings]
-    grids = [grid[(grid >= each.start) & (grid < each.end)] for grid, each in zip(grids, recordings, strict=True)]
-    moments = np.concatenate(grids)
+def choose_examples(recordings: Sequence[Recording], labels: Labels, segmentation: Segmentation) -> Examples:
+    """Windows by time give several moments each. Any other window gives its middle."""
+    steps, step = (STEPS, segmentation.length // STEPS) if segmentation.kind == "time" else (1, spans.DAY)
+    cuts = [replace(segmentation, length=step).cut(each) for each in recordings]
+    inside = [(cut.middle >= each.start) & (cut.middle < each.end) for cut, each in zip(cuts, recordings, strict=True)]
+    grids = [cut.middle[own] for cut, own in zip(cuts, inside, strict=True)]
+    moments, lengths = (
+        np.concatenate(grids),
+        np.concatenate([(cut.end - cut.start)[own] for cut, own in zip(cuts, inside, strict=True)]),
+    )
+    lengths = lengths if steps == 1 else np.full(len(moments), segmentation.length)
     quiet = (
         np.concatenate([_distance(grid, each.stream.time) for grid, each in zip(grids, recordings, strict=True)]) / step
     )
     truth = labels.at(moments)
-    moments, quiet, truth = (column[truth != UNCOVERED] for column in (moments, quiet, truth))
+    moments, lengths, quiet, truth = (column[truth != UNCOVERED] for column in (moments, lengths, quiet, truth))
     if not truth.any():
         raise InputError("no labelled activity has sensor data in this time. Check the labels' dates and time zone.")
     starts = np.r_[True, (np.diff(truth) != 0) | (np.diff(moments) > step)]
@@ -55,10 +64,10 @@ def choose_examples(recordings: Sequence[Recording], labels: Labels, length: int
         counts = np.bincount(truth, share)
         share *= np.minimum(1, MOST * np.sqrt(counts) / np.sqrt(counts).sum() / counts.clip(1))[truth]
     taken = systematic(share)
-    activity, natural = truth[taken], 1 / share[taken] / STEPS
+    activity, natural = truth[taken], 1 / share[taken] / steps
     balanced = natural * np.diff(bounds)[run[taken]] ** -BREVITY
     balanced *= np.bincount(activity, natural)[activity] ** RARITY / np.bincount(activity, balanced)[activity]
-    return Examples(moments[taken], activity, natural, balanced * natural.sum() / balanced.sum())
+    return Examples(moments[taken], activity, natural, balanced * natural.sum() / balanced.sum(), lengths[taken])
 
 
 def systematic(shares: Floats, offset: float = 0.5) -> Ints:
@@ -74,7 +83,7 @@ def _distance(moments: Ints, times: Ints) -> Ints:
 
 
 def literal_degrees(
-    program: Program, domain: Domain, recordings: Sequence[Recording], moments: Ints, length: int
+    program: Program, domain: Domain, recordings: Sequence[Recording], moments: Ints, lengths: Ints
 ) -> tuple[Literals, Literals]:
     """Two literals × moments matrices, from 0 to FULL: the literals, and their negations.
 
@@ -85,7 +94,8 @@ def literal_degrees(
     block = max(16, 2**20 // len(program.outputs))
     for recording in recordings:
         first, last = np.searchsorted(moments, (recording.start, recording.end))
-        windows = Windows(moments[first:last] - length // 2, moments[first:last] + length // 2)
+        start = moments[first:last] - lengths[first:last] // 2
+        windows = Windows(start, start + lengths[first:last])
         for stream in (
             filter(None, (recording.stream, recording.stream.suspected(recording.end))) if len(windows) else ()
         ):

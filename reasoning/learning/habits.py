@@ -25,9 +25,11 @@ def learn_decoder(
     sharpness: float, bonuses: Mapping[str, float],
 ) -> Decoder:  # fmt: skip
     """`sharpness` is the factor by which calibration has scaled the recogniser's scores."""
-    length, causal = vectoriser.window, vectoriser.causal
+    length, causal = vectoriser.segmentation.length, vectoriser.causal
     habits = {name: Habit(bonus=round(bonus, 2)) for name, bonus in bonuses.items()}
     decoder = Decoder(scale, 0 if causal else LAG, round(IDLE_COST * sharpness, 2), habits)
+    if vectoriser.segmentation.kind != "time":
+        return replace(decoder, start_cost=0.0)  # Such a window is often a whole instance.
     decoder = with_start_costs(decoder, labels, length, sharpness)
     if causal:
         return decoder

@@ -40,7 +40,7 @@ class RuleLearner:
 
     def learn(self, recordings: Sequence[Recording], labels: Labels) -> Learned:
         """Only the time that the labels cover is learned from."""
-        examples, names = examples_of(recordings, labels, self.vectoriser.window)
+        examples, names = examples_of(recordings, labels, self.vectoriser.segmentation)
         given, support = self._given(names)
         own = list(dict.fromkeys(concept for terms in given for concept in terms))
         offered, found, holds, fails, support = self.vectoriser.vectors(

@@ -10,6 +10,7 @@ import numpy as np
 
 from reasoning.homes.domain import ACTIVATED, ACTIVE, DEACTIVATED, ORDER, PRODUCED_BY, Domain
 from reasoning.homes.features import SHORT
+from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.stream import State, Stream
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
@@ -17,11 +18,13 @@ from reasoning.language.english import spaced
 from reasoning.spans import MINUTE, SECOND
 
 LOCATED_AT, ATTACHED_TO, HOUR = c.Role("locatedAt"), c.Role("attachedTo"), c.Role("hourOfDay")
+TREATMENTS = ("LocfSensor", "NocbSensor")  # They say how a sensor is imputed, not what it senses.
 VALUE = c.Role("hasValue")
 QUANTILES = (0.05, 0.5, 0.9)
 COUNTS = {"2+ times": (1, 3), "5+ times": (2, 8), "15+ times": (6, 24), "50+ times": (20, 80)}
 COUNTED_WITHIN = (MINUTE, 20 * MINUTE)  # The least and greatest reach of the roles over which events are counted.
 LEAST_REACH = 6 * MINUTE
+DURATIONS = (1, 3, 10, 30, 120)
 HOURS_ROUND = (2, 4)  # Half the length of a part of the day.
 
 
@@ -54,7 +57,7 @@ def levels(streams: Sequence[Stream]) -> dict[int, Levels]:
 class Candidates:
     """`names` are the candidates; `statements` define them and what they refer to. With `causal`, none looks ahead.
 
-    `weighted`, the length of a window, asks for features in place of most literals.
+    `weighted` asks for features in place of most literals.
     """
 
     def __init__(
@@ -65,7 +68,8 @@ class Candidates:
         length: int,
         titles: Mapping[str, str],
         causal: bool,
-        weighted: int = 0,
+        segmentation: Segmentation,
+        weighted: bool,
     ) -> None:
         self.domain, self.titles, self.causal = domain, titles, causal
         self.names: list[c.Name] = []
@@ -83,7 +87,12 @@ class Candidates:
         for words, subject in self._subjects(
             [each for each in sensors if each not in measured or measured[each].switches]
         ):
-            self._weighted(words, subject, weighted / SECOND) if weighted else self._about(words, subject)
+            self._weighted(words, subject, segmentation.length / SECOND) if weighted else self._about(words, subject)
+            if segmentation.kind != "time":
+                self._inside(words, subject)
+        for minutes in DURATIONS * (segmentation.kind != "time"):
+            long = self._set(f"{minutes} minutes or more", "right-shoulder", (0, 1e6, 40 * minutes, 80 * minutes))
+            self._literal(f"the window lasts over {minutes} minutes", c.Some(c.Role("duration"), long))
         for sensor, own in measured.items():
             self._measured(self._called(sensor), c.Nominal(domain.things.names[sensor]), own.ramps)
         self._times_of_day()
@@ -97,7 +106,7 @@ class Candidates:
         groups["any sensor", c.TOP] = set(sensors)
         for sensor in sensors:
             for name, members in sorted(things.concepts.items()):
-                if sensor in members and name.endswith("Sensor"):
+                if sensor in members and name.endswith("Sensor") and name not in TREATMENTS:
                     groups.setdefault((f"a {spaced(name)}", c.Name(name)), set()).add(sensor)
                 for role in (LOCATED_AT, ATTACHED_TO):
                     if name not in ("Room", "Object") and not members.keys().isdisjoint(things.fillers[role][sensor]):
@@ -142,6 +151,14 @@ class Candidates:
                     both = c.joined("g-and", c.Some(role, fired), c.Some(c.Role(mirror), fired))
                     self._literal(f"{who} fires in the {span} before and after", both)
         self._order(who, source)
+
+    def _inside(self, who: str, subject: c.Concept) -> None:
+        """The middle of a window of any length says little of the rest."""
+        source = c.Some(PRODUCED_BY, subject)
+        for role, words in (("hasEvent", "changes in"), ("startsWithEvent", "starts"), ("endsWithEvent", "ends")):
+            self._literal(f"{who} {words} the window", c.Some(c.Role(role), source))
+        for often, fuzzy_set in self.counts.items():
+            self._literal(f"{who} changes {often} in the window", c.SigmaCount(c.Role("hasEvent"), source, fuzzy_set))
 
     def _order(self, who: str, source: c.Concept) -> None:
         for what, verb in (("Change", "change"), ("Activation", "fire")):

@@ -38,7 +38,7 @@ def learn_network(
     labels: Labels,
     train: Callable[[Singles, Examples, int], Layers],
 ) -> Learned:
-    examples, names = examples_of(recordings, labels, vectoriser.window)
+    examples, names = examples_of(recordings, labels, vectoriser.segmentation)
     conjuncts = {} if vectoriser.causal or vectoriser.weighted else _conjuncts(vectoriser)
     support = t.Theory((t.Logic("zadeh"), *map(t.Definition, conjuncts, conjuncts.values())))
     vectors = vectoriser.vectors(recordings, labels, examples, list(conjuncts), support)

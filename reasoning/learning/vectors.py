@@ -8,6 +8,7 @@ import numpy as np
 
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.domain import WINDOW, Domain
+from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.windows import Recording
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
@@ -20,9 +21,11 @@ MOST_CANDIDATES = 1500
 SCREENED = 3000  # Examples on which candidates are first compared, if there are very many.
 
 
-def examples_of(recordings: Sequence[Recording], labels: Labels, window: int) -> tuple[Examples, list[str]]:
+def examples_of(
+    recordings: Sequence[Recording], labels: Labels, segmentation: Segmentation
+) -> tuple[Examples, list[str]]:
     """The examples, and the activities that their numbers stand for: Idle, and those that have any."""
-    examples = choose_examples(recordings, labels, window)
+    examples = choose_examples(recordings, labels, segmentation)
     present = np.union1d([0], examples.activity)
     return examples._replace(activity=np.searchsorted(present, examples.activity)), [labels.names[k] for k in present]
 
@@ -41,7 +44,7 @@ class Vectors(NamedTuple):
 class Vectoriser:
     domain: Domain
     titles: Mapping[str, str]
-    window: int
+    segmentation: Segmentation
     causal: bool
     weighted: bool = False  # Whether the candidates are the features of Sfar et al.
 
@@ -54,7 +57,14 @@ class Vectoriser:
         sensors = np.unique(np.concatenate([each.sensor for each in heard])).tolist()
         domain = replace(self.domain, theory=self.domain.theory + support)
         candidates = Candidates(
-            domain, sensors, levels(heard), labels.usual_length, self.titles, self.causal, self.window * self.weighted
+            domain,
+            sensors,
+            levels(heard),
+            labels.usual_length,
+            self.titles,
+            self.causal,
+            self.segmentation,
+            self.weighted,
         )
         support += t.Theory(tuple(candidates.statements))
         domain = replace(domain, theory=self.domain.theory + support)
@@ -62,7 +72,7 @@ class Vectoriser:
 
         def degrees(concepts: Sequence[c.Concept], at: Examples) -> tuple[Literals, Literals]:
             program = domain.compile([(WINDOW, each) for each in concepts])
-            return literal_degrees(program, domain, recordings, at.moments, self.window)
+            return literal_degrees(program, domain, recordings, at.moments, at.lengths)
 
         if len(offered) > 2 * MOST_CANDIDATES and len(examples.moments) > 2 * SCREENED:
             # With hundreds of sensors, all literals at all moments would not fit in memory.
