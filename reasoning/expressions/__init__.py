@@ -1,0 +1,1 @@
+"""Class expression learning in a closed world. Start with `learner.learn`, on `facts.Facts`."""

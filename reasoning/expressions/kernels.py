@@ -1,0 +1,104 @@
+# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
+"""The loops over edges and bitsets."""
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from perception.jit import kernel
+
+
+@intrinsic
+def _ones(_, word):
+    return types.int64(types.uint64), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
+@kernel
+def spread(reached, offsets, targets):
+    """Flags, in place, all that the edges lead to from what is flagged."""
+    waiting = list(np.flatnonzero(reached))
+    while waiting:
+        source = waiting.pop()
+        for target in targets[offsets[source] : offsets[source + 1]]:
+            if not reached[target]:
+                reached[target] = True
+                waiting.append(target)
+
+
+@kernel
+def count_fillers(fillers, offsets, holders, chain_offsets, chain, counts):
+    """Adds to each holder its edges into each set of fillers. Whatever the chain leads back to is a filler too."""
+    waiting = np.empty(len(offsets), np.int64)
+    one = np.uint64(1)
+    for row in range(len(fillers)):
+        met, found, size = fillers[row].copy(), counts[row], 0
+        for index in range(len(met)):
+            word = met[index]
+            while word:
+                waiting[size] = 64 * index + _ones(~word & (word - one))
+                size += 1
+                word &= word - one
+        while size:
+            size -= 1
+            filler = waiting[size]
+            for edge in range(offsets[filler], offsets[filler + 1]):
+                found[holders[edge]] += 1
+            if len(chain):
+                for edge in range(chain_offsets[filler], chain_offsets[filler + 1]):
+                    earlier = chain[edge]
+                    bit = one << np.uint64(earlier & 63)
+                    if not met[earlier >> 6] & bit:
+                        met[earlier >> 6] |= bit
+                        waiting[size] = earlier
+                        size += 1
+
+
+@kernel
+def cardinalities(counts, most):
+    """For each row, at most `most` counts above 1 that divide it evenly, as pairs of row and count."""
+    found, size = np.empty((len(counts) * most, 2), np.int64), 0
+    for row in range(len(counts)):
+        tally = np.bincount(counts[row])
+        several, passed, taken = tally[2:].sum(), 0, 0
+        for count in range(2, len(tally)):
+            if tally[count] and passed * most >= taken * several:
+                found[size, 0], found[size, 1] = row, count
+                size += 1
+                taken += 1
+            passed += tally[count]
+    return found[:size]
+
+
+@kernel
+def best_literals(literals, starts, kept, open_, positives, negatives):
+    """Scores kept[gap] ∪ (open_[gap] ∩ literal) for each gap and literal, by the mean of F1 and accuracy.
+
+    Literals are columns, in groups that begin at `starts`. Gives the best of each gap and group, and its score.
+    """
+    groups, size = len(starts) - 1, starts[-1]
+    chosen, scores = np.zeros((len(kept), groups), np.int64), np.full((len(kept), groups), -1.0)
+    hits, slips, quality = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.float64)
+    for gap in range(len(kept)):
+        wanted = unwanted = kept_hits = kept_slips = 0
+        hits[:], slips[:] = 0, 0
+        for word in range(len(positives)):
+            wanted += _ones(positives[word])
+            unwanted += _ones(negatives[word])
+            kept_hits += _ones(kept[gap, word] & positives[word])
+            kept_slips += _ones(kept[gap, word] & negatives[word])
+            free, row = open_[gap, word] & ~kept[gap, word], literals[word]
+            for mask, total in ((free & positives[word], hits), (free & negatives[word], slips)):
+                if mask:
+                    for literal in range(size):
+                        total[literal] += _ones(row[literal] & mask)
+        share = 0.5 / (wanted + unwanted)
+        for literal in range(size):
+            hit, slip = hits[literal] + kept_hits, slips[literal] + kept_slips
+            quality[literal] = hit / (hit + slip + wanted) + (hit + unwanted - slip) * share
+        for group in range(groups):
+            top, at = -1.0, 0
+            for literal in range(starts[group], starts[group + 1]):
+                if quality[literal] > top:
+                    top, at = quality[literal], literal
+            chosen[gap, group], scores[gap, group] = at, top
+    return chosen, scores
