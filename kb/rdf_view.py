@@ -10,6 +10,7 @@ import polars as pl
 from rdflib import RDF, XSD, Graph, Literal, URIRef
 from rdflib.term import Node
 
+from kb.data.deduced import derived_rows
 from kb.data.home import Home
 from kb.ontology.terms import ACTION, ACTOR, BASE, INGESTED, KERNEL, SENSOR, TIME, UNCERTAINTY, VALUES
 from kb.ontology.vocabulary import object_iri
@@ -143,6 +144,8 @@ def tables(home: Home, names: Named) -> tuple[Tables, Graph]:
 
     file = iris("file", {entry.path: Path(entry.path).name for entry in home.entries}).alias("file name")
     filled = home.readings.clear().with_columns(method=pl.lit("")) if home.imputed is None else home.imputed
+    if home.deduced is not None:  # In the stream, the rows of derived events follow the imputed ones.
+        filled = pl.concat([filled, derived_rows(home.deduced)], how="diagonal_relaxed")
     labelled = home.labels.with_columns(iris("activity", labels).alias("class"), iris("actor", actors), file)
     found = Tables(
         Table(f"{base}reading/", events(home.readings.with_columns(file), KERNEL.Event), READINGS),

@@ -152,6 +152,10 @@ def test_conclusions_reach_rules_subsequences_explanations_and_sparql(tmp_path):
     assert (calm.value, calm.certainty, calm.source[-2:], calm.rule) == ("action", 0.7, ":2", RULES.split("\n")[1])
     assert [each.source for each in (*pair.premises, against)] == ["log.csv:2", "log.csv:3", "log.csv:4"]
 
+    assert "derived/Calm" in workspace.export_owl(workspace.recognise(model=name), tmp_path / "day.owl").read_text()
+    by_source = model(workspace, RULES + ACTIVITY.replace("Calm", "{Calm_derived}"), name="nominal")
+    assert workspace.recognise(model=by_source).instances["degree"].to_list() == [0.7]
+
     def rows(query):
         return sorted(workspace.query(query, model=name).table.rows())
 

@@ -1,11 +1,18 @@
 """A home with the events and actions that rules derive from its readings."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import polars as pl
 
 from kb.data.home import Home
 from kb.ontology.vocabulary import Vocabulary, derived_source
+from perception.logs.log import INSTANT
 from reasoning.events.chain import Chain
 from reasoning.language.theory import EventRule, Theory
+
+if TYPE_CHECKING:
+    from reasoning.events.joins import Deductions
 
 
 def deduced(home: Home, rules: Theory) -> Home:
@@ -17,6 +24,13 @@ def deduced(home: Home, rules: Theory) -> Home:
     home = home.observed
     vocabulary, chain = chained(home.vocabulary, home.name, rules)
     return replace(home, vocabulary=vocabulary, deduced=deduce(chain, home.recordings))
+
+
+def derived_rows(found: "Deductions") -> pl.DataFrame:
+    """The derived events as readings that last no time."""
+    source = pl.Series([derived_source(each.name.name) for each in found.rules]).gather(found.rule)
+    rows = pl.DataFrame({"time": pl.Series(found.time).cast(INSTANT), "source": source, "certainty": found.certainty})
+    return rows.with_columns(end="time", word=pl.lit("on"))
 
 
 def chained(vocabulary: Vocabulary, home: str, rules: Theory) -> tuple[Vocabulary, Chain]:

@@ -55,6 +55,8 @@ def parse_graph(text: str, path: Path) -> Graph:
     if re.match(rf"{COMMENTS}(Prefix|Ontology)\s*\(", text):
         return _owl(text, "ofn", "functional syntax", path)
     if re.match(rf"{COMMENTS}(Prefix|Ontology):\s", text):
+        if "swrlb:" in text and not re.search(r"Prefix:\s+swrlb:", text):  # The OWL API leaves it undeclared.
+            text = f"Prefix: swrlb: <http://www.w3.org/2003/11/swrlb#> {text}"
         return _owl(text, "omn", "Manchester syntax", path)
     # The OWL API needs no declaration for these, and takes the empty prefix to mean the file itself.
     implied = {"": "#", "owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}

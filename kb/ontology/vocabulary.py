@@ -117,7 +117,7 @@ class Vocabulary:
         derived = {each.iri: [names[squeezed(source)]] for source, each in sensors.items() if squeezed(source) in names}
         for name, level in levels.items():
             iri = f"https://w3id.org/activity-kb/homes/{home}/derived/{quote(name, safe='')}"
-            individuals[iri], derived[iri] = derived_source(name), [name, DERIVED[level]]
+            individuals[iri], derived[iri] = f"{name}_derived", [name, DERIVED[level]]
             number = list(individuals).index(iri)
             sensors[derived_source(name)] = replace(self.plain, iri=iri, number=number, reliability=1.0)
         return replace(self, individuals=individuals, sensors=self.sensors | {home: sensors}, derived=derived)
