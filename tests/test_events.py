@@ -199,7 +199,7 @@ def test_swrl_as_the_owl_api_saves_it(tmp_path):
     (root / "rules.fdl").write_text(f"(define-fuzzy-logic zadeh) {text}")
     owl = kb.convert(root / "rules.fdl", root / "rules.owl")
     assert len(list(read_document(owl).graph.subjects(SWRL.head))) == 2
-    syntaxes = ("rdfxml", "turtle", "owlxml", "functional")
+    syntaxes = ("rdfxml", "turtle", "owlxml", "functional", "manchester")
     save_with_owl_api(root / "catalog-v001.xml", [(each, owl, root / f"{each}.owl") for each in syntaxes])
     for each in ("rules", *syntaxes):
         assert {*read_rules(root / f"{each}.owl").statements} == {*read_rules(root / "rules.fdl").statements}, each

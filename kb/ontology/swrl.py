@@ -53,10 +53,12 @@ class _Body:
         self.timed: dict[Node, Node] = {}  # The event of each time.
         self.read, graph, sensors, builtins = read, read.graph, dict[Node, Node](), []
         for atom in atoms:
-            first, second = (graph.value(atom, each) or RDF.nil for each in (SWRL.argument1, SWRL.argument2))
-            role = local_name(graph.value(atom, SWRL.propertyPredicate) or "")
+            first, second = (next(graph.objects(atom, each), RDF.nil) for each in (SWRL.argument1, SWRL.argument2))
+            role = local_name((predicate := graph.value(atom, SWRL.propertyPredicate)) or "")
             if builtin := graph.value(atom, SWRL.builtin):
                 builtins.append((builtin, _atoms(read, atom, SWRL.arguments)))
+            elif predicate and predicate in COMPARISONS:  # Manchester syntax does not tell these from properties.
+                builtins.append((predicate, [first, second]))
             elif not self._varies(first):
                 raise Refusal("each atom must be about a variable")
             elif kind := graph.value(atom, SWRL.classPredicate):
