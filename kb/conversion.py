@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from rdflib import OWL, RDF, Graph
 
 from kb.files import write_whole
+from kb.models import Model
 from kb.ontology.documents import read_document
 from kb.ontology.fuzzy_owl_writer import fuzzy_owl
 from kb.ontology.loading import CATALOG, load_workspace
@@ -17,6 +18,7 @@ from kb.ontology.terms import BASE, local_name, slug
 from kb.rule_files import FUZZYDL_SUFFIXES, is_fuzzydl, read_rules
 from kb.workspace import Workspace
 from perception.errors import InputError, Place
+from reasoning.language.theory import Logic, Theory
 from reasoning.language.writer import theory_text
 
 SYNTAXES = {".owl": "xml", ".rdf": "xml", ".ttl": "turtle", ".nt": "nt"}
@@ -36,6 +38,9 @@ def convert(source: str | Path, target: str | Path) -> Path:
     if not is_fuzzydl(source):
         return write_graph(read_document(source).graph, target)
     theory, iri, root = read_rules(source), f"{BASE}rules/{slug(target.stem)}", None
+    if source.resolve().parent.parent.name == "rules" and not theory.of(Logic):
+        # The files of a model share one logic, which OWL has to state.
+        theory += Theory((Logic(Model(source.resolve().parent).rules.logic),))
     with suppress(InputError):
         root = Workspace(target.parent).root
     if root is None:

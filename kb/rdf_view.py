@@ -16,7 +16,7 @@ from kb.ontology.terms import ACTION, ACTOR, BASE, INGESTED, KERNEL, SENSOR, TIM
 from kb.ontology.vocabulary import object_iri
 from perception.errors import Place
 
-INSTANT = "%Y-%m-%dT%H:%M:%S%.fZ"
+INSTANT = "%Y-%m-%dT%H:%M:%S%.f%:z"
 
 
 class Property(NamedTuple):
@@ -29,7 +29,11 @@ class Property(NamedTuple):
     @property
     def lexical(self) -> pl.Expr:
         cell = pl.col(self.column)
-        return cell.dt.to_string(INSTANT) if self.datatype == XSD.dateTime else cell.cast(pl.String)
+        return (
+            cell.dt.to_string(INSTANT).str.replace("+00:00", "Z", literal=True)
+            if self.datatype == XSD.dateTime
+            else cell.cast(pl.String)
+        )
 
     def term(self, lexical: str) -> URIRef | Literal:
         if self.datatype is None:

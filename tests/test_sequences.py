@@ -197,3 +197,18 @@ def test_cad120_activities_are_learned_across_subjects(tmp_path, data):
     found = workspace.evaluate()
     assert (found.n, found.folds) == (124, 4)
     assert found.accuracy > 0.9107  # The paper's.
+
+
+def test_steps_that_share_a_frame_stay_two_and_rival_annotations_are_refused(lab, write):
+    lab.ingest(write("recording,first,last,step\nx,0,10,moving\nx,10,20,moving\nx,21,30,movin\n", "x.csv"))
+    assert (lab.homes()[0].recordings[-1].stream.state == 1).sum() == 3
+    assert "movin" in [each.focus for each in lab.validate().results]
+    with pytest.raises(kb.InputError, match=r"y.csv:2: annotates a recording otherwise than .*x.csv"):
+        lab.ingest(write("recording,first,last,step\nx,0,10,placing\n", "y.csv"))
+
+
+def test_a_model_gives_the_same_with_its_subsequences_in_owl(lab):
+    before, order = lab.recognise().instances, lab.root / "rules/cad120/order.seq"
+    kb.convert(order, order.with_suffix(".owl"))
+    order.unlink()
+    assert lab.recognise().instances.equals(before)

@@ -193,3 +193,12 @@ def test_a_server_gives_the_same_answers_and_keeps_its_other_graphs(home, server
     assert home.query("ASK { <urn:a> ?p ?o }", endpoint=query).boolean is False
     failed = run("publish", query.replace("//", "//me:s3cret@"))
     assert (failed.code, "s3cret" in failed.err) == (2, False)
+
+
+def test_hours_are_local_a_state_left_on_is_open_and_a_misspelt_term_is_named(tmp_path, write):
+    workspace = kb.Workspace.create(tmp_path / "madrid", zone="Europe/Madrid")
+    workspace.ingest(write("time,sensor,value\n2024-03-02 07:00:00,bed,on\n"))
+    assert workspace.query("SELECT (HOURS(?t) AS ?h) { ?e time:occurredAt ?t }").table["h"].to_list() == [7]
+    assert workspace.query("cq1").table.height == 1
+    with pytest.raises(kb.InputError, match="Did you mean activityName"):
+        workspace.query("SELECT * { ?a kernel:activityname ?n }")

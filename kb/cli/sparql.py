@@ -38,6 +38,8 @@ def query(
     with working("Querying"):
         found = workspace.query(given, start=start, end=end, home=home, model=model, endpoint=endpoint)
     suffix = output.suffix.lower() if output else ""
+    if suffix in (".ttl", ".nt") and found.triples is None:
+        raise kb.InputError("only CONSTRUCT and DESCRIBE give RDF. Write this result to a .csv or .json file.")
     if json or suffix in (".json", ".srj"):
         text = dumps(found.json) + "\n"
     elif found.triples is not None and suffix != ".csv":

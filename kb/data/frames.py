@@ -46,10 +46,13 @@ def step_readings(steps: pl.DataFrame, slots: Mapping[str, int]) -> pl.DataFrame
     slot = pl.col("recording").replace_strict(slots, return_dtype=pl.Int64)
     objects = pl.col("objects").list.eval(pl.element().str.replace_all(r"[\[\],]", " ")).list.unique().list.sort()
     using = pl.when(objects.list.len() > 0).then(pl.format(" [{}]", objects.list.join(", "))).otherwise(pl.lit(""))
-    rows = steps.with_columns(
+    # A frame that two steps share goes to the later, or the two would be read as one.
+    starts = steps.select("recording", "first").unique().sort("first")
+    starts = starts.with_columns(following=pl.col("first").shift(-1).over("recording"))
+    rows = steps.join(starts, on=["recording", "first"], maintain_order="left").with_columns(
         pl.col("certainty").fill_null(1),
         time=instant(slot, pl.col("first")),
-        end=instant(slot, pl.col("last") + 1),
+        end=instant(slot, pl.min_horizontal(pl.col("last") + 1, "following")),
         source=pl.col("step").str.replace_many(["[", "]"], ["(", ")"]) + using,
         word=pl.lit("on"),
     )

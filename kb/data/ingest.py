@@ -160,7 +160,11 @@ def _add(
     known = 0
     for kind, rows in tables.items():
         if rows.height and any(kind in old.parts for old in near):
-            known += rows.height - _missing(rows, store.rows(near, kind)).height
+            stored = store.rows(near, kind)
+            known += rows.height - (new := _missing(rows, stored)).height
+            if entry.recordings and (rivals := stored.filter(pl.col("file") != entry.path).join(new, on="time")).height:
+                message = f"annotates a recording otherwise than {rivals['file'][0]} does. Ingest it with --home NAME."
+                raise InputError(message, Place(entry.path, rivals["line_right"][0]))
     for old in [] if replacing else versions:
         gone = {kind: _missing(store.rows([old], kind), rows) for kind, rows in tables.items()}
         meanwhile = pl.col("time").to_physical().is_between(entry.extent[0], entry.extent[1])
@@ -201,10 +205,14 @@ def forget(root: Path, file: Path | None, span: tuple[int, int], home: str | Non
             raise InputError(f"nothing has been ingested{f' for {home}' if home else ''}.")
         chosen = _from_file(chosen, file) if file else chosen
         homes = {entry.home for entry in chosen}
+        if span != spans.ALWAYS and all(entry.recordings for entry in chosen):
+            raise InputError("these recordings count frames, and lie in no time. Forget them with --file or --home.")
 
         def counts() -> dict[str, int]:
             kinds: tuple[Kind, ...] = "readings", "labels"
-            return {kind: sum(store.rows(manifest.of(each), kind).height for each in homes) for kind in kinds}
+            tracks = [rows for each in homes if (rows := store.tracks(manifest.of(each))) is not None]
+            frames = {"frames": sum(rows.n_unique(["recording", "frame"]) for rows in tracks)} if tracks else {}
+            return {kind: sum(store.rows(manifest.of(each), kind).height for each in homes) for kind in kinds} | frames
 
         before = counts()
         for entry in chosen:
@@ -213,7 +221,8 @@ def forget(root: Path, file: Path | None, span: tuple[int, int], home: str | Non
         # First, so that no report outlives the rows that it shows.
         shutil.rmtree(inside(root, "build"), ignore_errors=True)
         _publish(store, manifest, draft)
-        return {kind: before[kind] - left for kind, left in counts().items()}
+        left = counts()
+        return {kind: count - left.get(kind, 0) for kind, count in before.items()}
 
 
 def _from_file(entries: list[Entry], file: Path) -> list[Entry]:

@@ -15,6 +15,7 @@ from kb.rdf_view import Property, Table, tables
 from kb.sparql import certainty, derived
 from kb.sparql.knowledge import Knowledge
 from kb.sparql.scope import Scope
+from perception.logs.log import INSTANT
 
 BLOCK = 20_000  # Rows.
 WINDOWS = f"{BASE}windows#"  # The part for rule queries. It is large, and so there only when it is asked for.
@@ -56,7 +57,8 @@ def pieces(scope: Scope, parts: Collection[str], quads: bool = False) -> Iterato
     for graph, text in ((ASSERTED, knowledge.asserted), (INFERRED, knowledge.inferred)):
         yield graph, (text.replace(" .\n", f" <{graph}> .\n") if quads else text).encode()
     for graph, table in (each for home in homes for each in _tables(scope, home, parts)):
-        for rows in table.rows.iter_slices(BLOCK):
+        # With the local offset, so that HOURS() and DAY() are the home's.
+        for rows in table.rows.with_columns(pl.col(INSTANT).dt.convert_time_zone(scope.zone)).iter_slices(BLOCK):
             block = replace(table, rows=rows)
             yield graph, block.triples(graph * quads)
             yield from ((INFERRED, each.triples(INFERRED * quads)) for each in _widened(block, knowledge))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kb.files import inside, private_folder, write_whole
 from kb.models import Model, all_models
+from kb.ontology.terms import BASE
 from kb.sparql.answer import Answer
 from kb.sparql.dataset import WINDOWS, parts_for
 from kb.sparql.scope import Scope
@@ -21,9 +22,8 @@ def query_text(given: str | Path, scope: Scope) -> Query:
     prefixes, files = scope.knowledge.prefixes, query_files(scope.workspace.root)
     path = given if isinstance(given, Path) else files.get(given) or (Path(given) if isfile(given) else None)  # noqa: PTH113
     if path:
-        heard = (
-            last for entry in scope.manifest.files if scope.home in (None, entry.home) for _, last in entry.observes
-        )
+        homes = scope.workspace.homes(scope.home) if scope.end is None and scope.manifest.files else ()
+        heard = (recording.end for home in homes for recording in home.recordings)
         return Query(specialised(path, scope, max(heard, default=LATEST)), prefixes, str(path))
     for model in (each for each in all_models(scope.workspace.root) if each.name == given):
         return Query(_rule_query(model, scope), prefixes, str(model.folder))
@@ -48,6 +48,12 @@ def answer(query: Query, scope: Scope, endpoint: str | None = None) -> Answer:
     if query.uses("service"):
         raise InputError("SERVICE is refused: it would send data away. Use --endpoint URL.", Place(query.file))
     store = snapshot(scope, parts_for(query.terms, scope.knowledge) + [WINDOWS] * (f"<{WINDOWS}" in query.whole))
+    for iri in sorted(query.terms or ()):
+        if re.fullmatch(rf"{re.escape(BASE)}\w+#\w+", iri) and f"<{iri}>" not in scope.knowledge.asserted:
+            space, _, name = iri.partition("#")
+            declared = re.findall(rf"(?m)^<{re.escape(space)}#(\w+)>", scope.knowledge.asserted)
+            if name.casefold() in map(str.casefold, declared):
+                raise InputError(f"{name} is no term of {space}.{suggestion(name, declared)}", Place(query.file))
     try:
         return Answer.of(
             store.query(query.whole, use_default_graph_as_union=not query.uses("from")), prefixes, scope.zone

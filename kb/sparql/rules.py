@@ -43,6 +43,9 @@ def rule_query(recogniser: Recogniser, window_seconds: int = 60) -> str:
         raise Refusal("a model's query cannot derive events. Query uncertainty:derivedName instead.", rule.place)
     if (WINDOW, PERFORMS) in recogniser.program.roles:
         raise Refusal(f"{PERFORMS.name} has no form in SPARQL. Use hasEvent and producedBySensor.")
+    for column in (each for each in recogniser.program.inputs if each.sort == WINDOW):
+        if column.kind == "concept" or column.name == "duration":
+            raise Refusal(f"{column.name} has no form in SPARQL. Query the recognised activities instead.")
     writer = _Writer(recogniser, window_seconds * SECOND)
     activities = " ".join(f"({k} {Literal(name)})" for k, name in enumerate(recogniser.activities))
     chosen = " + ".join(f"IF(?k = {k}, {writer.variable(gate)}, {ZERO})" for k, gate in enumerate(writer.outputs))

@@ -99,6 +99,12 @@ class Domain:
         return {name: degrees[2 * index : 2 * index + 2] for index, name in enumerate(self.weighted)}
 
     @cached_property
+    def derived(self) -> NDArray[np.bool_]:
+        """Which individuals are the sources of what event rules conclude."""
+        members = [*self.things.concepts["DerivedEvent"], *self.things.concepts["DerivedAction"]]
+        return np.isin(np.arange(len(self.things.names)), members)
+
+    @cached_property
     def steps(self) -> NDArray[np.bool_]:
         """Which individuals are sub-activities, and no sensors."""
         return np.isin(np.arange(len(self.things.names)), list(self.things.concepts[SUB_ACTIVITY]))

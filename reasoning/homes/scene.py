@@ -38,10 +38,15 @@ class Scene:
         self.program, self.domain, self.stream, self.windows, self.zone = program, domain, stream, windows, zone
         self.things = domain.things.interpretation(program)
         self.level, self.news = stream.folded
+        if domain.derived.any():  # What a rule concludes happens, but never stops.
+            self.news = np.where(
+                domain.derived[stream.sensor] & (self.news == State.OFF), np.int8(State.NONE), self.news
+            )
         self.sensors = np.flatnonzero(np.bincount(stream.sensor))
         self._eligible: dict[bool, tuple[Ints, Ints]] = {}
         for both in {ORDER[role.name][1] for _, role in program.roles if role.name in ORDER}:
             events = np.flatnonzero(self.news <= State.ON if both else self.news == State.ON)
+            events = events[~domain.derived[stream.sensor[events]]] if domain.derived.any() else events
             self._eligible[both] = events, stream.time[events]
 
     def degrees(

@@ -24,7 +24,7 @@ SCALE = 20.0
 def as_degrees(scores: Floats, scale: float = SCALE) -> Floats:
     """1 + log(share) / scale for each column's softmax, so that the decoder's softmax gives the shares back."""
     scores = scores - scores.max(axis=0)
-    degrees: Floats = (1 + (scores - np.log(np.exp(scores).sum(axis=0))) / SCALE).clip(0, 1)
+    degrees: Floats = (1 + (scores - np.log(np.exp(scores).sum(axis=0))) / scale).clip(0, 1)
     return degrees
 
 
