@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from kb.conversion import convert
+    from kb.description.learning import describe
     from kb.difference import diff
     from kb.ontology.entailment import reason
     from kb.rule_files import ask, read_rules
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from kb.workspace import Workspace
     from perception.errors import InputError
 
-__all__ = ["InputError", "Workspace", "ask", "convert", "demo", "diff", "read_rules", "reason", "validate"]
+__all__ = ["InputError", "Workspace", "ask", "convert", "demo", "describe", "diff", "read_rules", "reason", "validate"]
 # Loaded on first use, so that `kb --help` waits for no library.
 _MODULES = {
     "InputError": "perception.errors",
@@ -23,6 +24,7 @@ _MODULES = {
     "ask": "kb.rule_files",
     "convert": "kb.conversion",
     "demo": "kb.simulation",
+    "describe": "kb.description.learning",
     "diff": "kb.difference",
     "read_rules": "kb.rule_files",
     "reason": "kb.ontology.entailment",

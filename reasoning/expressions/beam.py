@@ -28,7 +28,7 @@ class Beam:
 
     def front(self, labels: Labels) -> Iterator[tuple[float, Term]]:
         """Ever longer expressions, each better on these labels than all before it, with their quality."""
-        masks, labelled = words(labels, self.size), labels.positives | labels.negatives
+        masks, labelled = words(labels, self.size), labels.everyone
         waiting: list[list[tuple[float, int, Term | None, Gap]]] = [[] for _ in range(LONGEST + 1)]
         self._offer(None, -1.0, [((), "or", 0, labelled)], masks, waiting)
         record, reached, seen = -1.0, 0, set()

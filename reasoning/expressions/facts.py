@@ -36,7 +36,7 @@ class Facts:
     @cached_property
     def narrower(self) -> dict[str, list[str]]:
         """Each class with all that it includes, itself first."""
-        return _included(self.classes, self.subclasses)
+        return included(self.classes, self.subclasses)
 
     @cached_property
     def members(self) -> dict[str, Ints]:
@@ -52,7 +52,7 @@ class Facts:
         Transitive closures are never stored, since that of a sequence grows with the square of its length.
         """
         told = [Role(name, inverse) for name in self.roles for inverse in (False, True)]
-        below = _included(told, [*self.subroles, *((a.inverted(), b.inverted()) for a, b in self.subroles)])
+        below = included(told, [*self.subroles, *((a.inverted(), b.inverted()) for a, b in self.subroles)])
         edges = {role: self._edges(included) for role, included in below.items()}
         return {
             role: [(edges[role], True)]
@@ -67,7 +67,7 @@ class Facts:
         return np.divmod(np.unique(np.concatenate([NOBODY, *keys])), max(self.size, 1))
 
 
-def _included(terms: Collection[T], inclusions: Collection[tuple[T, T]]) -> dict[T, list[T]]:
+def included(terms: Collection[T], inclusions: Collection[tuple[T, T]]) -> dict[T, list[T]]:
     """In the order of their names, so that no result depends on the order of a file or a set."""
     direct: dict[T, list[T]] = {
         term: [] for term in sorted({*terms, *(term for pair in inclusions for term in pair)}, key=str)

@@ -7,6 +7,15 @@ class Labels(NamedTuple):
     positives: int
     negatives: int
 
+    @classmethod
+    def in_order(cls, positives: int, negatives: int) -> "Labels":
+        """Of this many positives, followed by this many negatives."""
+        return cls((1 << positives) - 1, (1 << negatives) - 1 << positives)
+
+    @property
+    def everyone(self) -> int:
+        return self.positives | self.negatives
+
     def among(self, bits: int) -> "Labels":
         return Labels(self.positives & bits, self.negatives & bits)
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from random import Random
 from time import perf_counter
 
 import numpy as np
 
 from perception.errors import InputError
 from reasoning.engine.interpretation import Ints
-from reasoning.expressions.bitsets import Flags, unpacked
+from reasoning.expressions.bitsets import Flags, packed, unpacked
 from reasoning.expressions.budget import Budget, Spent
 from reasoning.expressions.facts import Facts
 from reasoning.expressions.labels import Labels
@@ -18,7 +19,7 @@ from reasoning.expressions.scopes import Scope
 from reasoning.expressions.stock import Stock
 from reasoning.expressions.terms import atom
 from reasoning.expressions.top_down import HEURISTICS, top_down
-from reasoning.expressions.validated import validated
+from reasoning.expressions.validated import folds, validated
 from reasoning.language import concepts as c
 
 ALGORITHMS = ("beam", *HEURISTICS)
@@ -72,6 +73,32 @@ def instances(facts: Facts, concept: c.Concept, individuals: Individuals | None 
     asked = np.arange(facts.size) if individuals is None else np.asarray(individuals, np.int64)
     scope = Scope(facts, np.unique(asked))
     return unpacked(scope.extension(concept), scope.size)[scope.position[asked]]
+
+
+def cross_validate(
+    facts: Facts,
+    positives: Individuals,
+    negatives: Individuals,
+    count: int,
+    algorithm: str = "beam",
+    seconds: float = 2.0,
+    seed: int = 0,
+    expressions: int | None = None,
+) -> tuple[float, float]:
+    """The mean F1 and accuracy on `count` stratified folds, each answered by a search on the others alone."""
+    if not 2 <= count <= (most := min(len(positives), len(negatives))):
+        raise InputError(
+            f"each fold needs examples of both kinds, and the rarer has {most}. Ask for 2 up to that many."
+        )
+    examples, labels = np.concatenate([positives, negatives]), Labels.in_order(len(positives), len(negatives))
+    scores = []
+    for part in folds(labels, count, Random(seed)):
+        wanted, unwanted = (examples[unpacked(bits, len(examples))] for bits in labels.among(~part))
+        concept = learn(facts, wanted, unwanted, algorithm, seconds, seed, expressions).best[0].concept
+        [answers] = packed(instances(facts, concept, examples)[None])
+        scores.append((labels.among(part).f1(answers), labels.among(part).accuracy(answers)))
+    f1, accuracy = np.mean(scores, axis=0).tolist()
+    return f1, accuracy
 
 
 def _search(

@@ -59,6 +59,9 @@ class Scope:
                 return self.bits(holders[TESTS[test](values, value)])
             case c.All(role, operand):
                 return self.extension(c.Not(c.Some(role, c.Not(operand))))
+            case c.Some(role, c.TOP) if role.name in facts.numbers or facts.texts.get(role.name):
+                holders = facts.numbers.get(role.name, (NOBODY,))[0]
+                return self.bits(np.concatenate([holders, *facts.texts.get(role.name, {}).values()]))
             case c.Some(role, operand):
                 return self.extension(c.AtLeast(1, role, operand))
             case c.AtLeast(count, role, operand):

@@ -1,0 +1,1 @@
+"""`kb describe`: class expressions learned on any ontology."""
