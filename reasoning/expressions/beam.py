@@ -1,11 +1,14 @@
 """A beam for each length, over intersections and unions of literals. A literal may join at any node."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice, product
+from operator import itemgetter
 
 import numpy as np
 
 from reasoning.expressions import kernels
-from reasoning.expressions.bitsets import words
+from reasoning.expressions.bitsets import Words, words
 from reasoning.expressions.budget import Budget
 from reasoning.expressions.labels import Labels
 from reasoning.expressions.terms import Term, joined
@@ -16,6 +19,7 @@ BATCH = 2**22  # Words read between two looks at the clock.
 
 Path = tuple[int, ...]
 Gap = tuple[Path, str, int, int]  # With a literal joined there: these examples, and those of the next that it covers.
+Offer = tuple[float, Term | None, Gap, Term]  # The score of an expression with a literal in one of its gaps.
 
 
 class Beam:
@@ -23,53 +27,50 @@ class Beam:
         """`literals` come shortest first."""
         self.literals, self.size, self.width, self.budget = literals, size, width, budget
         self.table = np.ascontiguousarray(words([each.bits for each in literals], size).T)
-        self.lengths, starts = np.unique([each.length for each in literals], return_index=True)
+        lengths, starts = np.unique([each.length for each in literals], return_index=True)
+        self.lengths: list[int] = lengths.tolist()
         self.starts = np.append(starts, len(literals))
 
     def front(self, labels: Labels) -> Iterator[tuple[float, Term]]:
         """Ever longer expressions, each better on these labels than all before it, with their quality."""
         masks, labelled = words(labels, self.size), labels.everyone
-        waiting: list[list[tuple[float, int, Term | None, Gap]]] = [[] for _ in range(LONGEST + 1)]
-        self._offer(None, -1.0, [((), "or", 0, labelled)], masks, waiting)
-        record, reached, seen = -1.0, 0, set()
-        for length, offers in enumerate(waiting):
-            if record > 1 - 1e-9 or length > reached + PATIENCE:
+        waiting = defaultdict[tuple[int, int], list[Offer]](list)
+        self._offer(None, [((), "or", 0, labelled)], masks, waiting)
+        record, reached, seen = -1.0, 0, set[int]()
+        for length, view in product(range(1, LONGEST + 1), range(kernels.VIEWS)):
+            if record == 1 or length > reached + PATIENCE:
                 return
-            taken = 0
-            for score, literal, parent, (path, kind, _, _) in sorted(offers, key=lambda offer: -offer[0]):
-                term = _grown(parent, path, kind, self.literals[literal]) if parent else self.literals[literal]
-                if term.bits & labelled in seen:
-                    continue
-                seen.add(term.bits & labelled)
-                if score > record + 1e-9:
-                    record, reached = score, length
-                    yield score, term
-                self._offer(term, score, list(_gaps(term, term.bits, 0, labelled)), masks, waiting)
-                if (taken := taken + 1) == self.width:
-                    break
+            for term in islice(_unseen(waiting[length, view], labelled, seen), self.width if view == 0 else 1):
+                if (quality := labels.quality(term.bits)) > record:
+                    record, reached = quality, length
+                    yield quality, term
+                self._offer(term, list(_gaps(term, term.bits, 0, labelled)), masks, waiting)
 
     def _offer(
-        self,
-        parent: Term | None,
-        least: float,
-        gaps: list[Gap],
-        masks: np.ndarray,
-        waiting: list[list[tuple[float, int, Term | None, Gap]]],
+        self, parent: Term | None, gaps: list[Gap], masks: Words, waiting: dict[tuple[int, int], list[Offer]]
     ) -> None:
-        """Files, by length, the best literal of each length for each gap, if it does better than `least`."""
+        """Files the best way to add a literal, for each length and view."""
         used = parent.length + 1 if parent else 0
-        lengths = (self.lengths[self.lengths <= LONGEST - used] + used).tolist()
+        lengths = [used + length for length in self.lengths if used + length <= LONGEST]
         starts, step = self.starts[: len(lengths) + 1], max(1, BATCH // self.table.size)
         for first in range(0, len(gaps), step):
             self.budget.check()
             batch = gaps[first : first + step]
             kept, open_ = words([gap[2] for gap in batch], self.size), words([gap[3] for gap in batch], self.size)
-            chosen, scores = kernels.best_literals(self.table, starts, kept, open_, masks[0], masks[1])
-            self.budget.tested += len(batch) * int(starts[-1]) * (parent is not None)
-            for gap, literals, qualities in zip(batch, chosen.tolist(), scores.tolist(), strict=True):
-                for length, literal, score in zip(lengths, literals, qualities, strict=True):
-                    if score > least + 1e-9:
-                        waiting[length].append((score, literal, parent, gap))
+            best, chosen = kernels.best_literals(self.table, starts, kept, open_, masks[0], masks[1])
+            self.budget.tested += len(batch) * int(starts[-1]) * (parent is not None)  # The stock counted its own.
+            for length, scores, places in zip(lengths, best.tolist(), chosen.tolist(), strict=True):
+                for view, (gap, literal) in enumerate(places):
+                    waiting[length, view].append((scores[view], parent, batch[gap], self.literals[literal]))
+
+
+def _unseen(offers: list[Offer], labelled: int, seen: set[int]) -> Iterator[Term]:
+    """Best first, and one for each extension."""
+    for _, parent, (path, kind, _, _), literal in sorted(offers, key=itemgetter(0), reverse=True):
+        term = _grown(parent, path, kind, literal) if parent else literal
+        if term.bits & labelled not in seen:
+            seen.add(term.bits & labelled)
+            yield term
 
 
 def _gaps(node: Term, whole: int, low: int, high: int, path: Path = (), within: str = "") -> Iterator[Gap]:

@@ -4,7 +4,8 @@ from time import perf_counter
 
 MEMORY = 2**29
 OVERHEAD = 300  # The bytes of a stored expression, besides its extension.
-SPARE = 0.04  # The share of the time that is left for the last batch and for tidying up.
+SPARE = 0.03  # The share of the time that is left for the last batch.
+FREEING = 1e-6  # Seconds that are left to free each stored expression.
 
 
 class Spent(Exception):
@@ -24,3 +25,4 @@ class Budget:
 
     def hold(self, extensions: int, size: int) -> None:
         self.held += extensions * (OVERHEAD + size // 7)
+        self.deadline -= extensions * FREEING

@@ -7,6 +7,9 @@ from numba.extending import intrinsic
 
 from perception.jit import kernel
 
+VIEWS = 3
+SKEW = 4.0  # How much more one kind of error weighs than the other, in the views that lean.
+
 
 @intrinsic
 def _ones(_, word):
@@ -71,13 +74,14 @@ def cardinalities(counts, most):
 
 @kernel
 def best_literals(literals, starts, kept, open_, positives, negatives):
-    """Scores kept[gap] ∪ (open_[gap] ∩ literal) for each gap and literal, by the mean of F1 and accuracy.
+    """Scores kept[gap] ∪ (open_[gap] ∩ literal) for each gap and literal, in three views.
 
-    Literals are columns, in groups that begin at `starts`. Gives the best of each gap and group, and its score.
+    They are quality, as `Labels` has it; purity, the mark of a good disjunct; and coverage, that of a good conjunct.
+    Literals are columns, in groups that begin at `starts`. Gives each group's best scores, and their gaps and literals.
     """
     groups, size = len(starts) - 1, starts[-1]
-    chosen, scores = np.zeros((len(kept), groups), np.int64), np.full((len(kept), groups), -1.0)
-    hits, slips, quality = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.float64)
+    chosen, best = np.zeros((groups, VIEWS, 2), np.int64), np.full((groups, VIEWS), -np.inf)
+    hits, slips, scores = np.empty(size, np.int64), np.empty(size, np.int64), np.empty((VIEWS, size))
     for gap in range(len(kept)):
         wanted = unwanted = kept_hits = kept_slips = 0
         hits[:], slips[:] = 0, 0
@@ -91,14 +95,20 @@ def best_literals(literals, starts, kept, open_, positives, negatives):
                 if mask:
                     for literal in range(size):
                         total[literal] += _ones(row[literal] & mask)
-        share = 0.5 / (wanted + unwanted)
+        share, odds = 0.5 / (wanted + unwanted), wanted / unwanted
+        purity, coverage = SKEW * max(odds, 1.0), min(odds, 1.0) / SKEW
         for literal in range(size):
             hit, slip = hits[literal] + kept_hits, slips[literal] + kept_slips
-            quality[literal] = hit / (hit + slip + wanted) + (hit + unwanted - slip) * share
+            scores[0, literal] = hit / (hit + slip + wanted) + (hit + unwanted - slip) * share
+            scores[1, literal] = hit - purity * slip
+            scores[2, literal] = hit - coverage * slip
         for group in range(groups):
-            top, at = -1.0, 0
-            for literal in range(starts[group], starts[group + 1]):
-                if quality[literal] > top:
-                    top, at = quality[literal], literal
-            chosen[gap, group], scores[gap, group] = at, top
-    return chosen, scores
+            for view in range(VIEWS):
+                among, top, better = scores[view, starts[group] : starts[group + 1]], best[group, view], 0
+                for literal in range(len(among)):  # Counting vectorises, and seeking does not.
+                    better += among[literal] > top
+                if better:
+                    at = among.argmax()
+                    best[group, view] = among[at]
+                    chosen[group, view, 0], chosen[group, view, 1] = gap, starts[group] + at
+    return best, chosen

@@ -1,5 +1,6 @@
 """Learns class expressions from positive and negative examples, and finds their instances."""
 
+import gc
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -65,7 +66,15 @@ def learn(
     if not len(positives) or not len(negatives) or np.intersect1d(positives, negatives).size:
         raise InputError("learning needs positive examples and negative ones, and none that is both.")
     _load_kernels()
-    return _search(facts, positives, negatives, algorithm, Budget(seconds, expressions), seed)
+    collecting = gc.isenabled()
+    gc.disable()  # A pass over a million stored expressions frees none, and would overrun the time.
+    try:
+        budget = Budget(seconds, expressions)
+        best = _search(facts, positives, negatives, algorithm, budget, seed)
+        return Learned(best, budget.tested, perf_counter() - budget.started)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def instances(facts: Facts, concept: c.Concept, individuals: Individuals | None = None) -> Flags:
@@ -103,7 +112,7 @@ def cross_validate(
 
 def _search(
     facts: Facts, positives: Individuals, negatives: Individuals, algorithm: str, budget: Budget, seed: int
-) -> Learned:
+) -> list[Scored]:
     scope = Scope(facts, np.union1d(positives, negatives))
     labels = Labels(scope.bits(np.asarray(positives)), scope.bits(np.asarray(negatives)))
     stock, best = Stock(scope, budget, seed), [atom(c.TOP, scope.everyone)]
@@ -111,8 +120,7 @@ def _search(
     with suppress(Spent):
         for found in search:
             best = found
-    scored = [Scored(t.concept(), t.length, labels.f1(t.bits), labels.accuracy(t.bits)) for t in best[:SHOWN]]
-    return Learned(scored, budget.tested, perf_counter() - budget.started)
+    return [Scored(t.concept(), t.length, labels.f1(t.bits), labels.accuracy(t.bits)) for t in best[:SHOWN]]
 
 
 @cache

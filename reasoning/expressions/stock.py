@@ -36,11 +36,11 @@ class Stock:
             if scope not in self.atoms:
                 self.atoms[scope] = list(self._atoms(scope))
                 self.budget.hold(len(self.atoms[scope]), scope.size)
-            found = self._new(scope, [each for each in self.atoms[scope] if each.length == length])
+            found = self.novel(scope, [each for each in self.atoms[scope] if each.length == length])
             for role in scope.facts.steps:
                 if length > 2 + role.inverse and (scope.facts.inverses or not role.inverse):
                     for batch in self._restrictions(scope, self._link(scope, role), length - 2 - role.inverse):
-                        found += self._new(scope, batch)
+                        found += self.novel(scope, batch)
             self._literals[scope, length] = found
         return self._literals.get((scope, length), [])
 
@@ -54,7 +54,7 @@ class Stock:
                 pairs = [(left[pick // len(right)], right[pick % len(right)]) for pick in picks]
                 for kind in ("and", "or"):
                     self.budget.check()
-                    found += self._new(scope, [joined(kind, *pair) for pair in pairs])
+                    found += self.novel(scope, [joined(kind, *pair) for pair in pairs])
             self._compounds[scope, length] = literals + found
         return self._compounds.get((scope, length), [])
 
@@ -62,7 +62,8 @@ class Stock:
         most = max(64, min(BREADTH, BREADTH_BITS // (scope.size + 1)))
         return range(count) if count <= most else sorted(self.random.sample(range(count), most))
 
-    def _new(self, scope: Scope, terms: list[Term]) -> list[Term]:
+    def novel(self, scope: Scope, terms: list[Term]) -> list[Term]:
+        """Those whose extension was not met before, or only with a longer expression."""
         shortest, found = self._shortest[scope], []
         for term in terms:
             if term.length < shortest.get(term.bits, term.length + 1):

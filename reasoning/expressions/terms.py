@@ -1,5 +1,6 @@
 """Expressions as a search holds them: with their extension, and cheap to make."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from reasoning.language import concepts as c
@@ -17,6 +18,13 @@ class Term(NamedTuple):
     parts: tuple["Term", ...] = ()
     head: Any = None
     number: int = 1
+
+    def literals(self) -> Iterator["Term"]:
+        if self.kind in ("and", "or"):
+            for part in self.parts:
+                yield from part.literals()
+        else:
+            yield self
 
     def concept(self) -> c.Concept:
         if self.kind == "atom":

@@ -1,6 +1,7 @@
 """The default search: beams over ever longer literals, with the price of length set by cross-validation."""
 
 from collections.abc import Iterator
+from itertools import product
 from random import Random
 
 import numpy as np
@@ -8,11 +9,14 @@ import numpy as np
 from reasoning.expressions.beam import Beam
 from reasoning.expressions.bitsets import unpacked
 from reasoning.expressions.labels import Labels
+from reasoning.expressions.refinement import Operator
 from reasoning.expressions.stock import Stock
 from reasoning.expressions.terms import Term
 
 ROUNDS = (2, 3, 4, 5, 7, 9, 11, 13)  # The longest literal of each.
-WIDTH = 3
+WIDTH = 2
+REFINED, GROWTH = 3, 4  # How many restrictions a round refines, and by how much length.
+ENOUGH = 300  # Held-out examples of the rarer kind.
 FOLDS, REPEATS = 5, 2
 PRICES = (0.03, 0.02, 0.014, 0.01, 0.007, 0.005, 0.0035, 0.0025, 0.0015, 0.001, 0.0005, 0.0002, 0.0)
 UNVALIDATED_PRICE = 0.002
@@ -23,30 +27,34 @@ Front = list[tuple[float, Term]]
 
 def validated(stock: Stock, labels: Labels, seed: int) -> Iterator[list[Term]]:
     """Yields the best expressions, best first, whenever they change."""
-    scope, random = stock.examples, Random(seed)
-    # With one example of a kind, none could be held out and still be learned from.
-    count = min(FOLDS, labels.positives.bit_count(), labels.negatives.bit_count())
-    splits = [folds(labels, count, random) for _ in range(REPEATS)] if count > 1 else []
-    record, literals = -1.0, list[Term]()
+    scope, operator, parts = stock.examples, Operator(stock), _parts(labels, Random(seed))
+    record, literals, agreed, done = -1.0, list[Term](), list[Term](), 0
     for longest in ROUNDS:
-        before, literals = literals, [each for n in range(1, longest + 1) for each in stock.literals(scope, n)]
-        if len(literals) == len(before):
+        new = [each for length in range(done + 1, longest + 1) for each in stock.literals(scope, length)]
+        for literal, growth in product(agreed, range(min(longest, GROWTH) + 1)):
+            for batch in operator.refinements(scope, literal, growth, widen=False):
+                new += stock.novel(scope, batch)
+        first, done = not literals, longest
+        if not new:
             continue
+        literals = sorted(literals + new, key=lambda each: each.length)
         beam, front = Beam(literals, scope.size, WIDTH, stock.budget), Front()
         for found in beam.front(labels):
             front.append(found)
-            if not before:
+            if first:
                 yield _ranked(front, UNVALIDATED_PRICE)
-        merits = {UNVALIDATED_PRICE: labels.quality(_ranked(front, UNVALIDATED_PRICE)[0].bits)}
-        if splits:
-            merits = dict(zip(PRICES, np.mean([_held_out(beam, labels, each) for each in splits], 0), strict=True))
-        merits = {price: merit - MARGIN * _ranked(front, price)[0].length for price, merit in merits.items()}
-        price = max(merits, key=merits.__getitem__)
-        if merits[price] > record:
-            record = merits[price]
+        inner = [list(beam.front(labels.among(~part))) for part in parts]
+        merits = {
+            price: _held_out(labels, parts, inner, price) - MARGIN * _ranked(front, price)[0].length for price in PRICES
+        }
+        price = max(merits, key=merits.__getitem__) if parts else UNVALIDATED_PRICE
+        merit = merits[price] if parts else max(score - price * term.length for score, term in front)
+        if merit > record:
+            record = merit
             yield _ranked(front, price)
         if record >= 1 - MARGIN * (longest + 1):  # No longer literal could do better.
             return
+        agreed = _agreed(inner or [front])
 
 
 def folds(labels: Labels, count: int, random: Random) -> list[int]:
@@ -61,13 +69,28 @@ def folds(labels: Labels, count: int, random: Random) -> list[int]:
     return parts
 
 
-def _held_out(beam: Beam, labels: Labels, parts: list[int]) -> list[float]:
-    """At each price, the quality of the answers for each part by what the other parts teach."""
-    answers = [0] * len(PRICES)
-    for part in parts:
-        front = list(beam.front(labels.among(~part)))
-        answers = [bits | _ranked(front, price)[0].bits & part for bits, price in zip(answers, PRICES, strict=True)]
-    return list(map(labels.quality, answers))
+def _parts(labels: Labels, random: Random) -> list[int]:
+    """The parts to hold out in turn: folds, dealt again and again until enough examples have been held out."""
+    rarer = min(bits.bit_count() for bits in labels)
+    if rarer < 2:  # It could not be held out and still be learned from.
+        return []
+    parts = [part for _ in range(REPEATS) for part in folds(labels, min(FOLDS, rarer), random)]
+    return parts[: -(-ENOUGH * FOLDS // rarer)]
+
+
+def _held_out(labels: Labels, parts: list[int], fronts: list[Front], price: float) -> float:
+    """The quality of the answers for each part by what the other examples teach, all taken together."""
+    size, positives, negatives, answers = labels.everyone.bit_length(), 0, 0, 0
+    for part, front in zip(parts, fronts, strict=True):
+        positives, negatives = positives << size | labels.positives & part, negatives << size | labels.negatives & part
+        answers = answers << size | _ranked(front, price)[0].bits
+    return Labels(positives, negatives).quality(answers) if parts else 0.0
+
+
+def _agreed(fronts: list[Front]) -> list[Term]:
+    """Restrictions to refine. Every fit uses them, so no held-out part has chosen what it then judges."""
+    used = [{each.bits: each for _, term in front for each in term.literals() if each.parts} for front in fronts]
+    return [each for bits, each in used[0].items() if all(bits in other for other in used)][:REFINED]
 
 
 def _ranked(front: Front, price: float) -> list[Term]:
