@@ -12,15 +12,16 @@ import tomli_w
 from kb.data.frames import slot_of
 from kb.data.residents import Resident
 from kb.files import inside, write_whole
-from kb.models import DESCRIPTION, NETWORK, TEMPLATES, Learned, all_models
+from kb.models import DEFINERS, DESCRIPTION, NETWORK, TEMPLATES, Learned, all_models
 from kb.times import local
 from kb.training import Training
 from reasoning.language import concepts as c
+from reasoning.language.parser import parse
 from reasoning.language.writer import theory_text
 from reasoning.recognition.network import NetworkRecogniser
 from reasoning.spans import DAY
 
-RULES = "rules.fdl"
+RULES, CLASSES = "rules.fdl", "classes.owl"
 LEGEND = """\
 # Confidence is the softmax of scale × degree. In those units, the decoder pays start_cost to begin an activity and
 # gains its bonus in each window. It joins two instances up to gap_seconds apart, across idle time and those inside.
@@ -29,7 +30,7 @@ LEGEND = """\
 
 @dataclass(frozen=True)
 class NewModel:
-    """`unlearned` lists the labelled or ruled activities that had no example, and so have no rule."""
+    """`unlearned` lists the labelled or ruled activities that got no rule, usually for want of an example."""
 
     name: str
     path: Path
@@ -53,7 +54,12 @@ def learn(root: Path, resident: Resident, training: Training) -> NewModel:
     seen += [earlier.first, earlier.last] if earlier else []
     draft = inside(root, "rules", f".{uuid4().hex}")
     try:
-        write_whole(draft / RULES, text)
+        if training.method in DEFINERS:
+            from kb.class_files import write_classes
+
+            written = write_classes(parse(text, "the learned classes"), root, home.name, draft / CLASSES)
+        else:
+            written = write_whole(draft / RULES, text)
         if events.statements:
             write_whole(draft / "events.fdl", theory_text(events))
         if perceiver:
@@ -85,7 +91,7 @@ def learn(root: Path, resident: Resident, training: Training) -> NewModel:
     recordings = len(set(map(slot_of, labels.start.tolist()))) * bool(home.slots)
     return NewModel(
         folder.name,
-        folder / RULES,
+        folder / written.name,
         home.name,
         actor,
         days,

@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 PERCEIVERS = {"dtw": "best", "dtw-published": "paper"}
-METHODS = ("rules", "evidence", "svm", "ann", *PERCEIVERS)
+DEFINERS = ("celoe", "ocel")
+METHODS = ("rules", "evidence", "svm", "ann", *DEFINERS, *PERCEIVERS)
 TEMPLATES = "templates.npz"
 NETWORK = "network.npz"
 DESCRIPTION = "model.toml"

@@ -21,7 +21,9 @@ starter = "{starter}"
 # start = 2024-12-24
 # end = 2024-12-27T12:00:00
 """
-IGNORED = "# Observations from a home, and what is derived from them, are private.\n/data/\n/build/\n/rules/*/templates.npz\n"
+IGNORED = (
+    "# Observations from a home, and what is derived from them, are private.\n/data/\n/build/\n/rules/*/templates.npz\n"
+)
 
 
 def artefacts() -> Path:
@@ -44,7 +46,7 @@ def create(root: Path, starter: str, zone: str | None) -> None:
         if (root / name).exists():
             raise InputError("already exists, and is left as it is. Choose a new folder.", Place(str(root / name)))
     # Only contents are copied: an installed package's files may be read-only.
-    unused = shutil.ignore_patterns(ROUTINE, SCRIPTS, "starters")
+    unused = shutil.ignore_patterns(ROUTINE, SCRIPTS, "starters", "models")
     shutil.copytree(source / "ontologies", root / "ontologies", ignore=unused, copy_function=shutil.copyfile)
     for own in (source / "ontologies" / "starters" / starter).glob("*"):
         shutil.copyfile(own, root / "ontologies" / own.name)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kb.data.home import Home
 from kb.data.residents import Resident, performers, residents
-from kb.models import PERCEIVERS, Description, Model, all_models, check_method, check_windows, named
+from kb.models import DEFINERS, PERCEIVERS, Description, Model, all_models, check_method, check_windows, named
 from kb.ontology.vocabulary import Vocabulary
 from kb.settings import Settings
 from kb.stages import Stages
@@ -99,7 +99,9 @@ class Training:
         """With a statistical window made one of the labels' median length."""
         if str(self.window).lower() != "statistical" or not len(labels.start):
             return self
-        return replace(self, window=int(np.clip(np.median(labels.end - labels.start) // SECOND, 1, 86400)))
+        from reasoning.learning.event_sequences import statistical_length
+
+        return replace(self, window=statistical_length(labels) // SECOND)
 
     @property
     def sequences(self) -> bool:
@@ -138,6 +140,10 @@ class Training:
             self.causal,
             self.method in ("evidence", "svm"),
         )
+        if self.method in DEFINERS:
+            from reasoning.learning.defined_classes import learn_classes
+
+            return learn_classes(vectoriser, recordings, labels, self.method)
         if self.method in ("ann", "svm"):
             return learn_network(vectoriser, recordings, labels, svm if self.method == "svm" else perceptron)
         if self.method == "evidence":

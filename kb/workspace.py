@@ -274,6 +274,47 @@ class Workspace:
 
         return write_graph(event_lists(load_workspace(self.root), timeline), self.output(output))
 
+    def export_xes(
+        self, output: str | Path, *, log: str = "sensors", window: str | int | None = None,
+        start: Moment | None = None, end: Moment | None = None, home: str | None = None, actor: str | None = None,
+    ) -> Path:  # fmt: skip
+        """Writes a log of `sensors`, of labelled `activities`, or of `windows`, to a .xes or .xes.gz file."""
+        from kb.training import Training
+        from kb.xes_logs import export_xes
+
+        if window is not None and log != "windows":
+            raise InputError("--window cuts a log of windows. Give --log windows.")
+        training, within = (
+            Training.of(self.root, self.settings, window=window),
+            span(start, end, self.settings.timezone),
+        )
+        return export_xes(self._one_home(home), log, within, training, actor, self.output(output))
+
+    def export_examples(
+        self, folder: str | Path, vocabulary: str = "oma", *, window: str | int | None = None,
+        start: Moment | None = None, end: Moment | None = None, home: str | None = None, actor: str | None = None,
+    ) -> Path:  # fmt: skip
+        """Writes a new folder with an ontology of windows, and for each activity its examples for DL-Learner."""
+        from kb.activity_models import ActivityModel
+        from kb.example_sets import export_examples
+        from kb.training import Training
+
+        model, training = ActivityModel(vocabulary.lower()), Training.of(self.root, self.settings, window=window)
+        resident, *others = training.people([self._one_home(home)], span(start, end, self.settings.timezone), actor)
+        if others:
+            raise InputError(f"{resident.home.name} has several residents. Choose one with --actor.")
+        export_examples(resident, training, model, Path(folder))
+        return Path(folder)
+
+    def _one_home(self, home: str | None) -> "Home":
+        homes = self.homes(home)
+        if not homes:
+            raise InputError("nothing has been ingested yet. Add a log with kb ingest FILE.")
+        if len(homes) > 1:
+            names = ", ".join(each.name for each in homes)
+            raise InputError(f"the workspace has several homes ({names}). Choose one with --home.")
+        return homes[0]
+
     def query(
         self, query: str | Path, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
         model: str | None = None, endpoint: str | None = None,

@@ -58,7 +58,9 @@ def init(
 @app.command()
 def ingest(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH…", help="Files or folders.")],
-    format: Annotated[str | None, typer.Option(metavar="NAME", help="table, casas, aras, ucami or recorder.")] = None,
+    format: Annotated[
+        str | None, typer.Option(metavar="NAME", help="table, casas, aras, ucami, xes or recorder.")
+    ] = None,
     columns: Annotated[str | None, typer.Option(metavar="MAP", help="As time=Day+Hour,sensor=Device.")] = None,
     zone: Zone = None,
     dates: Annotated[str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 01/02/24.")] = None,
@@ -83,7 +85,7 @@ def _tell(result: "Ingested") -> None:
         for row in each.refused[:SHOWN]:
             say(f"  {each.file}:{row['line']}: kept aside, {row['reason']}: {(row['text'] or '').strip()[:100]}")
         if len(each.refused) > SHOWN:
-            say(f"  and {len(each.refused) - SHOWN:,} more rows kept aside; kb validate --json lists them")
+            say(f"  and {len(each.refused) - SHOWN:,} more rows kept aside; kb validate --json lists the first 1,000")
     for remark, files in {
         remark: [f.file for f in result.files if remark in f.notes] for f in result.files for remark in f.notes
     }.items():

@@ -53,7 +53,8 @@ def learn(
         source = counted(each.recordings, "recording") if each.recordings else f"{each.days:.1f} days"
         say(f"Learned {what} for {len(each.activities)} activities, from {source} of {whose}.")
         if each.unlearned:
-            say(f"No example, so no rule, for: {listed(each.unlearned)}.")
+            cause = "No example, or nothing to tell it by" if method in ("celoe", "ocel") else "No example"
+            say(f"{cause}, so no rule, for: {listed(each.unlearned)}.")
         say(f"Read or edit them in {each.path}")
     pinned = workspace.settings.model
     if method != "rules":

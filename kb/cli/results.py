@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,6 +25,7 @@ from kb.cli.app import (
     say_json,
     working,
 )
+from kb.cli.learning import Actor, Window
 
 if TYPE_CHECKING:
     import polars as pl
@@ -152,7 +153,7 @@ def _terms(title: str, candidate: "Candidate") -> list[str]:
     lines = [f"{title}{candidate.activity}: {scores}, {candidate.kind}"]
     if found := candidate.belief:
         lines.append(
-            f"  belief {found.belief:.3f}, plausibility {found.plausibility:.3f}, conflict {found.conflict:.3f}"
+            f"  belief {found.belief:.3f}, plausibility {found.plausibility:.3f}, conflict {found.conflict:.4f}"
         )
         lines += ["  The conflict is total, so the evidence says nothing for or against."] * (found.conflict >= 1)
     for term in candidate.terms:
@@ -192,6 +193,12 @@ def report(
 def export(
     daily: Annotated[bool, typer.Option("--daily", help="Measures for each home, day and activity, as CSV.")] = False,
     windows: Annotated[bool, typer.Option("--windows", help="Add the facts that a model's query reads.")] = False,
+    log: Annotated[str | None, typer.Option(metavar="NAME", help="For .xes: sensors, activities or windows.")] = None,
+    examples: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For DL-Learner, as salguero, oma, sphere, cosar or noor.")
+    ] = None,
+    window: Window = None,
+    actor: Actor = None,
     output: Output = None,
     day_start: DayStart = "00:00",
     start: From = None,
@@ -202,9 +209,23 @@ def export(
     decoder: DecoderName = None,
     json: Json = False,
 ) -> None:
-    """Write everything as RDF, windows and events as OWL, or daily measures."""
+    """Write everything as RDF, windows as OWL, logs as XES, examples, or daily measures."""
     from kb.tables import json_rows
 
+    xes = output is not None and output.name.lower().endswith((".xes", ".xes.gz"))
+    if xes or log or examples or window or actor:
+        if output is None or xes == bool(examples) or (log and examples):
+            message = "--log is for -o FILE.xes, --examples for -o FOLDER, and --window and --actor for either."
+            raise kb.InputError(f"{message} Give one of the two.")
+        if daily or windows or model or decoder or method != "rules":
+            raise kb.InputError("XES logs and examples hold what was ingested. Leave out the options of recognition.")
+        scope: dict[str, Any] = {"window": window, "start": start, "end": end, "home": home, "actor": actor}
+        with working("Exporting"):
+            if examples:
+                kb.Workspace().export_examples(output, examples, **scope)
+            else:
+                kb.Workspace().export_xes(output, log=log or ("windows" if window else "sensors"), **scope)
+        return _exported(output, json)
     if not daily and output is None and (json or sys.stdout.isatty()):
         raise kb.InputError("say what to export: -o all.trig, --daily, or --from T --to T -o day.owl.")
     workspace = kb.Workspace()

@@ -12,6 +12,7 @@ from perception.logs.opportunity import is_opportunity, read_opportunity
 from perception.logs.recorder import is_database, read_recorder
 from perception.logs.tables import read_table
 from perception.logs.ucami import is_ucami, read_ucami
+from perception.logs.xes import is_xes, read_xes
 from perception.text import read_text
 
 READERS = {
@@ -20,6 +21,7 @@ READERS = {
     "aras": read_aras,
     "ucami": read_ucami,
     "opportunity": read_opportunity,
+    "xes": read_xes,
 }
 # Other names that people know the formats by.
 FORMATS = {name: name for name in (*READERS, "recorder")} | dict.fromkeys(
@@ -53,6 +55,8 @@ def read_log(path: Path, options: Options, format: str | None = None) -> Log:
 
 
 def _recognise(text: str, options: Options, file: str) -> Log:
+    if is_xes(text):
+        return read_xes(text, options, file)
     if is_aras(text):
         return read_aras(text, options, file)
     if not options.columns and is_opportunity(text):

@@ -1,0 +1,70 @@
+"""Labelled windows as learning problems for DL-Learner and kb describe: an ontology, lists and configurations."""
+
+from pathlib import Path
+
+import numpy as np
+
+from kb.activity_models import ActivityModel, individual
+from kb.conversion import write_graph
+from kb.data.residents import Resident
+from kb.files import write_whole
+from kb.ontology.terms import slug
+from kb.training import Training
+from perception.errors import InputError, Place
+from reasoning.engine.interpretation import Ints
+from reasoning.homes.windows import Windows
+from reasoning.learning.event_sequences import Cut, ending_with, sequences, statistical_length
+from reasoning.learning.labels import UNCOVERED
+
+MOST_WINDOWS = 50_000
+CONFIGURATION = """\
+ks.type = "OWL File"
+ks.fileName = "../ontology.owl"
+
+reasoner.type = "closed world reasoner"
+reasoner.sources = {{ ks }}
+
+lp.type = "posNegStandard"
+lp.positiveExamples = {{ {} }}
+lp.negativeExamples = {{ {} }}
+
+alg.type = "celoe"
+alg.noisePercentage = 0
+alg.maxExecutionTimeInSeconds = 300
+"""
+
+
+def labelled_windows(resident: Resident, training: Training) -> tuple[list[Cut], Ints]:
+    """The windows that `training` asks for, or else a statistical one at the end of each label; and their labels."""
+    recordings, labels = resident.home.recordings, resident.labels
+    if training.window is None:
+        return ending_with(recordings, labels, statistical_length(labels))
+    segmentation = training.knowing(labels).description.segmentation.at(labels.start, labels.end)
+    cuts, truth = list[Cut](), [np.zeros(0, np.int64)]
+    for recording in recordings:
+        windows = segmentation.cut(recording)
+        covered = (own := labels.at(windows.middle)) != UNCOVERED
+        cuts += [(recording, Windows(windows.start[covered], windows.end[covered]))] * bool(covered.any())
+        truth.append(own[covered])
+    return cuts, np.concatenate(truth)
+
+
+def export_examples(resident: Resident, training: Training, model: ActivityModel, folder: Path) -> None:
+    """A new folder, which only its owner can enter, with the ontology and a folder for each activity."""
+    if folder.exists():
+        raise InputError("already exists, and is left as it is. Choose a new folder.", Place(str(folder)))
+    cuts, truth = labelled_windows(resident, training)
+    if len(np.unique(truth)) < 2:
+        raise InputError("no two kinds of labelled time have windows with data. Widen --from and --to.")
+    if len(truth) > MOST_WINDOWS:
+        raise InputError(f"that time has over {MOST_WINDOWS:,} windows. Lengthen --window, or give --from and --to.")
+    found = sequences(resident.home.vocabulary.domain, cuts)
+    graph, windows = model.graph(found), np.array([str(individual(found, each)) for each in found.windows.tolist()])
+    folder.mkdir(mode=0o700, parents=True)
+    write_graph(graph, folder / "ontology.owl")
+    for kind in np.setdiff1d(truth, [0]):
+        own, sides = folder / slug(resident.labels.names[kind]), (windows[truth == kind], windows[truth != kind])
+        for name, side in zip(("pos.txt", "neg.txt"), sides, strict=True):
+            write_whole(own / name, "".join(f"{each}\n" for each in side))
+        lists = (",\n  ".join(f'"{each}"' for each in side) for side in sides)
+        write_whole(own / "dl-learner.conf", CONFIGURATION.format(*lists))
