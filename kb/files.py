@@ -1,10 +1,13 @@
 """Writing files so that a crash or a full disk leaves the old one whole, and staying inside a folder."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
 from perception.errors import InputError, Place
+
+KNOWLEDGE = ("ontologies", "rules", "queries")
 
 
 def write_whole(path: Path, content: str | bytes) -> Path:
@@ -35,3 +38,12 @@ def private_folder(root: Path, name: str) -> Path:
     folder = inside(root, name)
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
+
+
+def fingerprint(root: Path) -> list[tuple[str, int, int]]:
+    """What changes whenever a file of a workspace's knowledge is saved."""
+    found = []
+    for path in (root / "kb.toml", *(each for name in KNOWLEDGE for each in sorted((root / name).rglob("[!.]*")))):
+        with suppress(OSError):  # An editor may be replacing it.
+            found.append((str(path), (status := path.stat()).st_mtime_ns, status.st_size))
+    return found

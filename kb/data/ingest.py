@@ -13,12 +13,12 @@ import polars as pl
 
 from kb.data.days import days_between
 from kb.data.frames import on_the_clock, slot_span
-from kb.data.store import Entry, Kind, Manifest, Store, identified, identity
+from kb.data.store import LIVE, Entry, Kind, Manifest, Store, identified, identity
 from kb.files import inside
 from kb.ontology.draft import Draft, Unclassified
 from perception.errors import InputError, Place, suggestion
 from perception.logs.formats import read_log
-from perception.logs.log import Log, Options, UnknownFormat
+from perception.logs.log import SENSORS, Log, Options, UnknownFormat, shaped
 from perception.motion.formats import read_motion
 from perception.motion.log import MotionLog
 from reasoning import spans
@@ -52,8 +52,6 @@ def ingest(
     root: Path, paths: Sequence[Path], options: Options, *, zone: str, format: str | None, home: str | None,
     replacing: bool, partial: bool,
 ) -> Ingested:  # fmt: skip
-    if home is not None and not re.fullmatch(r"\w[\w-]{0,63}", home):
-        raise InputError(f"{home} cannot name a home. Use up to 64 letters, digits, - and _.")
     store = Store(root)
     with store.open() as manifest:
         draft = Draft(root, manifest.drafted)
@@ -62,7 +60,7 @@ def ingest(
         taken = []
         try:
             for path, found in logs.items():
-                own, frames = _home(home or (found.home if isinstance(found, Log) else None), manifest), 0
+                own, frames = chosen_home(home or (found.home if isinstance(found, Log) else None), manifest), 0
                 if any(bool(entry.recordings) == isinstance(found, Log) for entry in manifest.of(own)):
                     message = f"{own} cannot hold both readings by the clock and recordings that count frames."
                     raise InputError(f"{message} Ingest this with --home NAME.", Place(str(path)))
@@ -93,7 +91,20 @@ def ingest(
     return Ingested(taken, skipped, draft.unclassified({each.home for each in taken}))
 
 
-def _home(chosen: str | None, manifest: Manifest) -> str:
+def draft_sensors(root: Path, home: str, readings: pl.DataFrame) -> None:
+    """Adds the sensors of live readings to the ontology."""
+    store = Store(root)
+    with store.open() as manifest:
+        draft = Draft(root, manifest.drafted)
+        draft.add_sensors(
+            home, shaped(readings.select(pl.col("source").unique(maintain_order=True)), SENSORS), readings
+        )
+        _publish(store, manifest, draft)
+
+
+def chosen_home(chosen: str | None, manifest: Manifest) -> str:
+    if chosen is not None and not re.fullmatch(r"\w[\w-]{0,63}", chosen):
+        raise InputError(f"{chosen} cannot name a home. Use up to 64 letters, digits, - and _.")
     if chosen is None and len(manifest.homes) > 1:
         raise InputError(f"the workspace has several homes ({', '.join(manifest.homes)}). Choose one with --home.")
     return chosen or (manifest.homes or [DEFAULT_HOME])[0]
@@ -151,7 +162,7 @@ def _add(
     """Adds the file to the manifest, and returns how many of its rows were there already."""
     store.write(entry, log.readings, log.labels, log.refused, tracks)
     tables: dict[Kind, pl.DataFrame] = {"readings": log.readings, "labels": log.labels}
-    versions = [old for old in manifest.of(entry.home) if old.path == entry.path]
+    versions = [old for old in manifest.of(entry.home) if old.path == entry.path and (replacing or old.format != LIVE)]
     if replacing:
         manifest.files = [old for old in manifest.files if old not in versions]
     near = [
@@ -226,7 +237,7 @@ def forget(root: Path, file: Path | None, span: tuple[int, int], home: str | Non
 
 
 def _from_file(entries: list[Entry], file: Path) -> list[Entry]:
-    named = [entry for entry in entries if entry.path == str(file.resolve())]
+    named = [entry for entry in entries if entry.path == str(file.resolve()) or Path(entry.path) == file]
     named = named or [entry for entry in entries if Path(entry.path).name == str(file)]
     if len(paths := {entry.path for entry in named}) != 1:
         hint = f" Give one of {', '.join(sorted(paths))}." if paths else ""

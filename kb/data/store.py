@@ -3,20 +3,24 @@
 import io
 import json
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal
+from uuid import uuid4
 
 import polars as pl
 from filelock import FileLock, Timeout
 
+from kb.data.journal import Page, append, pages, readings_of
 from kb.files import inside, private_folder, write_whole
 from perception.errors import InputError, Place
 from perception.logs.log import LABELS, READINGS, REFUSED
 from perception.motion.log import TRACKS
+from reasoning import spans
 
 Kind = Literal["readings", "labels", "refused"]
 SCHEMAS: dict[Kind, pl.Schema] = {
@@ -26,6 +30,8 @@ SCHEMAS: dict[Kind, pl.Schema] = {
 }
 PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused|tracks)\.parquet")
 WAIT_SECONDS = 120
+LIVE = "live"  # The format of what kb watch took.
+MERGED = 20_000  # Live readings go on joining an entry that has fewer.
 
 
 @dataclass
@@ -68,13 +74,46 @@ class Store:
     def __init__(self, root: Path) -> None:
         self.folder = private_folder(root, "data")
         self._manifest = inside(self.folder, "manifest.json")
+        self._lock, self._journal = FileLock(inside(self.folder, ".lock"), WAIT_SECONDS), self.folder / ".none"
 
     @contextmanager
     def open(self) -> Iterator[Manifest]:
         """The current state, which no other process changes until the block ends."""
+        with self.locked():
+            manifest = self._read_manifest()
+            for path in sorted(self.folder.glob("*.journal")):
+                self._absorb(manifest, inside(self.folder, path.name))
+            yield manifest
+
+    def journal(self, page: Page) -> None:
+        """Puts live readings on disk, far sooner than a commit would."""
+        with self.locked():
+            if not self._journal.exists():
+                self._journal = self.folder / f"{time.time_ns()}-{uuid4().hex}.journal"
+            append(self._journal, page)
+
+    def _absorb(self, manifest: Manifest, path: Path) -> None:
+        """The readings join the latest from their origin. The entry takes the journal's id, so none joins twice."""
+        own, name = list(pages(path)), path.stem[-32:]
+        if own and not any(entry.id == name for entry in manifest.files):
+            home, origin, observes = own[0].home, own[0].origin, [each.observes for each in own]
+            rows = readings_of([row for each in own for row in each.rows])
+            earlier = [entry for entry in manifest.of(home) if (entry.path, entry.format) == (origin, LIVE)][-1:]
+            stored = self.rows(earlier, "readings").drop("file")
+            # Equal readings of one instant are told apart by their rank in one entry.
+            if earlier and (stored.height < MERGED or stored["time"].max() == rows["time"].min()):
+                manifest.files.remove(earlier[0])
+                rows, observes = pl.concat([stored, rows]), observes + earlier[0].observes
+            manifest.files.append(Entry(name, origin, LIVE, home, spans.united(observes).tolist(), []))
+            self.write(manifest.files[-1], rows, LABELS.to_frame(), SCHEMAS["refused"].to_frame())
+            self.commit(manifest)
+        path.unlink()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
         try:
-            with FileLock(inside(self.folder, ".lock"), WAIT_SECONDS):
-                yield self._read_manifest()
+            with self._lock:
+                yield
         except Timeout:
             raise InputError("another kb command is using this workspace. Try again when it ends.") from None
 
@@ -95,7 +134,8 @@ class Store:
         """Deletes the parts that the published manifest does not list, such as those of a killed ingest."""
         entries = self._read_manifest().files
         listed = {self.folder / part for entry in entries for parts in entry.parts.values() for part in parts}
-        for path in sorted(self.folder.rglob("*"), reverse=True):
+        own = (each for folder in self.folder.glob("[!.]*") for each in (folder, *folder.rglob("*")))
+        for path in sorted([*own, *self.folder.glob(".*.partial")], reverse=True):
             if (PART.fullmatch(path.name) and path not in listed) or path.suffix == ".partial":
                 path.unlink()
             elif path.is_dir() and not path.is_symlink() and not any(path.iterdir()):

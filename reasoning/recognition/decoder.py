@@ -82,10 +82,12 @@ class Decoder:
     def of_kind(self, kind: str | None) -> "Decoder":
         return replace(self, kind=kind or self.kind)
 
-    def decode(self, evidence: Evidence, windows: Windows, activities: list[str]) -> Decoded:
-        """The first activity is Idle, which has no instances."""
+    def decode(
+        self, evidence: Evidence, windows: Windows, activities: list[str], scores: Floats | None = None
+    ) -> Decoded:
+        """The first activity is Idle, which has no instances. With `scores`, it goes on from earlier windows."""
         path, habits = self._path(
-            evidence, windows, [self.activities.get(name, Habit()) for name in activities], activities
+            evidence, windows, [self.activities.get(name, Habit()) for name in activities], activities, scores
         )
         path[evidence.blind & (path == 0)] = NO_DATA
         first, last, kinds = runs(path)
@@ -114,18 +116,27 @@ class Decoder:
         instances = Instances(kinds[leading], first[leading], last[leading], degree, sureness, clearest[leading])
         return Decoded(_bridged(path, instances), instances)
 
-    def _path(
-        self, evidence: Evidence, windows: Windows, habits: list[Habit], activities: list[str]
-    ) -> tuple[Ints, list[Habit]]:
-        """Each window's activity, and the habits by which runs of them are then joined."""
+    def scores_after(self, degrees: NDArray[np.float32], activities: list[str], scores: Floats) -> Floats:
+        return self._viterbi(degrees, activities, scores)[1]
+
+    def _viterbi(
+        self, degrees: NDArray[np.float32], activities: list[str], scores: Floats | None
+    ) -> tuple[Ints, Floats]:
         from reasoning.recognition.kernels import best_path
 
+        habits = [self.activities.get(name, Habit()) for name in activities]
         bonus = np.array([each.bonus for each in habits], float)
+        costs = np.array([self.start_cost if each.start_cost is None else each.start_cost for each in habits], float)
+        carried = np.zeros(len(activities) + 1) if scores is None else scores.copy()
+        return best_path(degrees, float(self.scale), bonus, costs, self.lag, carried), carried
+
+    def _path(
+        self, evidence: Evidence, windows: Windows, habits: list[Habit], activities: list[str], scores: Floats | None
+    ) -> tuple[Ints, list[Habit]]:
+        """Each window's activity, and the habits by which runs of them are then joined."""
         if self.kind == "viterbi":
-            costs = np.array(
-                [self.start_cost if each.start_cost is None else each.start_cost for each in habits], float
-            )
-            return best_path(evidence.degrees, float(self.scale), bonus, costs, self.lag), habits
+            return self._viterbi(evidence.degrees, activities, scores)[0], habits
+        bonus = np.array([each.bonus for each in habits], float)
         degrees, agacy = evidence.degrees + (bonus / self.scale).astype(np.float32), self.agacy
         path = degrees.argmax(axis=1)
         if self.kind == "plain":

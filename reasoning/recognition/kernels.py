@@ -8,13 +8,18 @@ from reasoning.engine.interpretation import Floats, Ints
 
 
 @kernel
-def best_path(degrees: NDArray[np.float32], scale: float, bonus: Floats, start_cost: Floats, lag: int) -> Ints:
-    """Viterbi with a cost for each start of an activity, traced back no farther than the lag."""
+def best_path(
+    degrees: NDArray[np.float32], scale: float, bonus: Floats, start_cost: Floats, lag: int, carried: Floats
+) -> Ints:
+    """Viterbi with a cost for each start of an activity, traced back no farther than the lag.
+
+    `carried` has the scores of the windows before, then their leader, and is left with those after the last window.
+    """
     size, kinds = degrees.shape
     path = np.full(size, -1, np.int64)
-    score, began = np.zeros(kinds), np.zeros(kinds, np.int64)  # Of the best path that ends in each activity.
+    score, began = carried[:kinds].copy(), np.zeros(kinds, np.int64)  # Of the best path that ends in each activity.
     leader, leader_began = np.zeros(size, np.int64), np.zeros(size, np.int64)
-    ahead = 0
+    ahead = int(carried[kinds])
     for w in range(size):
         best, row, overtaking = score[ahead], degrees[w], 0
         lead = scale * row[ahead] + bonus[ahead]
@@ -34,4 +39,5 @@ def best_path(degrees: NDArray[np.float32], scale: float, bonus: Floats, start_c
             if earlier < leader_began[at]:
                 at = earlier
             path[earlier] = leader[at]
+    carried[:kinds], carried[kinds] = score, ahead
     return path

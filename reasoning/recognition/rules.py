@@ -69,6 +69,11 @@ class Recogniser(ABC):
     activities: list[str]
     program: Program
 
+    @property
+    def programs(self) -> list[Program]:
+        """All that it runs on windows."""
+        return [self.program]
+
     def combined(self, outputs: Floats) -> Floats:
         """Activities × windows, from outputs × windows."""
         return outputs

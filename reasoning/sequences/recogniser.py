@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from perception.errors import InputError, suggestion
 from reasoning.engine.interpretation import Floats, Ints
 from reasoning.engine.opcodes import EPSILON
+from reasoning.engine.program import Program
 from reasoning.engine.structure import THING
 from reasoning.homes.domain import PERFORMS, WINDOW, Domain
 from reasoning.homes.stream import State, Stream
@@ -53,6 +54,10 @@ class SequenceRecogniser(RuleRecogniser):
         )
         own = [set(each[:, 0].tolist()) for each in np.split(patterns.places, patterns.offsets[1:-1])]
         self.contains = np.array([[first < second for second in own] for first in own], float)
+
+    @property
+    def programs(self) -> list[Program]:
+        return [self.program, self.positions]
 
     def _step(self, pair: c.Name) -> c.Concept:
         """A pair may be named by the paper's concept of a user who performs it."""

@@ -1,0 +1,37 @@
+"""The command that recognises as readings arrive."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import kb
+from kb.cli.app import Home, Json, Method, ModelName, app
+
+
+@app.command()
+def watch(
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="mqtt[s]://host/topic, a growing file, or -.")],
+    replay: Annotated[bool, typer.Option("--replay", help="Play a recorded log, and store nothing.")] = False,
+    speed: Annotated[float, typer.Option(metavar="TIMES", help="The pace of a replay; 0 is at once.")] = 0,
+    lateness: Annotated[float, typer.Option(metavar="SECONDS", help="A later reading brings a revision.")] = 60,
+    publish: Annotated[str | None, typer.Option(metavar="URL", help="Send results to this broker.")] = None,
+    ca_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The certificate that signed the broker's.")
+    ] = None,
+    home: Home = None,
+    method: Method = "rules",
+    model: ModelName = None,
+    json: Json = False,
+) -> None:
+    """Recognise as readings arrive, and print JSON lines."""
+    from json import dumps
+
+    results = kb.Workspace().watch(
+        source, home=home, method=method, model=model, lateness=lateness, replay=replay, speed=speed, publish=publish,
+        ca_file=ca_file,
+    )  # fmt: skip
+    with suppress(KeyboardInterrupt):
+        for result in results:
+            print(dumps(result), flush=True)

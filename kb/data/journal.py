@@ -1,0 +1,51 @@
+"""Live readings, on disk before they are acknowledged. Whoever opens the store next moves them into Parquet."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from perception.logs.log import READINGS, shaped
+
+ROWS = pl.Schema(
+    {
+        name: pl.Int64() if name == "time" else READINGS[name]
+        for name in ("line", "time", "source", "word", "number", "certainty")
+    }
+)
+
+
+class Page(NamedTuple):
+    """One group of readings. `observes` is the time that was watched since the group before."""
+
+    home: str
+    origin: str
+    observes: list[int]
+    rows: Sequence[Sequence[Any]]
+
+
+def readings_of(rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
+    columns = zip(ROWS.items(), zip(*rows, strict=True), strict=False)
+    return shaped(pl.DataFrame([pl.Series(name, cells, kind) for (name, kind), cells in columns]), READINGS)
+
+
+def append(path: Path, page: Page) -> None:
+    new = not path.exists()
+    with path.open("ab") as stream:
+        stream.write(json.dumps(page).encode() + b"\n")
+        stream.flush()
+        os.fsync(stream.fileno())
+    if new:  # Or a power cut could lose the file's name.
+        os.fsync(folder := os.open(path.parent, os.O_RDONLY))
+        os.close(folder)
+
+
+def pages(path: Path) -> Iterator[Page]:
+    """A last line that was cut short was never acknowledged."""
+    for line in path.read_bytes().split(b"\n")[:-1]:
+        with suppress(ValueError, TypeError):
+            yield Page(*json.loads(line))

@@ -1,0 +1,1 @@
+"""kb watch: live recognition, and its results on MQTT."""

@@ -1,0 +1,51 @@
+"""Results on MQTT, and a sensor for each resident that Home Assistant discovers."""
+
+import json
+from hashlib import sha256
+from pathlib import Path
+
+from kb.live.view import Result
+from perception.live.broker import Broker
+
+PREFIX, DISCOVERY = "activity-kb", "homeassistant/sensor/activity_kb_"
+
+
+class Announcer:
+    def __init__(self, address: str, name: str, home: str, authority: Path | None) -> None:
+        self.home, self.base = home, f"{PREFIX}/{home}"
+        self.broker = Broker(address, f"{name}-out", authority, will=(f"{self.base}/availability", "offline"))
+        self._connection, self._shown = -1, dict[str, object]()
+
+    def announce(self, results: list[Result]) -> None:
+        if self._connection != self.broker.connections:
+            self._connection, self._shown = self.broker.connections, {}
+            self._publish(f"{self.base}/availability", "online")
+        for each in results:
+            if each["status"] == "provisional":
+                self._state(each)
+            elif each["status"] in ("final", "revision"):
+                self.broker.client.publish(f"{self.base}/{each['status']}", json.dumps(each), qos=1)
+        self.broker.poll(0)
+
+    def _state(self, result: Result) -> None:
+        actor = result.get("actor", "")
+        # A digest, since neither a topic nor an id may hold every character that a name can.
+        key = sha256(f"{self.home}/{actor}".encode()).hexdigest()[:12]
+        topic = f"{self.base}/activity" + f"/{key}" * bool(actor)
+        if actor not in self._shown:
+            described = {
+                "name": f"Activity {actor}".strip(),
+                "unique_id": f"activity_kb_{key}",
+                "state_topic": topic,
+                "value_template": "{{ value_json.activity }}",
+                "json_attributes_topic": topic,
+                "availability_topic": f"{self.base}/availability",
+                "device": {"identifiers": [f"activity_kb_{self.home}"], "name": f"activity-kb {self.home}"},
+            }
+            self._publish(f"{DISCOVERY}{key}/config", json.dumps(described))
+        if self._shown.get(actor, "") != result["activity"]:
+            self._publish(topic, json.dumps(result))
+        self._shown[actor] = result["activity"]
+
+    def _publish(self, topic: str, payload: str) -> None:
+        self.broker.client.publish(topic, payload, qos=1, retain=True)

@@ -1,0 +1,72 @@
+"""The part of a growing stream that later windows can still depend on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reasoning.certainty.trust import DELAYS, NEIGHBOURS, Trust
+from reasoning.engine.interpretation import Ints
+from reasoning.homes.kernels import NEAREST
+from reasoning.homes.stream import State, Stream
+from reasoning.spans import DAY
+
+LONG_AGO = 40 * DAY  # Beyond the reach of any role.
+
+
+class Tail:
+    """Before `start`, it holds only what gives each sensor its state."""
+
+    def __init__(self, stream: Stream, start: int, trust: Trust | None) -> None:
+        self.start, self.trust = start, trust
+        self._states = self._context = stream[:0]
+        self._recent = stream
+
+    def add(self, events: Stream) -> None:
+        self._recent = events.merged(self._recent)
+
+    def events(self) -> Stream:
+        recent = self._recent
+        if self.trust:
+            certainty = self.trust.certainties(recent.merged(self._context))[len(self._context.time) :]
+            recent = replace(recent, certainty=certainty)[np.flatnonzero(certainty > 0)]
+        return recent.merged(self._states)
+
+    def forget(self, events: Stream, before: int, horizon: int, length: int) -> None:
+        """Keeps, of its `events`, whole windows from that time on, and the earlier ones that an order role may find."""
+        found = np.flatnonzero((events.folded[1] == State.ON) & (events.time < before))[-NEAREST:]
+        start = max(int(events.time[found[0]]) if len(found) == NEAREST else self.start, before - horizon)
+        if (start := start - start % length) <= self.start:
+            return
+        self.start, cut = start, int(np.searchsorted(self._recent.time, start))
+        self._states = _summary(events[: np.searchsorted(events.time, start)], start)
+        if self.trust:
+            old = self._recent[:cut].merged(self._context)
+            counted = (
+                np.flatnonzero((self.trust.priors(old.certainty) >= least) & (old.state <= State.ON))
+                for least in NEIGHBOURS
+            )
+            self._context = old[np.unique(np.concatenate([_last(old, each) for each in counted]))]
+        self._recent = self._recent[cut:]
+
+    @property
+    def ahead(self) -> int:
+        return int(DELAYS[-1]) if self.trust and not self.trust.causal else 0
+
+
+def _last(stream: Stream, events: Ints) -> Ints:
+    """Of these events, each sensor's last."""
+    return np.sort(events[::-1][np.unique(stream.sensor[events[::-1]], return_index=True)[1]])
+
+
+def _summary(stream: Stream, now: int) -> Stream:
+    """For each sensor, an on as certain as it is to be on, and a report that it is unavailable if it is."""
+    switches = stream[np.flatnonzero(stream.state <= State.ON)]
+    known, lost = _last(switches, np.arange(len(switches.time))), _last(stream, np.arange(len(stream.time)))
+    on, lost = switches[known], lost[stream.state[lost] == State.UNAVAILABLE]
+    on = replace(
+        on,
+        time=np.full_like(on.time, now - LONG_AGO),
+        state=np.ones_like(on.state),
+        certainty=switches.folded[0][known],
+    )
+    return replace(stream[lost], time=np.full(len(lost), now - 1)).merged(on)
