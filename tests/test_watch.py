@@ -12,11 +12,12 @@ from shutil import which
 
 import numpy as np
 import pytest
-from homes import NIGHT, model
+from homes import NIGHT, model, tell
 
 import kb
 from kb.data.store import Store
 from kb.live import watcher as watching
+from kb.live.events import events_of
 from kb.live.watcher import Watcher
 from kb.tables import json_rows
 from perception.live.messages import Messages, Reading
@@ -91,6 +92,23 @@ def test_finals_and_revisions_add_up_to_the_batch_timeline(workspace, seed):
     assert "final" in {each["status"] for each in results}
     assert_as_in_batch([*results, *own.finish()], workspace, name)
     assert workspace.homes()[0].readings.height == 400
+
+
+def test_single_readings_mean_what_columns_of_them_do(workspace, write):
+    tell(workspace, "h:plug values:activeAbove 5 . h:bed uncertainty:reliability 0.5e0 .")
+    values = "on", "OFF", "0", "1", "7.5", "odd", "unavailable"
+    log = "".join(
+        f"2024-03-01 00:00:0{n},{name},{value}\n"
+        for n, value in enumerate(values)
+        for name in ("plug", "meter", "bed", "sun.sun")
+        if (name, value) != ("bed", "7.5")
+    )
+    workspace.ingest(write(f"time,sensor,value\n{log}"))
+    (home,) = workspace.homes()
+    for column in ("time", "sensor", "state", "certainty", "value"):
+        np.testing.assert_array_equal(
+            getattr(events_of(lines(log), home.vocabulary, "home"), column), getattr(home.stream, column)
+        )
 
 
 def lines(text):

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from kb.data.home import Home
 from kb.data.store import Store
+from kb.live.events import events_of
 from kb.models import Model, all_models, chosen
 from kb.ontology.vocabulary import Vocabulary, folded, load_vocabulary
 from kb.settings import Settings, read_settings
@@ -51,7 +51,7 @@ class View:
         self.lateness, self.spoken = lateness, spoken
         with store.open() as manifest:
             if name in manifest.imputed or manifest.slots(name):
-                raise InputError(f"{name} is imputed or counts frames, so cannot run live. Try kb impute --remove.")
+                raise InputError(f"{name} cannot run live: it counts frames, or needs kb impute --remove first.")
             entries = manifest.of(name)
             rows = (store.rows(entries, kind) for kind in ("readings", "labels", "refused"))
             vocabulary = knowledge.vocabulary.knowing([(name, source) for entry in entries for source in entry.sources])
@@ -86,11 +86,11 @@ class View:
         """No reading from before this is expected any more."""
         return self.last - self.lateness
 
-    def added(self, readings: Sequence[Reading], frame: pl.DataFrame) -> list[Result] | None:
+    def added(self, readings: Sequence[Reading]) -> list[Result] | None:
         """None if the readings are new in kind, or late, or begin another recording."""
         if not self._followers or not self.sources.issuperset(each.source for each in readings):
             return None
-        events = replace(self.home, readings=frame).stream
+        events = events_of(readings, self.home.vocabulary, self.home.name)
         if not len(events.time):
             return []
         silence = np.diff(events.time, prepend=self.last).max() > self.home.settings.longest_silence_hours * spans.HOUR
@@ -100,7 +100,7 @@ class View:
         if silence or excluded or woken or events.time[0] < max(self.complete, self.start):
             return None
         lost = set(events.sensor[events.state == State.UNAVAILABLE].tolist())
-        if lost - self._switches():
+        if lost and lost - self._switches():
             return None
         self.last = max(self.last, int(events.time[-1]))
         for follower in self._followers.values():

@@ -91,17 +91,17 @@ class Watcher:
             yield from self.view.waited(now) if self._live else ()
             return
         rows, times = [each[:6] for each in readings], [each.time or 0 for each in readings]
-        frame, first, last = readings_of(rows), min(times), max(times)
+        first, last = min(times), max(times)
         page = Page(
             self.home,
             self.origin,
             days_between(min(self._since or first, first), last, zone)[1][[0, -1]].tolist(),
             rows,
         )
-        results = self.view.added(readings, frame) if self._since else None
+        results = self.view.added(readings) if self._since else None
         self._since, self._live = max(self._since, last), now - last < spans.HOUR
         if results is None:
-            yield from self._again(page, frame)
+            yield from self._again(page)
         else:
             yield from results
             self.store.journal(page)
@@ -135,9 +135,9 @@ class Watcher:
                 view.values[folded(each.source)] = each[3:5]
         return found
 
-    def _again(self, page: Page, frame: pl.DataFrame) -> Iterator[Result]:
+    def _again(self, page: Page) -> Iterator[Result]:
         """After a first, late or unforeseen reading, everything is worked out again. What differs is a revision."""
-        said = self._view().said()
+        said, frame = self._view().said(), readings_of(page.rows)
         self.store.journal(page)
         if not self.view.sources.issuperset(frame["source"]):
             with suppress(InputError):  # While the ontology is broken, a new sensor is a plain one.

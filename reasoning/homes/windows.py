@@ -1,13 +1,16 @@
 """Windows of time, and the recording that they cut up."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.stream import Stream
+from reasoning.spans import DAY, SECOND
 
 
 @dataclass(frozen=True)
@@ -43,5 +46,12 @@ class Recording:
 
 def wall_clock(times: Ints, zone: str) -> Ints:
     """The instants as microseconds on the zone's clock."""
+    # Clocks never change twice in a week, and a few times are not worth polars' start-up.
+    if len(times) and np.ptp(times) < 7 * DAY:
+        first, last = (
+            datetime.fromtimestamp(int(t) // SECOND, ZoneInfo(zone)).utcoffset() for t in (times.min(), times.max())
+        )
+        if first is not None and first == last:
+            return times + round(first.total_seconds()) * SECOND
     instants = pl.Series(times).cast(pl.Datetime("us", "UTC"))
     return instants.dt.convert_time_zone(zone).dt.replace_time_zone(None).to_physical().to_numpy()
