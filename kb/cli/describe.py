@@ -39,9 +39,8 @@ def describe(
         note(f"warning: nothing is inferred from {listed(found.unused)}. Assert what follows from them.")
     if json:
         return say_json({name: value for name, value in vars(found).items() if value is not None})
-    say(
-        f"{found.expression}\n\n   F1  accuracy  on {found.positives:,} positive and {found.negatives:,} negative examples"
-    )
+    say(f"{found.expression}\n")
+    say(f"   F1  accuracy  on {found.positives:,} positive and {found.negatives:,} negative examples")
     for each in (found, *(each for each in found.alternatives if each.expression != "Thing"), found.baseline):
         say(f"{each.f1:.3f}  {each.accuracy:8.3f}  {each.expression}")
     if folds:

@@ -44,7 +44,8 @@ class Beam:
                 if (quality := labels.quality(term.bits)) > record:
                     record, reached = quality, length
                     yield quality, term
-                self._offer(term, list(_gaps(term, term.bits, 0, labelled)), masks, waiting)
+                # A tie goes to the innermost gap, where the conditions found so far bind the new literal too.
+                self._offer(term, list(_gaps(term, term.bits, 0, labelled))[::-1], masks, waiting)
 
     def _offer(
         self, parent: Term | None, gaps: list[Gap], masks: Words, waiting: dict[tuple[int, int], list[Offer]]

@@ -1,12 +1,18 @@
-# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
 """The loops over edges and bitsets."""
+
+# Numba's extension interface has no type annotations.
+# mypy: disable-error-code="attr-defined, call-arg, import-untyped, no-untyped-call, no-untyped-def, untyped-decorator"
 
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from perception.jit import kernel
+from reasoning.engine.interpretation import Floats, Ints
+from reasoning.expressions.bitsets import Flags, Words
 
+Small = NDArray[np.int32]
 VIEWS = 3
 SKEW = 4.0  # How much more one kind of error weighs than the other, in the views that lean.
 
@@ -17,7 +23,7 @@ def _ones(_, word):
 
 
 @kernel
-def spread(reached, offsets, targets):
+def spread(reached: Flags, offsets: Ints, targets: Small) -> None:
     """Flags, in place, all that the edges lead to from what is flagged."""
     waiting = list(np.flatnonzero(reached))
     while waiting:
@@ -29,7 +35,9 @@ def spread(reached, offsets, targets):
 
 
 @kernel
-def count_fillers(fillers, offsets, holders, chain_offsets, chain, counts):
+def count_fillers(
+    fillers: Words, offsets: Ints, holders: Small, chain_offsets: Ints, chain: Small, counts: Small
+) -> None:
     """Adds to each holder its edges into each set of fillers. Whatever the chain leads back to is a filler too."""
     waiting = np.empty(len(offsets), np.int64)
     one = np.uint64(1)
@@ -57,7 +65,7 @@ def count_fillers(fillers, offsets, holders, chain_offsets, chain, counts):
 
 
 @kernel
-def cardinalities(counts, most):
+def cardinalities(counts: Small, most: int) -> Ints:
     """For each row, at most `most` counts above 1 that divide it evenly, as pairs of row and count."""
     found, size = np.empty((len(counts) * most, 2), np.int64), 0
     for row in range(len(counts)):
@@ -73,7 +81,9 @@ def cardinalities(counts, most):
 
 
 @kernel
-def best_literals(literals, starts, kept, open_, positives, negatives):
+def best_literals(
+    literals: Words, starts: Ints, kept: Words, open_: Words, positives: Words, negatives: Words
+) -> tuple[Floats, Ints]:
     """Scores kept[gap] ∪ (open_[gap] ∩ literal) for each gap and literal, in three views.
 
     They are quality, as `Labels` has it; purity, the mark of a good disjunct; and coverage, that of a good conjunct.

@@ -91,8 +91,8 @@ class Stock:
 
     def _tests(self, scope: Scope) -> Iterator[tuple[c.Concept, int]]:
         facts = scope.facts
-        # Of two classes with the same members here, the narrower says more.
-        yield from ((c.Name(name), 1) for name in sorted(facts.members, key=lambda name: len(facts.narrower[name])))
+        # Of two classes that do equally well, the wider assumes less.
+        yield from ((c.Name(name), 1) for name in sorted(facts.members, key=lambda name: -len(facts.members[name])))
         for name, holders_of in sorted(facts.texts.items()):
             for text, holders in sorted(holders_of.items()):
                 if len(holders) >= SHARED and (scope.position[holders] >= 0).sum() >= SHARED:

@@ -20,15 +20,17 @@ class Heuristic(NamedTuple):
     by_f1: bool
     gain_bonus: float
     expansion_penalty: float
+    least_recall: float  # Below this a node is too weak to refine. Accuracy alone would chase ever emptier ones.
 
 
-HEURISTICS = {"celoe": Heuristic(True, 0.3, 0.1), "ocel": Heuristic(False, 0.5, 0.02)}
+HEURISTICS = {"celoe": Heuristic(True, 0.3, 0.1, 0.0), "ocel": Heuristic(False, 0.5, 0.02, 0.8)}
 
 
 def top_down(stock: Stock, labels: Labels, heuristic: Heuristic) -> Iterator[list[Term]]:
     """Yields the best expressions, best first, whenever they change."""
     scope, budget, operator = stock.examples, stock.budget, Operator(stock)
     quality = labels.f1 if heuristic.by_f1 else labels.accuracy
+    least_hits = heuristic.least_recall * labels.positives.bit_count()
     top = atom(c.TOP, scope.everyone)
     record, best, shortest = quality(top.bits), [top], {top.bits: 1}
     queue = [(0.0, 0, top, 0, record, record)]
@@ -48,11 +50,13 @@ def top_down(stock: Stock, labels: Labels, heuristic: Heuristic) -> Iterator[lis
                 if quality(child.bits & labels.positives) < record:
                     continue
                 shortest[child.bits], score = child.length, quality(child.bits)
+                budget.hold(1, scope.size)
                 if (score, -child.length) > (record, -best[0].length):
                     record, best = score, [child, *best]
                     yield best
+                if (child.bits & labels.positives).bit_count() < least_hits:
+                    continue
                 hope = score + heuristic.gain_bonus * (score - own)
-                budget.hold(1, scope.size)
                 heappush(queue, (heuristic.expansion_penalty * child.length - hope, budget.held, child, 0, score, hope))
                 promise -= CHILD_PENALTY
         cost = heuristic.expansion_penalty * (term.length + growth + 1)

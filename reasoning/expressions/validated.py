@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from math import log, sqrt
 from random import Random
 
 import numpy as np
@@ -12,6 +13,7 @@ from reasoning.expressions.labels import Labels
 from reasoning.expressions.refinement import Operator
 from reasoning.expressions.stock import Stock
 from reasoning.expressions.terms import Term
+from reasoning.expressions.uniformity import uniform
 
 ROUNDS = (2, 3, 4, 5, 7, 9, 11, 13)  # The longest literal of each.
 WIDTH = 2
@@ -19,7 +21,9 @@ REFINED, GROWTH = 3, 4  # How many restrictions a round refines, and by how much
 ENOUGH = 300  # Held-out examples of the rarer kind.
 FOLDS, REPEATS = 5, 2
 PRICES = (0.03, 0.02, 0.014, 0.01, 0.007, 0.005, 0.0035, 0.0025, 0.0015, 0.001, 0.0005, 0.0002, 0.0)
-UNVALIDATED_PRICE = 0.002
+UNVALIDATED_PRICE, LEAST_PRICE = 0.002, 0.0001
+ERROR_SHARE = 1 / 6
+DOUBT = 2  # Standard errors that a price must gain, for each factor of e by which it is off that share.
 MARGIN = 0.0005  # What each unit of length must add to the validated quality.
 
 Front = list[tuple[float, Term]]
@@ -28,7 +32,7 @@ Front = list[tuple[float, Term]]
 def validated(stock: Stock, labels: Labels, seed: int) -> Iterator[list[Term]]:
     """Yields the best expressions, best first, whenever they change."""
     scope, operator, parts = stock.examples, Operator(stock), _parts(labels, Random(seed))
-    record, literals, agreed, done = -1.0, list[Term](), list[Term](), 0
+    literals, agreed, done = list[Term](), list[Term](), 0
     for longest in ROUNDS:
         new = [each for length in range(done + 1, longest + 1) for each in stock.literals(scope, length)]
         for literal, growth in product(agreed, range(min(longest, GROWTH) + 1)):
@@ -44,15 +48,10 @@ def validated(stock: Stock, labels: Labels, seed: int) -> Iterator[list[Term]]:
             if first:
                 yield _ranked(front, UNVALIDATED_PRICE)
         inner = [list(beam.front(labels.among(~part))) for part in parts]
-        merits = {
-            price: _held_out(labels, parts, inner, price) - MARGIN * _ranked(front, price)[0].length for price in PRICES
-        }
-        price = max(merits, key=merits.__getitem__) if parts else UNVALIDATED_PRICE
-        merit = merits[price] if parts else max(score - price * term.length for score, term in front)
-        if merit > record:
-            record = merit
-            yield _ranked(front, price)
-        if record >= 1 - MARGIN * (longest + 1):  # No longer literal could do better.
+        best, *others = _ranked(front, _price(labels, parts, inner, front) if parts else UNVALIDATED_PRICE)
+        yield [best, *others]
+        yield [uniform(stock, best), *others]
+        if labels.quality(best.bits) == 1 and best.length <= longest + 1:  # No longer literal could do better.
             return
         agreed = _agreed(inner or [front])
 
@@ -78,13 +77,29 @@ def _parts(labels: Labels, random: Random) -> list[int]:
     return parts[: -(-ENOUGH * FOLDS // rarer)]
 
 
+def _price(labels: Labels, parts: list[int], inner: list[Front], front: Front) -> float:
+    """The price that does best on the held-out parts, drawn towards a share of the standard error found there.
+
+    The best price alone is so noisy a choice that it often loses to a fixed one.
+    """
+    qualities = {price: _held_out(labels, parts, inner, price) for price in PRICES}
+    top = max(qualities.values())
+    error = sqrt(top * (1 - top) / (2 * min(bits.bit_count() for bits in labels)))
+
+    def merit(price: float) -> float:
+        distance = abs(log((price + LEAST_PRICE) / (error * ERROR_SHARE + LEAST_PRICE)))
+        return qualities[price] - MARGIN * _ranked(front, price)[0].length - DOUBT * error * distance
+
+    return max(PRICES, key=merit)
+
+
 def _held_out(labels: Labels, parts: list[int], fronts: list[Front], price: float) -> float:
     """The quality of the answers for each part by what the other examples teach, all taken together."""
     size, positives, negatives, answers = labels.everyone.bit_length(), 0, 0, 0
     for part, front in zip(parts, fronts, strict=True):
         positives, negatives = positives << size | labels.positives & part, negatives << size | labels.negatives & part
         answers = answers << size | _ranked(front, price)[0].bits
-    return Labels(positives, negatives).quality(answers) if parts else 0.0
+    return Labels(positives, negatives).quality(answers)
 
 
 def _agreed(fronts: list[Front]) -> list[Term]:
