@@ -54,7 +54,7 @@ SETS = {
 
 
 def examples(name, folds):
-    """For all labels and then for each fold: the windows, their activities, and which are to learn from and to score."""
+    """For all labels, then for each fold: the windows, their activities, and which to learn from and to score."""
     with tempfile.TemporaryDirectory() as folder:
         workspace = kb.Workspace.create(Path(folder) / "home", zone="UTC")
         workspace.ingest(*SETS[name](Path(folder)))

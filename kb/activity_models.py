@@ -43,7 +43,7 @@ class ActivityModel:
     def facts(self, found: Sequences) -> Facts:
         """The windows in this model's terms. They keep their numbers."""
         graph, of, whole = self.names.graph, self.names.of, _with_intervals(found)
-        classes, roles, numbers, subclasses, named = {}, {}, {}, [], dict[int, str]()
+        classes, roles, numbers, subclasses, named = {}, {}, {}, list[tuple[str, str]](), dict[int, str]()
         for term, source in graph.subject_objects(FILLING.filledFrom):
             *inverse, name = str(source).split()
             if term in self.names.classes:
@@ -71,7 +71,7 @@ class ActivityModel:
         facts, graph = self.facts(found), Graph(store="SimpleMemory", bind_namespaces="core")
         headers = set(self.names.graph.subjects(RDF.type, OWL.Ontology))
         graph += (triple for triple in self.names.graph if triple[0] not in headers)
-        graph.add((URIRef(EXAMPLES[:-1]), RDF.type, OWL.Ontology))
+        graph.add((URIRef(f"{BASE}examples"), RDF.type, OWL.Ontology))
         graph.bind("", EXAMPLES)
         known = {name: term for term, name in (self.names.classes | self.names.roles).items()}
 

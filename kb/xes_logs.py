@@ -86,5 +86,8 @@ def _windows(home: Home, time: Ints, training: Training, actor: str | None) -> I
         for index in np.flatnonzero(spans.contain(time, windows.middle)):
             start, end = (local(edge[index], home.zone) for edge in (windows.start, windows.end))
             name = labels.names[truth[index]] if labels and truth[index] != UNCOVERED else None
-            own = {"source": start.isoformat(), "start": start, "end": end}
-            yield own | {"activity": name and home.spellings.get(name, name)}, events[slice(*bounds[index])]
+            spelled = name and home.spellings.get(name, name)
+            yield (
+                {"source": start.isoformat(), "start": start, "end": end, "activity": spelled},
+                events[slice(*bounds[index])],
+            )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from reasoning.engine.interpretation import Column, Floats, Ints
 from reasoning.engine.structure import THING
-from reasoning.expressions.facts import NOBODY, Facts
+from reasoning.expressions.facts import Facts
 from reasoning.homes.domain import ACTIVATED, ACTIVE, DEACTIVATED, PRODUCED_BY, WINDOW, Domain
 from reasoning.homes.scene import Block, Scene
 from reasoning.homes.stream import State
@@ -60,17 +60,22 @@ def sequences(domain: Domain, cuts: Sequence[Cut], context: Sequence[c.Role] = (
     probes += [c.Compare(">=", c.Role(name), 0.0) for name in NUMBERS]
     program, things = domain.compile([(WINDOW, each) for each in probes]), len(domain.things.names)
     windows = things + np.arange(sum(len(each) for _, each in cuts))
-    found, done = _Collector(things + len(windows)), things
+    found, done, heard = _Collector(things + len(windows)), things, set[int]()
     for recording, own in cuts:
         scene = Scene(program, domain, recording.stream, own, recording.zone)
         for block in scene.blocks(0, len(own)):
             found.add(scene, block, done + np.arange(block.windows.start, block.windows.stop), context)
         done += len(own)
-    classes, subclasses = _classes(domain)
-    for role, fillers in list(domain.things.fillers.items()):
-        if (THING, role) in domain.signature.roles and not role.inverse:
-            pairs = np.array([(x, y) for x, own in fillers.items() for y in own], np.int64).reshape(-1, 2)
-            found.roles[role.name].append((pairs[:, 0], pairs[:, 1]))
+        heard.update(scene.sensors.tolist())
+    # Only these sensors and what they lead to: the ontology may describe other homes too.
+    reached = sorted(heard)
+    static = [role for role in domain.things.fillers if (THING, role) in domain.signature.roles and not role.inverse]
+    for thing in reached:
+        for role in static:
+            if fillers := list(domain.things.fillers[role].get(thing, ())):
+                found.roles[role.name].append((np.full(len(fillers), thing), np.array(fillers)))
+                reached += [each for each in fillers if each not in reached]
+    classes, subclasses = _classes(domain, reached)
     facts = Facts(
         found.size,
         classes | {"Window": windows} | {name: np.concatenate(parts) for name, parts in found.classes.items()},
@@ -126,18 +131,20 @@ class _Collector:
         self.size += len(events)
 
 
-def _classes(domain: Domain) -> tuple[dict[str, Ints], list[tuple[str, str]]]:
+def _classes(domain: Domain, things: list[int]) -> tuple[dict[str, Ints], list[tuple[str, str]]]:
     """The things' stated classes and their ancestors, with the members that the evaluator finds."""
     parents = defaultdict(list)
     for each in domain.theory.of(t.Inclusion):
         if isinstance(each.body, c.Name) and isinstance(each.head, c.Name):
             parents[each.body.name].append(each.head.name)
-    names = sorted(name for name, members in domain.things.concepts.items() if members)
+    names = sorted(name for name, members in domain.things.concepts.items() if members.keys() & things)
     for name in names:
         names += [parent for parent in parents[name] if parent not in names]
     if not names:
-        return {"Sensor": NOBODY}, []
+        return {}, []
     program = domain.compile([(THING, c.Name(name)) for name in names])
     degrees = program.run(domain.things.interpretation(program))
-    members = {name: np.flatnonzero(row >= 0.5) for name, row in zip(names, degrees, strict=True)}
+    members = {
+        name: np.intersect1d(things, np.flatnonzero(row >= 0.5)) for name, row in zip(names, degrees, strict=True)
+    }
     return members, [(name, parent) for name in names for parent in parents[name]]
