@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from kb.data.corrections import corrected, corrections
 from kb.data.store import Entry
 from kb.ontology.vocabulary import Sensor, Vocabulary, derived_source, folded
 from kb.settings import Settings
@@ -28,13 +29,17 @@ class Home:
     name: str
     entries: list[Entry]
     readings: pl.DataFrame
-    labels: pl.DataFrame
+    labels: pl.DataFrame  # With the entries' corrections laid over them.
     refused: pl.DataFrame
     vocabulary: Vocabulary
     settings: Settings
     positions: pl.DataFrame | None = None  # Of joints and objects, by recording and frame.
     imputed: pl.DataFrame | None = None  # Rows as in `readings`, with the `method` of each, after kb impute.
     deduced: "Deductions | None" = None  # In the stream, their rows are counted on from the imputed ones.
+
+    def __post_init__(self) -> None:
+        if self.labels.height and (made := corrections(self.entries)):
+            object.__setattr__(self, "labels", corrected(self.labels, made))
 
     @property
     def zone(self) -> str:

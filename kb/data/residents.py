@@ -28,11 +28,7 @@ def residents(homes: list[Home], span: tuple[int, int], actor: str | None) -> li
     for home in (home for home in homes if home.recordings):
         rows = home.bound_labels.filter(pl.col("activity").is_not_null(), pl.col("activity") != IDLE)
         people = {name: own for (name,), own in rows.partition_by("actor", as_dict=True).items()}
-        times = {name: spans.united(own.select("start", "end").to_numpy()) for name, own in people.items()}
-        shared = (
-            sum(np.diff(each).sum() for each in times.values())
-            > np.diff(spans.united(rows["start", "end"].to_numpy())).sum()
-        )
+        shared = live_together(rows)
         covered = {name: home.covered if name is None else home.covered_for(name) for name in people}
         turns = (
             {}
@@ -49,6 +45,13 @@ def residents(homes: list[Home], span: tuple[int, int], actor: str | None) -> li
             raise InputError(f"no label is of {actor}. The actors are: {', '.join(actors) or 'none'}.")
         raise InputError("no labels and readings share that time. Ingest a sensor log and a start,end,activity file.")
     return found
+
+
+def live_together(labels: pl.DataFrame) -> bool:
+    def length(rows: pl.DataFrame) -> int:
+        return int(np.diff(spans.united(rows["start", "end"].to_numpy())).sum())
+
+    return sum(map(length, labels.partition_by("actor"))) > length(labels)
 
 
 def performers(homes: list[Home]) -> list[Resident]:

@@ -1,7 +1,8 @@
 // The two pictures. Both draw only what is in view, so their cost follows the screen and not the data.
 const PALETTE = ["#e8a33d", "#8e5fb8", "#2aa8a0", "#8d99a6", "#e0703a", "#4aa3e0", "#34508f", "#e387b5", "#5da85a", "#c9484d", "#b5b04a", "#8a6248"];
 const colour = (activity) => PALETTE[activity - 1] ?? `hsl(${(activity * 137.5) % 360} ${40 + (activity % 3) * 14}% ${42 + (activity % 2) * 20}%)`;
-const LABEL_WIDTH = 190, AXIS = 24, HOUR = 3600;
+const AXIS = 24, HOUR = 3600;
+let labelWidth;
 
 function prepare(canvas, height) {
   const width = canvas.clientWidth, ratio = devicePixelRatio;
@@ -42,18 +43,20 @@ function activityLane(name, rows) {
   return { name, rows, between, height: 34 };
 }
 
-function drawLanes(canvas, home, [from, to], selected) {
+function drawLanes(canvas, home, [from, to], selected, marked) {
   const height = home.lanes.reduce((sum, lane) => (lane.top = sum) + lane.height, AXIS);
   const [pen, width] = prepare(canvas, height);
-  const perSecond = (width - LABEL_WIDTH) / (to - from), x = (time) => LABEL_WIDTH + (time - from) * perSecond;
+  const letters = Math.min(width < 600 ? 13 : 28, Math.max(...home.lanes.map((lane) => lane.name.length)));
+  labelWidth = 22 + 6 * letters;
+  const perSecond = (width - labelWidth) / (to - from), x = (time) => labelWidth + (time - from) * perSecond;
   const box = (start, end, top, tall) => {
-    const left = Math.max(x(start), LABEL_WIDTH), wide = Math.max(Math.min(x(end), width) - left, 1);
+    const left = Math.max(x(start), labelWidth), wide = Math.max(Math.min(x(end), width) - left, 1);
     pen.fillRect(left, top, wide, tall);
     return [left, wide];
   };
   home.lanes.forEach((lane, index) => {
     if (index % 2) (pen.fillStyle = "#f7f8fa"), pen.fillRect(0, lane.top, width, lane.height);
-    write(pen, lane.name.length > 28 ? `…${lane.name.slice(-27)}` : lane.name, LABEL_WIDTH - 8, lane.top + lane.height / 2, lane.rows ? "#1d2733" : undefined, "right");
+    write(pen, lane.name.length > letters ? `…${lane.name.slice(1 - letters)}` : lane.name, labelWidth - 8, lane.top + lane.height / 2, lane.rows ? "#1d2733" : undefined, "right");
   });
   for (const time of ticks(home, from, to, 80 / perSecond)) {
     pen.fillStyle = "#e2e6ea";
@@ -84,6 +87,7 @@ function drawLanes(canvas, home, [from, to], selected) {
     if (rows.includes(selected)) (pen.fillStyle = "#1d2733"), [0, lane.height - 3].forEach((y) => box(selected.start, selected.end, lane.top + y, 3));
   }
   (pen.fillStyle = hatch), intervals(home.gaps.flat(), AXIS, height);
+  if (marked && marked[0] < to && marked[1] > from) (pen.fillStyle = "#2f6db526"), box(...marked, AXIS, height);
 }
 
 function ticks(home, from, to, least) {

@@ -28,15 +28,25 @@ FOLDER = Path(__file__).parent
 SHOWN = 50
 
 
-def environment() -> Environment:
-    return Environment(loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+def environment(*others: Path) -> Environment:
+    loader = FileSystemLoader([FOLDER, *others])
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+
+
+def scripted(*own: Path) -> dict[str, str]:
+    """The timeline's script with a page's own, and the hash by which the page allows no other."""
+    script = "".join(path.read_text(encoding="utf-8") for path in (FOLDER / "drawing.js", FOLDER / "timeline.js", *own))
+    return {"script": script, "script_hash": b64encode(sha256(script.encode()).digest()).decode()}
+
+
+def with_data(timeline: Timeline) -> list[Recognition]:
+    if shown := [each for each in timeline.recognitions if len(each.known)]:
+        return shown
+    raise InputError("there is no data in that time. Widen --from and --to.")
 
 
 def page(root: Path, timeline: Timeline, day_start: str) -> str:
-    shown = [each for each in timeline.recognitions if len(each.known)]
-    if not shown:
-        raise InputError("there is no data in that time. Widen --from and --to.")
-    ontology = load_workspace(root)
+    shown, ontology = with_data(timeline), load_workspace(root)
     shared = {
         "title": root.name,
         "ontology": ontology_page(ontology),
@@ -44,9 +54,8 @@ def page(root: Path, timeline: Timeline, day_start: str) -> str:
     }
     if timeline.counts_frames:
         return environment().get_template("recordings.html").render(shared, homes=list(map(recordings, shown)))
-    homes = [_home(each, day_start, ontology) for each in shown]
+    homes = [home_page(each, day_start, ontology) for each in shown]
     drawn = json.dumps([home.pop("drawn") for home in homes], separators=(",", ":"), default=str)
-    script = "".join((FOLDER / name).read_text(encoding="utf-8") for name in ("drawing.js", "report.js"))
     return (
         environment()
         .get_template("report.html")
@@ -55,13 +64,12 @@ def page(root: Path, timeline: Timeline, day_start: str) -> str:
             homes=homes,
             day_start=f"{time_of_day(day_start):%H:%M}",
             data=b64encode(gzip.compress(drawn.encode(), 6, mtime=0)).decode(),
-            script=script,
-            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+            **scripted(FOLDER / "report.js"),
         )
     )
 
 
-def _home(recognition: Recognition, day_start: str, ontology: Ontology) -> dict[str, Any]:
+def home_page(recognition: Recognition, day_start: str, ontology: Ontology) -> dict[str, Any]:
     home, known, begin = recognition.home, recognition.known, time_of_day(day_start)
     history, table = tracks(home), daily(recognition, begin)
 

@@ -1,0 +1,76 @@
+"""The server's addresses."""
+
+import json
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from kb.labelling import label, unlabel
+from kb.server.endpoint import Endpoint, body
+from kb.server.views import Views
+from perception.errors import InputError
+
+POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{}'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+def application(views: Views, endpoint: Endpoint) -> Starlette:
+    html, script_hash = views.page()
+
+    def page(request: Request) -> Response:
+        return HTMLResponse(html, headers={"Content-Security-Policy": POLICY.format(script_hash)})
+
+    def view(path: str, make: Callable[..., str], kind: str = "application/json") -> Route:
+        return Route(path, lambda request: Response(make(**request.path_params), media_type=kind))
+
+    async def mark(request: Request) -> Response:
+        # No form can send this type, and no other site's script without leave.
+        if request.headers.get("content-type", "").partition(";")[0] != "application/json":
+            raise HTTPException(415, "send the correction as application/json.")
+        given = _correction(await body(request))
+        return JSONResponse(vars(await run_in_threadpool(label, views.workspace, **given)), 201)
+
+    def undo(request: Request) -> Response:
+        unlabel(views.workspace, request.path_params["id"])
+        return Response(status_code=204)
+
+    def refuse(request: Request, error: Exception) -> Response:
+        return PlainTextResponse(str(error).replace(f"{views.root}/", "").encode(errors="replace"), 400)
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        yield
+        await endpoint.close()
+
+    routes = [
+        Route("/", page),
+        view("/stamp", views.stamp, "text/plain"),
+        view("/timeline", views.timeline),
+        view("/knowledge", views.knowledge),
+        view("/findings", views.findings),
+        view("/explanations/{index:int}/{time:path}", views.explanation, "text/html"),
+        view("/examples/{name}", views.example, "text/plain"),
+        Route("/corrections", mark, methods=["POST"]),
+        Route("/corrections/{id}", undo, methods=["DELETE"]),
+        Route("/sparql", endpoint.query, methods=["GET", "POST"]),
+    ]
+    return Starlette(routes=routes, exception_handlers={InputError: refuse, OSError: refuse}, lifespan=lifespan)
+
+
+def _correction(text: str) -> dict[str, str]:
+    try:
+        given = {name: value for name, value in json.loads(text).items() if value is not None}
+    except (ValueError, AttributeError, RecursionError):
+        given = {}
+    texts = all(isinstance(value, str) for value in given.values())
+    if not texts or set(given) - {"home", "actor"} != {"start", "end", "activity"}:
+        raise InputError("a correction has start, end and activity, and may have home and actor. Send each as text.")
+    return given

@@ -1,0 +1,132 @@
+"""What the workbench shows: the report's views and its own, each made again only when the workspace has changed."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from threading import RLock
+from typing import Any, Generic, TypeVar
+
+from kb.data.corrections import corrections
+from kb.data.store import Store
+from kb.evaluation import SAVED, saved
+from kb.explanation import explain, moment_in
+from kb.files import fingerprint
+from kb.ontology.loading import load_workspace
+from kb.report.knowledge import ontology_page
+from kb.report.page import environment, home_page, scripted, with_data
+from kb.report.recordings import recordings
+from kb.sparql.queries import query_text
+from kb.sparql.scope import Scope
+from kb.sparql.templates import query_files
+from kb.timeline import Recognition, Timeline
+from kb.times import micros, to_the_minute
+from kb.validation.findings import Validation, lint
+from kb.workspace import Workspace
+from perception.errors import InputError
+
+FOLDER = Path(__file__).parent
+T = TypeVar("T")
+
+
+class Kept(Generic[T]):
+    """The latest result, for as long as its stamp stays the same."""
+
+    def __init__(self, make: Callable[[], T], stamp: Callable[[], object], lock: "RLock | None" = None) -> None:
+        self._make, self._stamp, self._lock = make, stamp, lock or RLock()
+        self._kept: tuple[object, T] | None = None
+
+    def __call__(self) -> T:
+        with self._lock:
+            stamp = self._stamp()
+            if self._kept is None or self._kept[0] != stamp:
+                self._kept = None  # A year should not be in memory twice.
+                self._kept = stamp, self._make()
+            return self._kept[1]
+
+
+class Views:
+    def __init__(self, workspace: Workspace, recognise: Callable[[], Timeline]) -> None:
+        self.workspace, self.root, self._templates = workspace, workspace.root, environment(FOLDER)
+        self._running = RLock()  # A recogniser serves one thread at a time.
+        saves = partial(fingerprint, self.root)
+        self._ontology = Kept(partial(load_workspace, self.root), saves)
+        self._recognitions = Kept(lambda: with_data(recognise()), self.stamp, self._running)
+        self.timeline = Kept(self._timeline, self.stamp, self._running)
+        self.knowledge, self.findings = Kept(self._knowledge, saves), Kept(self._findings, self.stamp)
+
+    def page(self) -> tuple[str, str]:
+        """The frame that the views fill, and the hash of its script."""
+        script = scripted(*(FOLDER / f"{name}.js" for name in ("marking", "editor", "workbench")))
+        return self._html("workbench", homes=[], day_start="00:00", **script), script["script_hash"]
+
+    def stamp(self) -> str:
+        """It changes with each save, commit and evaluation. Opening the store takes in what kb watch has heard."""
+        with suppress(InputError), Store(self.root).open():
+            pass
+        files = [*self.root.glob("data/manifest.json"), *self.root.glob(f"build/{SAVED}")]
+        written = [(status.st_ino, status.st_mtime_ns, status.st_size) for status in map(Path.stat, files)]
+        return sha256(repr((fingerprint(self.root), written)).encode()).hexdigest()
+
+    def explanation(self, index: int, time: str) -> str:
+        with self._running:
+            if not 0 <= index < len(shown := self._recognitions()):
+                raise InputError("that home is no longer shown. Choose another.")
+            home = shown[index].home
+            found = explain(shown[index], moment_in(home, time) if home.slots else micros(time, home.zone))
+        return self._html("explanation", found=found)
+
+    def example(self, name: str) -> str:
+        if name not in (files := query_files(self.root)):
+            raise InputError("there is no such file in queries/. Choose another.")
+        return query_text(files[name], Scope(self.workspace)).text.strip()
+
+    def _timeline(self) -> str:
+        shown = self._recognitions()
+        if shown[0].home.slots:
+            homes, names = list(map(recordings, shown)), ["steps", "rules"]
+        else:
+            homes = [home_page(each, "00:00", self._ontology()) for each in shown]
+            names = ["tiles", "totals", "quality", "rules"]
+        views = {name: self._html(name, homes=homes) for name in names}
+        views["corrections"] = self._html("corrections", homes=list(map(_corrections, shown)))
+        evaluation = saved(self.root, [each.home for each in shown])
+        views["evaluation"] = self._html("evaluation", evaluation=evaluation) if evaluation else ""
+        owners = [
+            {"title": page["name"], "home": each.home.name, "actor": each.model.actor, "actors": _actors(each)}
+            for page, each in zip(homes, shown, strict=True)
+        ]
+        return _json(views=views, owners=owners, homes=[each["drawn"] for each in homes if "drawn" in each])
+
+    def _knowledge(self) -> str:
+        views = {"ontology": self._html("ontology", ontology=ontology_page(self._ontology()))}
+        return _json(views=views, examples=[name for name in query_files(self.root) if name[0] != "_"])
+
+    def _findings(self) -> str:
+        try:
+            found = self.workspace.validate()
+        except InputError as error:
+            found = Validation(lints=[lint("CannotBeRead", "", error.message, error.place, "Violation")])
+        html = self._html("findings", found=found, root=f"{self.root}/")
+        return _json(views={"findings": html}, count=len(found.results), violated=found.violated, title=self.root.name)
+
+    def _html(self, name: str, **values: Any) -> str:
+        return self._templates.get_template(f"{name}.html").render(values)
+
+
+def _actors(recognition: Recognition) -> list[str]:
+    return sorted({name for entry in recognition.home.entries for name in entry.actors})
+
+
+def _corrections(recognition: Recognition) -> list[dict[str, Any]]:
+    when = partial(to_the_minute, zone=recognition.home.zone)
+    return [
+        vars(each) | {"start": when(each.time[0][0]), "end": when(each.time[-1][1])}
+        for each in reversed(corrections(recognition.home.entries))
+    ]
+
+
+def _json(**content: Any) -> str:
+    return json.dumps(content, separators=(",", ":"), default=str)
