@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from perception.errors import InputError
-from reasoning.engine.interpretation import Ints
 from reasoning.expressions.facts import Facts
 from reasoning.expressions.learner import instances, learn
 from reasoning.homes.domain import ACTIVE, ACTIVITY, ORDER
@@ -41,13 +40,11 @@ def learn_classes(vectoriser: Vectoriser, recordings: Sequence[Recording], label
     facts, windows, _ = sequences(domain, cuts, [ACTIVE, *near])
     windows, truth = windows[covered], truth[covered]
     members = {int(kind): windows[truth == kind] for kind in np.unique(truth)}
-    taken = {kind: _thinned(own, EXAMPLES) for kind, own in members.items()}
+    taken = {kind: own[systematic(np.full(len(own), min(1, EXAMPLES / len(own))))] for kind, own in members.items()}
     statements: list[t.Statement] = [t.Logic("zadeh")]
     bonuses = {}
     for kind in sorted(taken.keys() - {0}):
-        # By accuracy, ⊥ is hard to beat unless the two sides are of a size.
-        most = -(-len(taken[kind]) // (len(taken) - 1)) if algorithm == "ocel" else EXAMPLES
-        rest = np.concatenate([_thinned(own, most) for other, own in taken.items() if other != kind])
+        rest = np.concatenate([own for other, own in taken.items() if other != kind])
         concept = learn(facts, taken[kind], rest, algorithm, np.inf, expressions=EXPRESSIONS).best[0].concept
         if concept in (c.TOP, c.BOTTOM):
             continue
@@ -63,10 +60,6 @@ def learn_classes(vectoriser: Vectoriser, recordings: Sequence[Recording], label
     text = theory_text(t.Theory(tuple(statements)))
     recogniser = RuleRecogniser(domain, parse(text, "the learned classes"), alone=True)
     return Learned(text, learn_decoder(recogniser, recordings, labels, vectoriser, SCALE, 1.0, bonuses), recogniser)
-
-
-def _thinned(examples: Ints, most: int) -> Ints:
-    return examples[systematic(np.full(len(examples), min(1, most / len(examples))))]
 
 
 def _rounded(concept: c.Concept, facts: Facts) -> c.Concept:
