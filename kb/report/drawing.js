@@ -1,6 +1,6 @@
 // The two pictures. Both draw only what is in view, so their cost follows the screen and not the data.
-const PALETTE = ["#e8a33d", "#8e5fb8", "#2aa8a0", "#8d99a6", "#e0703a", "#4aa3e0", "#34508f", "#e387b5", "#5da85a", "#c9484d", "#b5b04a", "#8a6248"];
-const colour = (activity) => PALETTE[activity - 1] ?? `hsl(${(activity * 137.5) % 360} ${40 + (activity % 3) * 14}% ${42 + (activity % 2) * 20}%)`;
+const PALETTE = ["#b4bdc7", "#e8a33d", "#8e5fb8", "#2aa8a0", "#8d99a6", "#e0703a", "#4aa3e0", "#34508f", "#e387b5", "#5da85a", "#c9484d", "#b5b04a", "#8a6248"];
+const colour = (activity) => PALETTE[activity] ?? `hsl(${(activity * 137.5) % 360} ${40 + (activity % 3) * 14}% ${42 + (activity % 2) * 20}%)`;
 const AXIS = 24, HOUR = 3600;
 let labelWidth;
 
@@ -46,8 +46,8 @@ function activityLane(name, rows) {
 function drawLanes(canvas, home, [from, to], selected, marked) {
   const height = home.lanes.reduce((sum, lane) => (lane.top = sum) + lane.height, AXIS);
   const [pen, width] = prepare(canvas, height);
-  const letters = Math.min(width < 600 ? 13 : 28, Math.max(...home.lanes.map((lane) => lane.name.length)));
-  labelWidth = 22 + 6 * letters;
+  const letters = width < 600 ? 13 : 28, title = ({ name }) => (name.length > letters ? `…${name.slice(1 - letters)}` : name);
+  labelWidth = 12 + Math.max(...home.lanes.map((lane) => pen.measureText(title(lane)).width));
   const perSecond = (width - labelWidth) / (to - from), x = (time) => labelWidth + (time - from) * perSecond;
   const box = (start, end, top, tall) => {
     const left = Math.max(x(start), labelWidth), wide = Math.max(Math.min(x(end), width) - left, 1);
@@ -56,7 +56,7 @@ function drawLanes(canvas, home, [from, to], selected, marked) {
   };
   home.lanes.forEach((lane, index) => {
     if (index % 2) (pen.fillStyle = "#f7f8fa"), pen.fillRect(0, lane.top, width, lane.height);
-    write(pen, lane.name.length > letters ? `…${lane.name.slice(1 - letters)}` : lane.name, labelWidth - 8, lane.top + lane.height / 2, lane.rows ? "#1d2733" : undefined, "right");
+    write(pen, title(lane), labelWidth - 8, lane.top + lane.height / 2, lane.rows ? "#1d2733" : undefined, "right");
   });
   for (const time of ticks(home, from, to, 80 / perSecond)) {
     pen.fillStyle = "#e2e6ea";

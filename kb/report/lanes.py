@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kb.data.corrections import CORRECTIONS
 from kb.data.days import days_between
 from kb.data.quality import Track
+from kb.data.store import LIVE
 from kb.timeline import Recognition
 from reasoning import spans
 from reasoning.engine.interpretation import Ints
+from reasoning.homes.windows import Windows
 from reasoning.language.english import english
+from reasoning.recognition.decoder import Instances
 from reasoning.recognition.reasons import degrees_at
 
 MOST_INTERVALS = 150_000
@@ -21,15 +25,17 @@ def lanes(recognition: Recognition, tracks: list[Track], begin: time) -> dict[st
     home, known = recognition.home, recognition.known
     first, last = known[0, 0], known[-1, 1]
     dates, bounds = days_between(first, last - 1, home.zone, begin)
+    marked = home.labels.filter(pl.col("file") == CORRECTIONS)["time"].to_physical().to_list()
     labels = home.bound_labels.filter(
         pl.col("activity").is_not_null(),
-        pl.col("activity") != recognition.names[0],
+        (pl.col("activity") != recognition.names[0]) | pl.col("start").is_in(marked),
         pl.col("end") >= first,
         pl.col("start") < last,
     )
     if recognition.model.actor is not None:
         labels = labels.filter(pl.col("actor") == recognition.model.actor)
-    labels = labels.with_columns(pl.col("activity").replace(home.spellings))
+    idle = recognition.names[0]
+    labels = labels.with_columns(pl.col("activity").replace(home.spellings | {idle: idle}))
     names = list(dict.fromkeys([*recognition.names, *sorted(labels["activity"].unique())]))
     rules = [recognition.recogniser.rule(name) for name in recognition.recogniser.activities]
     labelled = labels.select(
@@ -40,6 +46,8 @@ def lanes(recognition: Recognition, tracks: list[Track], begin: time) -> dict[st
         "zone": home.zone,
         "dates": [str(day) for day in dates],
         "days": (bounds // spans.SECOND).tolist(),
+        "latest": int(last // spans.SECOND),
+        "live": any(entry.format == LIVE for entry in home.entries),
         "names": names,
         "rules": [
             {"kind": rule.kind, "terms": [(each.weight, english(each.concept)) for each in rule.terms]}
@@ -63,15 +71,25 @@ def _simultaneous(labels: pl.DataFrame) -> bool:
     return 1 < labels["actor"].n_unique() <= 6
 
 
-def _instances(recognition: Recognition) -> list[list[Any]]:
-    """Start, end, activity, confidence, its clearest moment, the runner-up there, and the terms of both, in percent."""
+def _instances(recognition: Recognition) -> list[list[int]]:
+    """Start, length, activity, confidence in percent, and the time to its clearest moment."""
+    rows: list[list[int]] = []
+    for _, windows, (_, found) in recognition.stretches:
+        start, end = _times(recognition, windows, found)
+        clearest, sure = windows.middle[found.clearest] // spans.SECOND, np.rint(100 * found.confidence).astype(int)
+        rows += np.column_stack([start, end - start, found.activity, sure, clearest - start])[start < end].tolist()
+    return rows
+
+
+def terms(recognition: Recognition) -> list[list[Any]]:
+    """For each instance, the runner-up at its clearest moment, and the terms of both there, in percent."""
     recogniser, rows = recognition.recogniser, []
     rules = [recogniser.rule(name) for name in recogniser.activities]
     concepts = [term.concept for rule in rules for term in rule.terms]
     offsets = np.cumsum([0, *(len(rule.terms) for rule in rules)])
     for recording, windows, (_, found) in recognition.stretches:
-        terms = degrees_at(recogniser, concepts, recording, recognition.windows(recording), found.clearest)
-        own = np.split(terms, offsets[1:-1], axis=1)
+        held = degrees_at(recogniser, concepts, recording, recognition.windows(recording), found.clearest)
+        own = np.split(held, offsets[1:-1], axis=1)
         weighted = [each * [term.weight for term in rule.terms] for each, rule in zip(own, rules, strict=True)]
         degrees = np.array(
             [
@@ -79,33 +97,17 @@ def _instances(recognition: Recognition) -> list[list[Any]]:
                 for each, rule in zip(weighted, rules, strict=True)
             ]
         )
-        degrees[found.activity, np.arange(len(terms))] = -1
-        percent = [np.rint(100 * each).astype(int).tolist() for each in own]
-        times = (
-            np.array([windows.start[found.first], windows.end[found.last - 1]]).clip(*recognition.span) // spans.SECOND
-        )
-        columns = (
-            *times,
-            found.activity,
-            np.rint(100 * found.confidence).astype(int),
-            windows.middle[found.clearest] // spans.SECOND,
-            degrees.argmax(0),
-        )
-        for index, (start, end, activity, sure, moment, rival) in enumerate(np.array(columns).T.tolist()):
-            if start < end:
-                rows.append(
-                    [
-                        start,
-                        end - start,
-                        activity,
-                        sure,
-                        moment - start,
-                        rival,
-                        percent[activity][index],
-                        percent[rival][index],
-                    ]
-                )
+        degrees[found.activity, np.arange(len(held))] = -1
+        percent, rivals = [np.rint(100 * each).astype(int) for each in own], degrees.argmax(0).tolist()
+        for index in np.flatnonzero(np.less(*_times(recognition, windows, found))):
+            rival = rivals[index]
+            rows.append([rival, percent[found.activity[index]][index].tolist(), percent[rival][index].tolist()])
     return rows
+
+
+def _times(recognition: Recognition, windows: Windows, found: Instances) -> Ints:
+    times: Ints = np.array([windows.start[found.first], windows.end[found.last - 1]]).clip(*recognition.span)
+    return times // spans.SECOND
 
 
 def _sensors(tracks: list[Track], first: int, last: int) -> tuple[int, list[dict[str, Any]]]:

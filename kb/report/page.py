@@ -17,7 +17,7 @@ from kb.data.quality import tracks
 from kb.evaluation import saved
 from kb.ontology.loading import Ontology, load_workspace
 from kb.report.knowledge import ontology_page, rule_pages, sensor_classes
-from kb.report.lanes import lanes
+from kb.report.lanes import lanes, terms
 from kb.report.recordings import recordings
 from kb.timeline import Recognition, Timeline
 from kb.times import to_the_minute
@@ -55,7 +55,8 @@ def page(root: Path, timeline: Timeline, day_start: str) -> str:
     if timeline.counts_frames:
         return environment().get_template("recordings.html").render(shared, homes=list(map(recordings, shown)))
     homes = [home_page(each, day_start, ontology) for each in shown]
-    drawn = json.dumps([home.pop("drawn") for home in homes], separators=(",", ":"), default=str)
+    explained = [home.pop("drawn") | {"terms": terms(each)} for home, each in zip(homes, shown, strict=True)]
+    drawn = json.dumps(explained, separators=(",", ":"), default=str)
     return (
         environment()
         .get_template("report.html")

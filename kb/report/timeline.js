@@ -16,8 +16,8 @@ function swatch(activity, width) {
 function unpack(home) {
   const format = (options) => ((formatter) => (time) => formatter.format(time * 1000))(new Intl.DateTimeFormat("en-GB", { timeZone: home.zone, ...options }));
   const summed = (steps, total = 0) => steps.map((step) => (total += step));
-  const recognised = home.instances.map(([start, length, activity, confidence, clearest, rival, terms, rivalTerms]) => (
-    { start, end: start + length, activity, confidence, clearest: start + clearest, rival, terms, rivalTerms }));
+  const recognised = home.instances.map(([start, length, activity, confidence, clearest], i) => (
+    { start, end: start + length, activity, confidence, clearest: start + clearest, terms: home.terms?.[i] }));
   const labelled = ({ actor, rows }) => activityLane(actor ? `Labelled, ${actor}` : "Labelled", rows.map(([start, end, activity]) => ({ start, end, activity, actor })));
   const sensor = ({ name, on, lost }) => ({ name, on: summed(on), lost: summed(lost), height: home.sensors.length > 100 ? 13 : 17 });
   return {
@@ -68,14 +68,15 @@ function termTable(title, activity, degrees) {
 function select(row) {
   selected = row;
   $("reasons").replaceChildren();
-  if (row) {
+  if (row?.terms) {
+    const [rival, own, rivals] = row.terms;
     const near = ({ on }) => { const i = firstAtLeast(on, row.start); return i % 2 === 1 || on[i] <= row.end; };
     const sensors = home.lanes.filter((lane) => lane.on && near(lane)).map((lane) => lane.name);
     $("reasons").append(
       element("p", {}, element("b", {}, home.names[row.activity]),
         `, ${home.moment(row.start)} to ${home.clock(row.end)}, confidence ${row.confidence}%. Sensors on: ${sensors.join(", ") || "none"}. `,
         `The terms at its clearest moment, ${home.clock(row.clearest)}:`),
-      element("div", { className: "columns" }, termTable("", row.activity, row.terms), termTable("Runner-up: ", row.rival, row.rivalTerms)));
+      element("div", { className: "columns" }, termTable("", row.activity, own), termTable("Runner-up: ", rival, rivals)));
   }
   look(...viewed());
 }
@@ -83,7 +84,7 @@ function select(row) {
 // The row is a recognised activity, a label or a stretch of time, or there is none at that time.
 function pick(row, time) {
   marked = undefined;
-  select(row?.terms ? row : home.lanes[0].between(time, time).at(-1));
+  select(row?.clearest ? row : home.lanes[0].between(time, time).at(-1));
   dispatchEvent(new CustomEvent("pick", { detail: { row, time } }));
 }
 
@@ -120,9 +121,9 @@ function takeHome() {
 
 function showHome() {
   takeHome();
-  // The first day is often only an evening, so start with the first that has the most data.
+  // The first day is often only an evening, so start with the first that has the most data, unless the home is live.
   const fullest = home.daily.reduce((best, row) => (row[6] > best[6] ? row : best), home.daily[0] ?? [home.dates[0]]);
-  $("day").value = fullest[0];
+  $("day").value = home.live ? home.dates.at(-1) : fullest[0];
   look(home.days[$("day").selectedIndex] + 12 * HOUR, 24 * HOUR);
   select(undefined), showDay(), showRoutine();
 }
@@ -164,8 +165,8 @@ Object.assign($("lanes"), {
   },
 });
 for (const button of document.querySelectorAll("#timeline button")) {
-  const { move = 0, hours } = button.dataset;
-  button.onclick = () => look((hours && selected ? selected.clearest : viewed()[0]) + move * viewed()[1], hours ? hours * HOUR : viewed()[1]);
+  const { move = 0, hours, latest } = button.dataset;
+  button.onclick = () => look(latest !== undefined ? home.latest - viewed()[1] / 3 : (hours && selected ? selected.clearest : viewed()[0]) + move * viewed()[1], hours ? hours * HOUR : viewed()[1]);
 }
 $("days").onclick = (event) => (look(timeInDays(event), 6 * HOUR), $("timeline").scrollIntoView());
 $("home").onchange = showHome;

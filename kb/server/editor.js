@@ -1,9 +1,10 @@
 // The SPARQL editor. It asks /sparql as any other client does.
 const MOST_ROWS = 500;
-let running;
+let running, spaces = [];
 
 function cell(term) {
-  const short = term?.type === "uri" ? term.value.replace(/^https:\/\/w3id\.org\/activity-kb\/(?:.*\/)?([^/#]+)#/, "$1:").replace("https://w3id.org/activity-kb/", "") : term?.value;
+  const [prefix, space] = (term?.type === "uri" && spaces.find(([, each]) => term.value.startsWith(each))) || [];
+  const short = space ? `${prefix}:${term.value.slice(space.length)}` : term?.value;
   return element("td", { title: term?.datatype ?? term?.value ?? "" }, short ?? "");
 }
 
@@ -43,7 +44,8 @@ async function openExample({ target }) {
   }
 }
 
-function offerExamples(names) {
-  $("examples").replaceChildren(...names.map((name) => element("button", { type: "button", onclick: openExample }, name)));
+function offerExamples({ examples, prefixes }) {
+  spaces = Object.entries(prefixes).sort((a, b) => b[1].length - a[1].length);
+  if (String(examples) !== String([...$("examples").children].map((each) => each.textContent))) $("examples").replaceChildren(...examples.map((name) => element("button", { type: "button", onclick: openExample }, name)));
 }
 

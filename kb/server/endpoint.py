@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import parse_qs
 
-import psutil
+import psutil  # type: ignore[import-untyped]
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -35,7 +35,7 @@ async def body(request: Request) -> str:
 class Endpoint:
     def __init__(self, root: Path, seconds: float, megabytes: int) -> None:
         self.root, self.seconds, self.megabytes = root, seconds, megabytes
-        self._turns, self._spares = asyncio.Semaphore(AT_ONCE), list[Process]()
+        self._turns, self._idle = asyncio.Semaphore(AT_ONCE), list[Process]()
 
     async def query(self, request: Request) -> Response:
         given = await _parameters(request)
@@ -48,32 +48,58 @@ class Endpoint:
             "dataset": [given.get(f"{role}-graph-uri", []) for role in ("default", "named")],
         }
         async with self._turns:
-            worker = self._spares.pop() if self._spares else await _started()
-            output = asyncio.create_task(worker.communicate(json.dumps(asked).encode()))
+            self._idle = [each for each in self._idle if each.returncode is None]
+            worker = self._idle.pop() if self._idle else await _started()
+            reply = asyncio.create_task(_reply(worker, json.dumps(asked)))
             try:
-                await self._supervise(worker, output, request)
-            finally:
-                with suppress(ProcessLookupError):
-                    worker.kill()
-                head, _, content = (await output)[0].partition(b"\n")
-                self._spares.append(await _started())  # It loads its libraries before the next query comes.
-        if worker.returncode:
-            raise HTTPException(500, "the query crashed the engine. Simplify it.")
-        status, kind = head.decode().split()
-        return Response(content, int(status), {"Vary": "Accept"}, kind)
+                await self._supervise(worker, reply, request)
+                response = reply.result()
+            except BaseException:
+                reply.cancel()
+                await _stop(worker)
+                raise
+            if _megabytes(worker) > self.megabytes / 2:  # It would leave the next query too little.
+                await _stop(worker)
+            else:
+                self._idle.append(worker)
+            return response
 
-    async def _supervise(self, worker: Process, output: asyncio.Task[tuple[bytes, bytes]], request: Request) -> None:
+    async def _supervise(self, worker: Process, reply: asyncio.Task[Response], request: Request) -> None:
         deadline, remedy = time.monotonic() + self.seconds, "Ask for less, give from and to, or raise"
-        while not (await asyncio.wait([output], timeout=0.02))[0]:
+        while not (await asyncio.wait([reply], timeout=0.02))[0]:
             if time.monotonic() > deadline or await request.is_disconnected():
                 raise HTTPException(503, f"the query was stopped after {self.seconds:g} s. {remedy} --timeout.")
-            with suppress(psutil.NoSuchProcess):
-                if psutil.Process(worker.pid).memory_info().rss > self.megabytes << 20:
-                    raise HTTPException(503, f"the query was stopped at {self.megabytes:,} MB. {remedy} --memory.")
+            if _megabytes(worker) > self.megabytes:
+                raise HTTPException(503, f"the query was stopped at {self.megabytes:,} MB. {remedy} --memory.")
 
     async def close(self) -> None:
-        for spare in self._spares:
-            await spare.communicate(b"")
+        while self._idle:
+            await _stop(self._idle.pop())
+
+
+async def _reply(worker: Process, request: str) -> Response:
+    assert worker.stdin
+    assert worker.stdout
+    worker.stdin.write(f"{request}\n".encode())
+    try:
+        status, kind, length = (await worker.stdout.readuntil()).decode().split()
+        return Response(await worker.stdout.readexactly(int(length)), int(status), {"Vary": "Accept"}, kind)
+    except asyncio.IncompleteReadError:
+        raise HTTPException(500, "the query crashed the engine. Simplify it.") from None
+
+
+def _megabytes(worker: Process) -> float:
+    try:
+        return float(psutil.Process(worker.pid).memory_info().rss / 2**20)
+    except psutil.NoSuchProcess:
+        return 0
+
+
+async def _stop(worker: Process) -> None:
+    with suppress(ProcessLookupError):
+        worker.kill()
+    await asyncio.sleep(0)  # A cancelled reply lets go of the pipe first.
+    await worker.communicate()
 
 
 async def _started() -> Process:

@@ -28,6 +28,7 @@ from kb.workspace import Workspace
 from perception.errors import InputError
 
 FOLDER = Path(__file__).parent
+OF_DATA = "tiles", "totals", "quality", "rules", "steps", "corrections", "evaluation"
 T = TypeVar("T")
 
 
@@ -51,11 +52,13 @@ class Views:
     def __init__(self, workspace: Workspace, recognise: Callable[[], Timeline]) -> None:
         self.workspace, self.root, self._templates = workspace, workspace.root, environment(FOLDER)
         self._running = RLock()  # A recogniser serves one thread at a time.
-        saves = partial(fingerprint, self.root)
-        self._ontology = Kept(partial(load_workspace, self.root), saves)
+        self._ontology = Kept(partial(load_workspace, self.root), self._ontology_files)
         self._recognitions = Kept(lambda: with_data(recognise()), self.stamp, self._running)
         self.timeline = Kept(self._timeline, self.stamp, self._running)
-        self.knowledge, self.findings = Kept(self._knowledge, saves), Kept(self._findings, self.stamp)
+        self.knowledge, self.findings = (
+            Kept(self._knowledge, partial(fingerprint, self.root)),
+            Kept(self._findings, self.stamp),
+        )
 
     def page(self) -> tuple[str, str]:
         """The frame that the views fill, and the hash of its script."""
@@ -83,14 +86,23 @@ class Views:
             raise InputError("there is no such file in queries/. Choose another.")
         return query_text(files[name], Scope(self.workspace)).text.strip()
 
+    def _ontology_files(self) -> object:
+        return [each for each in fingerprint(self.root) if Path(each[0]).is_relative_to(self.root / "ontologies")]
+
     def _timeline(self) -> str:
-        shown = self._recognitions()
+        try:
+            shown = self._recognitions()
+        except InputError as error:
+            if error.place:
+                raise
+            # No file is broken, so there is nothing to show. What was forgotten must leave the screen too.
+            return _json(views=dict.fromkeys(OF_DATA, ""), owners=[], homes=[], fault=error.message)
         if shown[0].home.slots:
             homes, names = list(map(recordings, shown)), ["steps", "rules"]
         else:
             homes = [home_page(each, "00:00", self._ontology()) for each in shown]
             names = ["tiles", "totals", "quality", "rules"]
-        views = {name: self._html(name, homes=homes) for name in names}
+        views = {name: self._html(name, homes=homes, unfolded=True) for name in names}
         views["corrections"] = self._html("corrections", homes=list(map(_corrections, shown)))
         evaluation = saved(self.root, [each.home for each in shown])
         views["evaluation"] = self._html("evaluation", evaluation=evaluation) if evaluation else ""
@@ -102,7 +114,8 @@ class Views:
 
     def _knowledge(self) -> str:
         views = {"ontology": self._html("ontology", ontology=ontology_page(self._ontology()))}
-        return _json(views=views, examples=[name for name in query_files(self.root) if name[0] != "_"])
+        examples = [name for name in query_files(self.root) if name[0] != "_"]
+        return _json(views=views, examples=examples, prefixes=Scope(self.workspace).knowledge.prefixes)
 
     def _findings(self) -> str:
         try:

@@ -14,11 +14,12 @@ async function ask(path, options = {}) {
 // What the user has opened or scrolled to stays so.
 function replace(view, html) {
   if (view.html === html) return;
-  const title = (details) => details.firstElementChild.firstChild.data, scrolled = view.querySelector("#terms")?.scrollTop;
-  const open = new Set([...view.querySelectorAll("details[open]")].map(title));
+  const title = (details) => details.firstElementChild.firstChild.data, panes = () => [...view.querySelectorAll("#terms, .diagrams, .corrections")];
+  const scrolled = panes().map((pane) => pane.scrollTop);
+  const open = new Map([...view.querySelectorAll("details")].map((details) => [title(details), details.open]));
   view.innerHTML = view.html = html;
-  for (const details of view.querySelectorAll("details")) details.open ||= open.has(title(details));
-  view.querySelector("#terms")?.scrollTo(0, scrolled);
+  for (const details of view.querySelectorAll("details")) details.open = open.get(title(details)) ?? details.open;
+  panes().forEach((pane, i) => (pane.scrollTop = scrolled[i] ?? 0));
 }
 
 // After a fault the last good view stays, under the message.
@@ -47,7 +48,8 @@ function showTimeline(content) {
   ({ homes, owners } = content);
   offer($("home"), owners.map((each) => each.title));
   $("home").hidden = owners.length < 2;
-  $("desk").hidden = false;
+  $("desk").hidden = !owners.length;
+  if (content.fault) throw new Error(content.fault);
   $("clock").hidden = $("marking").hidden = !homes.length;
   $("frames").hidden = homes.length > 0;
   if (before !== owner().title) return changeHome();
@@ -88,7 +90,7 @@ async function poll() {
     if (stamps.timeline !== stamp) status("Updating", "");
     await refresh("timeline", stamp, showTimeline);
     document.body.dataset.ready = "yes";
-    await refresh("knowledge", stamp, ({ examples }) => offerExamples(examples));
+    await refresh("knowledge", stamp, offerExamples);
     // Validation can take longer than the timeline, which should not wait for it.
     checking ??= refresh("findings", stamp, showFindings).then(() => (checking = undefined));
     faults.timeline ? status("Not current", "") : status("Up to date", "current");

@@ -1,6 +1,6 @@
-"""Answers one query in a process of its own, which may crash or be killed.
+"""Answers queries in a process of its own, which may crash or be killed.
 
-It reads a request as JSON, and writes a line with the status and media type, and then the body.
+A request is a line of JSON. An answer is a line with its status, media type and length, and then its body.
 """
 
 import faulthandler
@@ -88,15 +88,15 @@ def _written(found: Answer, kind: str) -> bytes:
 
 
 def main() -> None:
-    if not (given := sys.stdin.buffer.read()):
-        return
-    request = json.loads(given)
-    faulthandler.dump_traceback_later(request["seconds"] + 2, exit=True)  # Should the server itself be killed.
-    try:
-        status, kind, body = respond(request)
-    except InputError as error:
-        status, kind, body = 400, "text/plain", str(error).encode(errors="replace")
-    sys.stdout.buffer.writelines([f"{status} {kind}\n".encode(), body])
+    for request in map(json.loads, sys.stdin.buffer):
+        faulthandler.dump_traceback_later(request["seconds"] + 2, exit=True)  # Should the server itself be killed.
+        try:
+            status, kind, body = respond(request)
+        except (InputError, OSError) as error:
+            status, kind, body = 400, "text/plain", str(error).encode(errors="replace")
+        sys.stdout.buffer.writelines([f"{status} {kind} {len(body)}\n".encode(), body])
+        sys.stdout.buffer.flush()
+        faulthandler.cancel_dump_traceback_later()
 
 
 if __name__ == "__main__":
