@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,11 @@ import numpy as np
 
 from kb.data.days import days_between
 from kb.data.home import Home
-from kb.data.imputed import imputer
+from kb.data.imputed import fitted_on
 from kb.data.residents import Resident
 from kb.files import inside, private_folder, write_whole
-from kb.models import Model
+from kb.models import SHARED, Model
+from kb.pooling import pooled
 from kb.stages import Stages
 from kb.times import span
 from kb.training import Training
@@ -22,12 +23,12 @@ from perception.errors import InputError
 from reasoning import spans
 from reasoning.evaluation import Fit, Fold, Outcome, Scores, matches, run_fold, scores
 from reasoning.homes.domain import IDLE
-from reasoning.homes.windows import Recording
+from reasoning.homes.windows import Recording, Windows
 from reasoning.learning.labels import Labels
 from reasoning.recognition.decoder import Decoder
 from reasoning.recognition.rules import Recogniser
 
-SPLITS = ("holdout", "day", "subject")
+SPLITS = ("holdout", "day", "subject", "home")
 TRAINING_SHARE = 0.7
 SAVED = "evaluation.json"
 
@@ -56,25 +57,24 @@ def evaluate(
 ) -> Evaluation:
     """Every stage is fitted again in each fold, unless a `fixed` model is scored as it stands."""
     split = split or ("subject" if people[0].home.slots else "holdout")
+    if training.shared and split != "home":
+        raise InputError("a shared model is evaluated on homes that it has not seen. Give --split home.")
     plan = [(resident, fold) for resident in people for fold in folds(resident, split, fixed, training)]
     outcomes, truth, guess, majority = list[Outcome](), list[str](), list[str](), list[str]()
+    spelled = {kind: name for each in reversed(people) for kind, name in each.home.spellings.items()} | {IDLE: IDLE}
     for done, (resident, fold) in enumerate(plan):
         progress(done, len(plan))
-        home, own = resident.home, training.knowing(resident.labels.within(fold.train))
-        segmentation = (fixed or own).description.segmentation
-        home = (Stages.of(fixed) if fixed else training.stages(home, fold.train)).applied_to(home)
-        recordings = home.real.recordings
-        if home.imputed is not None:
-            recordings = list(map(imputer(home, fold.train).filled, recordings))
-        outcome = run_fold(fold, _fit(home, recordings, own, fixed, decoder), recordings, resident.labels, segmentation)
+        if split == "home" and not fixed:
+            outcome = _transferred(resident, fold, people, replace(training, shared=True), decoder)
+        else:
+            outcome = _refitted(resident, fold, training, fixed, decoder)
         outcomes.append(outcome)
-        spelled = resident.home.spellings | {IDLE: IDLE}
-        for pooled, names in (
+        for pool, names in (
             (truth, outcome.truth),
             (guess, outcome.guess),
             (majority, [outcome.majority] * len(outcome.truth)),
         ):
-            pooled += (spelled.get(name, name) for name in names)
+            pool += (spelled.get(name, name) for name in names)
     if not truth:
         raise InputError("no labelled time with data is left to score. Label more days.")
     matched = sum(matches(each.labelled, each.recognised) for each in outcomes)
@@ -96,6 +96,33 @@ def evaluate(
         + ", from perceived sub-activities" * training.perceived
         + ", with imputation" * any(each.home.imputed is not None for each in people),
     )
+
+
+def _refitted(resident: Resident, fold: Fold, training: Training, fixed: Model | None, decoder: str | None) -> Outcome:
+    home, own = resident.home, training.knowing(resident.labels.within(fold.train))
+    if home.imputed is not None:
+        home = fitted_on(home, fold.train)
+    home = (Stages.of(fixed) if fixed else training.stages(home, fold.train)).applied_to(home)
+    recordings = home.recordings
+    segmentation = (fixed or own).description.segmentation
+    return run_fold(fold, _fit(home, recordings, own, fixed, decoder), recordings, resident.labels, segmentation)
+
+
+def _transferred(
+    resident: Resident, fold: Fold, people: Sequence[Resident], training: Training, decoder: str | None
+) -> Outcome:
+    """Learns from the other homes. Imputation would have to be fitted on this one, and so is left out."""
+    home = resident.home
+    if not (others := [each for each in people if each.home.name != home.name]):
+        raise InputError("--split home needs labels from two homes or more. Ingest another with --home NAME.")
+    recordings, labels = pooled(others)
+    training = training.knowing(labels)
+    fitted = _fit(home, recordings, training, None, decoder)(labels)
+    outcome = run_fold(fold, lambda _: fitted, home.real.recordings, resident.labels, training.description.segmentation)
+    seen = np.concatenate(
+        [labels.at(Windows.by_clock(each.start, each.end, spans.MINUTE).middle) for each in recordings]
+    )
+    return outcome._replace(majority=labels.names[np.bincount(seen[seen >= 0], minlength=1).argmax()])
 
 
 def _fit(
@@ -124,18 +151,19 @@ def folds(resident: Resident, split: str, fixed: Model | None, training: Trainin
         raise InputError(
             "--split subject needs people who take turns, not one person or residents together. Use --split day."
         )
-    if split != "subject" and len(days) < 2 and not fixed:
+    if split in ("holdout", "day") and len(days) < 2 and not fixed:
         raise InputError("the labels cover one day only, so none can be held out. Label another day.")
     first_held = min(round(TRAINING_SHARE * len(days)), len(days) - 1)
     splits: dict[str, list[Any]] = {
         "holdout": [days[first_held:]],
         "day": [[day] for day in days],
+        "home": [covered],
         "subject": list(resident.subjects.values()) or [covered],
     }
     # A learned model has seen labels already, so it is only scored away from them.
     model = fixed or training.start
     learned = model.description.learned if model else None
-    seen = [span(learned.first, learned.last, home.zone)] if learned and learned.home == home.name else []
+    seen = [span(learned.first, learned.last, home.zone)] if learned and learned.home in (home.name, SHARED) else []
     folds = [
         Fold(spans.complement(test), spans.without(test, [*seen, *spans.complement(covered)])) for test in splits[split]
     ]

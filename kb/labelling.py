@@ -6,7 +6,7 @@ import polars as pl
 
 from kb.data.corrections import CORRECTIONS, Correction, corrections
 from kb.data.home import Home
-from kb.data.ingest import _publish, chosen_home
+from kb.data.ingest import chosen_home, commit_draft
 from kb.data.residents import live_together
 from kb.data.store import SCHEMAS, Entry, Store
 from kb.ontology.draft import Draft
@@ -41,7 +41,7 @@ def label(
     with store.open() as manifest:
         store.write(entry, READINGS.to_frame(), rows, SCHEMAS["refused"].to_frame())
         manifest.files.append(entry)
-        _publish(store, manifest, Draft(workspace.root, manifest.drafted))
+        commit_draft(store, manifest, Draft(workspace.root, manifest.drafted))
     return corrections([entry])[0]
 
 
@@ -52,7 +52,7 @@ def unlabel(workspace: Workspace, correction: str) -> None:
         if correction not in (each.id for each in corrections(manifest.files)):
             raise InputError("there is no such correction. It may have been undone or forgotten already.")
         manifest.files = [entry for entry in manifest.files if entry.id != correction]
-        _publish(store, manifest, Draft(workspace.root, manifest.drafted))
+        commit_draft(store, manifest, Draft(workspace.root, manifest.drafted))
 
 
 def _name(text: str) -> str:

@@ -1,6 +1,7 @@
 """Learns a model for each home and resident, and saves it as a new folder of rules/."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,8 @@ import tomli_w
 from kb.data.frames import slot_of
 from kb.data.residents import Resident
 from kb.files import inside, write_whole
-from kb.models import DEFINERS, DESCRIPTION, NETWORK, TEMPLATES, Learned, all_models
+from kb.models import DEFINERS, DESCRIPTION, NETWORK, SHARED, TEMPLATES, Learned, all_models
+from kb.pooling import pooled
 from kb.times import local
 from kb.training import Training
 from reasoning.language import concepts as c
@@ -43,14 +45,17 @@ class NewModel:
     unlearned: list[str]
 
 
-def learn(root: Path, resident: Resident, training: Training) -> NewModel:
-    home, actor, labels, _ = resident
+def learn(root: Path, people: Sequence[Resident], training: Training) -> NewModel:
+    """From one resident, or for a shared model from several."""
+    home, actor, labels, _ = people[0]
+    owner, actor = (SHARED, None) if training.shared else (home.name, actor)
+    pool, labels = pooled(people) if training.shared else (None, labels)
     training = training.knowing(labels)
     trust, perceiver, events = stages = training.stages(home, labels.covered)
     home = stages.applied_to(home)
-    text, decoder, recogniser = training.learn(home.vocabulary, home.recordings, labels)
+    text, decoder, recogniser = training.learn(home.vocabulary, pool or home.recordings, labels)
     earlier = training.start.description.learned if training.start else None
-    seen = [local(labels.covered[0, 0], home.zone), local(labels.covered[-1, 1], home.zone)]
+    seen = [local(moment, home.zone) for each in people for moment in each.labels.covered.ravel()[[0, -1]]]
     seen += [earlier.first, earlier.last] if earlier else []
     draft = inside(root, "rules", f".{uuid4().hex}")
     try:
@@ -70,7 +75,7 @@ def learn(root: Path, resident: Resident, training: Training) -> NewModel:
         number = 1 + max((each.number for model in all_models(root) if (each := model.description.learned)), default=0)
         while (folder := draft.with_name(f"learned-{number}")).exists():
             number += 1
-        origin = Learned(number, home.name, min(seen), max(seen), actor, training.causal, perceiver is not None)
+        origin = Learned(number, owner, min(seen), max(seen), actor, training.causal, perceiver is not None)
         described = asdict(
             replace(training.description, version=str(number), decoder=decoder, learned=origin, trust=trust),
             dict_factory=_stated,
@@ -92,7 +97,7 @@ def learn(root: Path, resident: Resident, training: Training) -> NewModel:
     return NewModel(
         folder.name,
         folder / written.name,
-        home.name,
+        "all homes" if training.shared else home.name,
         actor,
         days,
         recordings,

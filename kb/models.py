@@ -37,6 +37,7 @@ T = TypeVar("T")
 PERCEIVERS = {"dtw": "best", "dtw-published": "paper"}
 DEFINERS = ("celoe", "ocel")
 METHODS = ("rules", "evidence", "svm", "ann", *DEFINERS, *PERCEIVERS)
+SHARED = "*"  # In place of a home, for a model of all.
 TEMPLATES = "templates.npz"
 NETWORK = "network.npz"
 DESCRIPTION = "model.toml"
@@ -114,7 +115,7 @@ class Model:
                 raise InputError(f"{each.name.name} is also defined in {first.place}. Keep one of the two.", each.place)
         return rules
 
-    @property
+    @cached_property
     def identity(self) -> dict[str, str]:
         """What a result records of the model that gave it."""
         files = [*self.files, *(inside(self.folder, name) for name in (DESCRIPTION, NETWORK, TEMPLATES))]
@@ -193,7 +194,7 @@ def named(models: Sequence[Model], name: str) -> Model:
 
 
 def chosen(models: Sequence[Model], settings: Settings, home: str, method: str, name: str | None) -> list[Model]:
-    """The model asked for, else the pinned one, else the home's latest learned one for each actor, else the starter."""
+    """The first of: the model asked for, the pinned one, each actor's latest here, a shared one, the starter."""
     check_method(method)
     if name:
         if method not in ("rules", (own := named(models, name)).description.method):
@@ -201,13 +202,8 @@ def chosen(models: Sequence[Model], settings: Settings, home: str, method: str, 
         return [own]
     if settings.model and method in ("rules", named(models, settings.model).description.method):
         return [named(models, settings.model)]
-    latest = latest_learned(models, home, method)
-    latest = (
-        latest
-        or [each for each in models if each.description.method == method != "rules" and not each.description.learned][
-            :1
-        ]
-    )
+    written = [each for each in models if each.description.method == method != "rules" and not each.description.learned]
+    latest = latest_learned(models, home, method) or latest_learned(models, SHARED, method) or written[:1]
     if not latest and method != "rules":
         raise InputError(f"{home} has no model of that method yet. Make one with kb learn --method {method}.")
     return latest or [named(models, settings.starter)]

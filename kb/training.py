@@ -37,6 +37,7 @@ class How(TypedDict, total=False):
     weights_only: bool  # Add no other terms.
     perceived: bool  # Take sub-activities from the tracks; annotations only teach the perceiver.
     window: str | int | None  # Seconds, or such as "20 events", "activity" or "statistical".
+    shared: bool  # One model for all homes, which speaks only of classes.
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Training:
     starter: Model | None = None
     perceived: bool = False
     window: str | int | None = None
+    shared: bool = False
 
     def __post_init__(self) -> None:
         check_method(self.method)
@@ -59,6 +61,10 @@ class Training:
             raise InputError("--weights-only refits the rules of a model. Name it with --start-from.")
         if self.sequences and (self.causal or self.weights_only):
             raise InputError("subsequences are learned whole, from finished activities. Leave that option out.")
+        if self.shared and (self.sequences or self.perceived or self.method in (*PERCEIVERS, *DEFINERS)):
+            raise InputError(
+                "that model names what one home has, so it cannot be shared. Use rules, evidence, svm or ann."
+            )
 
     @classmethod
     def of(cls, root: Path, settings: Settings, **how: Unpack[How]) -> "Training":
@@ -117,6 +123,8 @@ class Training:
         """What comes before the recogniser, fitted on that time. Event rules are those of `start` or the starter."""
         from kb.data.perceived import fit_perceiver
 
+        if self.shared:
+            return Stages(None, None, Theory())
         wanted, model = self.perceived or self.method in PERCEIVERS, self.start or self.starter
         heard = [each.stream[np.flatnonzero(contain(time, each.stream.time))] for each in home.real.recordings]
         return Stages(
@@ -139,6 +147,7 @@ class Training:
             description.segmentation.at(labels.start, labels.end),
             self.causal,
             self.method in ("evidence", "svm"),
+            self.shared,
         )
         if self.method in DEFINERS:
             from reasoning.learning.defined_classes import learn_classes

@@ -1,6 +1,6 @@
 """A workspace, with one method for each command."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
@@ -14,6 +14,7 @@ from perception.errors import InputError, Place, suggestion
 if TYPE_CHECKING:
     import polars as pl
 
+    from kb.data.corrections import Correction
     from kb.data.home import Home
     from kb.data.imputed import Imputed
     from kb.data.ingest import Ingested
@@ -166,7 +167,9 @@ class Workspace:
 
         training = Training.of(self.root, self.settings, **how)
         people = training.people(self.homes(home), span(start, end, self.settings.timezone), actor)
-        return [learn(self.root, each, training) for each in people]
+        return [
+            learn(self.root, each, training) for each in ([people] if training.shared else zip(people, strict=True))
+        ]
 
     def evaluate(
         self, *, split: str | None = None, model: str | None = None, start: Moment | None = None,
@@ -258,6 +261,32 @@ class Workspace:
         return [
             explain(each, moment_in(own, str(time)) if own.slots else micros(time, own.zone)) for each in recognitions
         ]
+
+    def watch(self, source: str | Path, **options: Any) -> Iterator[dict[str, Any]]:
+        """The results of `kb watch`, as they come. The options are that command's."""
+        from kb.live.watching import watch
+
+        return watch(self.root, source, **options)
+
+    def serve(self, **options: Any) -> None:
+        """Runs the workbench of `kb serve` until interrupted. The options are that command's."""
+        from kb.server.serving import serve
+
+        serve(self, **options)
+
+    def label(
+        self, start: Moment, end: Moment, activity: str, *, home: str | None = None, actor: str | None = None
+    ) -> "Correction":
+        """Marks a span with an activity, in place of the labels that it has."""
+        from kb.labelling import label
+
+        return label(self, start, end, activity, home=home, actor=actor)
+
+    def unlabel(self, correction: str) -> None:
+        """Undoes the correction with this id."""
+        from kb.labelling import unlabel
+
+        unlabel(self, correction)
 
     def reason(self) -> "Reasoning":
         """Checks the ontologies with a DL reasoner. Needs the `reason` extra, and Java."""

@@ -51,7 +51,7 @@ def run_fold(
         Counter[int](),
     )
     for recording in recordings:
-        windows = segmentation.cut(recording)
+        windows = segmentation.at(labels.start, labels.end).cut(recording)
         seen.update(known.at(windows.middle).tolist())
         answers = hidden.at(windows.middle)
         if (answers == UNCOVERED).all():

@@ -1,8 +1,12 @@
 """The manual's examples run as printed."""
 
+import importlib.util
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -52,3 +56,23 @@ def test_the_first_workspace_format_still_opens(tmp_path):
     assert workspace.validate().conforms
     assert [(home.readings.height, home.labels.height) for home in workspace.homes()] == [(11, 2)]
     assert set(workspace.recognise().instances["activity"]) == {"Sleep", "Shower"}
+
+
+def test_the_tutorial(tmp_path):
+    script, path = "\n".join(blocks("docs/tutorial.md", "sh")), f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    subprocess.run(["bash", "-e"], input=script, text=True, cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    assert (tmp_path / "study/daily.csv").read_text().count("\n") > 50
+
+
+def test_links_and_modules_in_the_manual_exist():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        text = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", text):
+            target = page.parent / file if file else page
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8")) if anchor else []
+            assert target.exists(), (page.name, file)
+            assert not anchor or anchor in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+            ], (page.name, anchor)
+        for module in re.findall(r"`((?:reasoning|perception)\.[a-z_.]+)`", text):
+            assert importlib.util.find_spec(module), (page.name, module)

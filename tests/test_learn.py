@@ -224,3 +224,16 @@ def test_windows_by_events_and_by_activity(labelled):
     assert counted.start.tolist() == sorted(set(recording.stream.time[::7]))
     assert set(labels[1:-1, 0]) <= set(Segmentation("activity").at(*labels.T).cut(recording).start)
     assert (counted.start[1:] == counted.end[:-1]).all()
+
+
+def test_shared_rules_name_no_sensor_and_transfer_to_an_unseen_home(workspace, tmp_path):
+    for seed in range(3):
+        home = Simulation(days=5, seed=seed)
+        home.readings.write_csv(tmp_path / f"r{seed}.csv")
+        home.labels.write_csv(tmp_path / f"l{seed}.csv")
+        workspace.ingest(tmp_path / f"r{seed}.csv", tmp_path / f"l{seed}.csv", home=f"h{seed}")
+    found = workspace.evaluate(split="home")
+    assert (found.folds, found.accuracy > 0.85, found.majority["accuracy"] < 0.5) == (3, True, True)
+    (shared,) = workspace.learn(shared=True)
+    assert "b-some" not in shared.path.read_text()
+    assert [each["name"] for each in workspace.recognise().models] == [shared.name]

@@ -324,7 +324,7 @@ def test_statestream_over_tls_with_a_login_and_discovery(workspace, tmp_path, ru
         check=True,
         capture_output=True,
     )
-    subprocess.run(["mosquitto_passwd", "-cb", passwords, "user", "secret"], check=True, capture_output=True)
+    subprocess.run(["mosquitto_passwd", "-c", "-b", passwords, "user", "secret"], check=True)
     login = {"auth": {"username": "user", "password": "secret"}, "tls": {"ca_certs": str(certificate)}}
     with Mosquitto(tmp_path, f"password_file {passwords}\ncertfile {certificate}\nkeyfile {key}") as broker:
         server, bed = f"mqtts://localhost:{broker.port}", "ha/binary_sensor/bed/state"

@@ -5,11 +5,11 @@ import gc
 import os
 import sys
 
-from kb.cli import data, describe, knowledge, learning, results, sparql
+from kb.cli import data, describe, knowledge, learning, live, results, serve, sparql
 from kb.cli.app import app, note
 from perception.errors import InputError
 
-__all__ = ["app", "data", "describe", "knowledge", "learning", "main", "results", "sparql"]
+__all__ = ["app", "data", "describe", "knowledge", "learning", "live", "main", "results", "serve", "sparql"]
 
 
 def main() -> None:

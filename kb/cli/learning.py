@@ -25,6 +25,7 @@ def learn(
     weights_only: WeightsOnly = False,
     perceived: Perceived = False,
     window: Window = None,
+    shared: Annotated[bool, typer.Option("--shared", help="One model for all homes, which speaks of classes.")] = False,
     home: Home = None,
     actor: Actor = None,
     method: Method = "rules",
@@ -44,6 +45,7 @@ def learn(
             method=method,
             perceived=perceived,
             window=window,
+            shared=shared,
         )
     if json:
         return say_json(models)
@@ -67,7 +69,7 @@ def learn(
 @app.command()
 def evaluate(
     split: Annotated[
-        str | None, typer.Option(metavar="NAME", help="holdout (the last 30% of days), day or subject.")
+        str | None, typer.Option(metavar="NAME", help="holdout (the last 30% of days), day, subject or home.")
     ] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="Score this model as it stands.")] = None,
     start: From = None,

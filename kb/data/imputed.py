@@ -10,13 +10,15 @@ from kb.data.derived import discard, kept
 from kb.data.home import Home
 from kb.data.store import Store
 from perception.errors import InputError
-from perception.logs.log import INSTANT, READINGS
+from perception.logs.log import INSTANT, READINGS, shaped
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.stream import State
 from reasoning.imputation.facts import METHODS, Facts
 
 if TYPE_CHECKING:
     from reasoning.imputation.imputer import Imputer
+
+ROWS = pl.Schema({**READINGS, "method": pl.String()})
 
 
 @dataclass(frozen=True)
@@ -56,15 +58,21 @@ def imputer(home: Home, time: Ints | None = None) -> "Imputer":
 
 def with_imputed(root: Path, home: Home) -> Home:
     grounds = [entry.id for entry in home.entries], home.vocabulary.files, home.settings
-    rows = kept(
-        root, "imputed", home.name, grounds, pl.Schema({**READINGS, "method": pl.String()}), lambda: _rows(home)
-    )
+    return _with(home, kept(root, "imputed", home.name, grounds, ROWS, lambda: _rows(home, None)))
+
+
+def fitted_on(home: Home, time: Ints) -> Home:
+    """With the readings that an imputer adds which has seen only that time."""
+    return _with(home, shaped(_rows(home, time), ROWS))
+
+
+def _with(home: Home, rows: pl.DataFrame) -> Home:
     file = pl.lit(None, home.readings["file"].dtype).alias("file")
     return replace(home, imputed=rows.insert_column(len(READINGS), file))
 
 
-def _rows(home: Home) -> pl.DataFrame:
-    facts = Facts.joined(map(imputer(home).facts, home.recordings))
+def _rows(home: Home, time: Ints | None) -> pl.DataFrame:
+    facts = Facts.joined(map(imputer(home, time).facts, home.real.recordings))
     sources = {home.vocabulary.sensor(home.name, source).number: source for source in reversed(home.sources)}
     return pl.DataFrame(facts._asdict(), nan_to_null=True).select(
         pl.col("time").cast(INSTANT),

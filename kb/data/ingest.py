@@ -84,7 +84,7 @@ def ingest(
                     manifest.columns[log.header] = options.columns
                 counts = log.readings.height, log.labels.height, known, log.sensors.height, frames
                 taken.append(Taken(str(path), log.format, own, *counts, log.refused.to_dicts(), log.notes))
-            _publish(store, manifest, draft)
+            commit_draft(store, manifest, draft)
         except BaseException:
             store.sweep()
             raise
@@ -99,7 +99,7 @@ def draft_sensors(root: Path, home: str, readings: pl.DataFrame) -> None:
         draft.add_sensors(
             home, shaped(readings.select(pl.col("source").unique(maintain_order=True)), SENSORS), readings
         )
-        _publish(store, manifest, draft)
+        commit_draft(store, manifest, draft)
 
 
 def chosen_home(chosen: str | None, manifest: Manifest) -> str:
@@ -195,7 +195,7 @@ def _missing(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
     return rows.join(identified(others), on=identity(rows), how="anti", nulls_equal=True)
 
 
-def _publish(store: Store, manifest: Manifest, draft: Draft) -> None:
+def commit_draft(store: Store, manifest: Manifest, draft: Draft) -> None:
     for home in manifest.homes:
         draft.add_labels([name for entry in manifest.of(home) for name in entry.activities])
     draft.keep_only(
@@ -231,7 +231,7 @@ def forget(root: Path, file: Path | None, span: tuple[int, int], home: str | Non
             manifest.files[index : index + 1] = [] if span == spans.ALWAYS else _cut(store, entry, span)
         # First, so that no report outlives the rows that it shows.
         shutil.rmtree(inside(root, "build"), ignore_errors=True)
-        _publish(store, manifest, draft)
+        commit_draft(store, manifest, draft)
         left = counts()
         return {kind: count - left.get(kind, 0) for kind, count in before.items()}
 

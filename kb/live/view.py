@@ -65,7 +65,8 @@ class View:
             own, description, actor = each.home.recordings[-1], each.model.description, each.model.actor or ""
             self._names[actor], self._followers[actor] = each.names, Follower(
                 replace(heard[-1], start=max(own.start, self.start)), each.recogniser, description.decoder,
-                description.segmentation.length, description.trust, each.home.deduced.chain if each.home.deduced else None,
+                description.segmentation.length, description.trust,
+                each.home.deduced.chain if each.home.deduced else None,
             )  # fmt: skip
         latest = home.readings.sort("time", maintain_order=True).unique("source", keep="last")
         self.values = {

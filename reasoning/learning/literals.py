@@ -57,7 +57,7 @@ def levels(streams: Sequence[Stream]) -> dict[int, Levels]:
 class Candidates:
     """`names` are the candidates; `statements` define them and what they refer to. With `causal`, none looks ahead.
 
-    `weighted` asks for features in place of most literals.
+    `weighted` asks for features in place of most literals, and `shared` for those that speak only of classes.
     """
 
     def __init__(
@@ -70,8 +70,9 @@ class Candidates:
         causal: bool,
         segmentation: Segmentation,
         weighted: bool,
+        shared: bool,
     ) -> None:
-        self.domain, self.titles, self.causal = domain, titles, causal
+        self.domain, self.titles, self.causal, self.shared = domain, titles, causal, shared
         self.names: list[c.Name] = []
         self.statements: list[t.Statement] = []
         # Roles that reach much further than activities last tell the days apart, not the activities.
@@ -116,7 +117,8 @@ class Candidates:
         seen = set()
         # Rooms say more than types, so they name a group that both make.
         for subject, group in sorted(groups.items(), key=lambda each: isinstance(each[0][1], c.Name)):
-            if frozenset(group) not in seen:
+            named = any(isinstance(part, c.Nominal) for part in c.walk(subject[1]))
+            if frozenset(group) not in seen and not (named and self.shared):
                 seen.add(frozenset(group))
                 yield subject
 

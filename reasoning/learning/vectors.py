@@ -47,6 +47,7 @@ class Vectoriser:
     segmentation: Segmentation
     causal: bool
     weighted: bool = False  # Whether the candidates are the features of Sfar et al.
+    shared: bool = False  # Whether they must suit any home, and so name no sensor or room.
 
     def vectors(
         self, recordings: Sequence[Recording], labels: Labels, examples: Examples, given: Sequence[c.Concept],
@@ -59,12 +60,13 @@ class Vectoriser:
         candidates = Candidates(
             domain,
             sensors,
-            levels(heard),
+            {} if self.shared else levels(heard),
             labels.usual_length,
             self.titles,
             self.causal,
             self.segmentation,
             self.weighted,
+            self.shared,
         )
         support += t.Theory(tuple(candidates.statements))
         domain = replace(domain, theory=self.domain.theory + support)
