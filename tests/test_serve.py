@@ -24,7 +24,6 @@ import kb
 from kb.data.journal import Page
 from kb.data.residents import residents
 from kb.data.store import Store
-from kb.labelling import label, unlabel
 from kb.ontology.terms import GRAPHS
 from kb.server.worker import negotiated, on_dataset
 from kb.sparql.syntax import Query
@@ -61,18 +60,18 @@ def test_corrections_equal_painting_over_and_can_be_undone(workspace, write):
         assert truth(workspace, minutes) == list(painted.values())
 
     for start, end, activity in times:
-        made[label(workspace, at(start), at(end), activity).id] = start, end, activity
+        made[workspace.label(at(start), at(end), activity).id] = start, end, activity
         check()
     for each in chance.sample(list(made), len(made)):
-        unlabel(workspace, each)
+        workspace.unlabel(each)
         del made[each]
         check()
 
 
 def test_a_correction_covers_only_itself_and_is_forgotten(workspace, write):
     workspace.ingest(write(NIGHT))
-    label(workspace, at(0), at(120), "Sleeping")
-    label(workspace, at(450), at(460), "idle")
+    workspace.label(at(0), at(120), "Sleeping")
+    workspace.label(at(450), at(460), "idle")
     assert truth(workspace, [10, 60, 130, 455, 465]) == ["Sleeping", "Sleeping", None, "Idle", None]
     workspace.forget(start=at(50), end=at(70))
     assert truth(workspace, [10, 60, 80]) == ["Sleeping", None, "Sleeping"]
@@ -84,7 +83,7 @@ def test_a_correction_covers_only_itself_and_is_forgotten(workspace, write):
 def test_learning_from_corrections_alone(workspace, write):
     workspace.ingest(write(NIGHT))
     for start, end, activity in [(0, 180, "Knitting"), (420, 450, "Idle"), (450, 460, "Showering")]:
-        label(workspace, at(start), at(end), activity)
+        workspace.label(at(start), at(end), activity)
     workspace.learn()
     assert workspace.explain(at(90))[0].activity == "Knitting"
 
@@ -93,8 +92,8 @@ def test_a_correction_is_of_one_resident(workspace, write):
     both = "start,end,activity,actor\n" + "".join(f"{at(0)},{at(400)},Sleeping,{name}\n" for name in ("R1", "R2"))
     workspace.ingest(write(NIGHT), write(both, "labels.csv"))
     with pytest.raises(kb.InputError, match="R1, R2"):
-        label(workspace, at(60), at(90), "Idle")
-    label(workspace, at(60), at(90), "Idle", actor="R2")
+        workspace.label(at(60), at(90), "Idle")
+    workspace.label(at(60), at(90), "Idle", actor="R2")
     assert truth(workspace, [70], "R1") + truth(workspace, [70], "R2") == ["Sleeping", "Idle"]
 
 
