@@ -6,7 +6,7 @@ demo: .venv/installed
 	.venv/bin/kb demo
 
 test: .venv/installed-dev
-	.venv/bin/pytest --numprocesses 2
+	PATH="$(CURDIR)/.venv/bin:$$PATH" .venv/bin/pytest --numprocesses 2
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check .

@@ -4,7 +4,6 @@ import importlib.util
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -51,7 +50,7 @@ def test_rule_examples(workspace, write):
 
 def test_the_first_workspace_format_still_opens(tmp_path):
     """The fixture is simulated, and was written by release 0.1.0."""
-    shutil.unpack_archive(ROOT / "tests/workspace-format-1.tar.xz", tmp_path, filter="data")
+    subprocess.run(["tar", "-xf", ROOT / "tests/workspace-format-1.tar.xz", "-C", tmp_path], check=True)
     workspace = kb.Workspace(tmp_path)
     assert workspace.validate().conforms
     assert [(home.readings.height, home.labels.height) for home in workspace.homes()] == [(11, 2)]

@@ -133,5 +133,6 @@ def forget(
     gone = kb.Workspace().forget(file=file, start=start, end=end, home=home)
     if json:
         return say_json(gone)
-    say(f"Forgot {counted(gone['readings'], 'reading')} and {counted(gone['labels'], 'label')}, and emptied build/.")
+    *others, last = (counted(count, kind.removesuffix("s")) for kind, count in gone.items())
+    say(f"Forgot {', '.join(others)} and {last}, and emptied build/.")
     return say("Rows that another ingested file also holds remain. So do models in rules/, and your own files.")

@@ -6,10 +6,8 @@ import numpy as np
 
 from perception.jit import kernel
 from reasoning.engine.interpretation import Floats, Ints
-from reasoning.language.theory import Feature
+from reasoning.language.theory import SHORT, Feature
 from reasoning.spans import HOUR, SECOND
-
-SHORT = 600  # Seconds. A feature that reaches further back is a long-term one.
 
 
 class Actions(NamedTuple):

@@ -124,6 +124,9 @@ class EventRule(Statement):
     level: str = "event"
 
 
+SHORT = 600  # Seconds. A feature that reaches further back is a long-term one.
+
+
 @dataclass(frozen=True)
 class Feature(Statement):
     """A concept of windows: the decayed weight of recent actions (Sfar et al., Eq. 2 or 3), as a share of `full`.

@@ -9,7 +9,6 @@ from unicodedata import normalize
 import numpy as np
 
 from reasoning.homes.domain import ACTIVATED, ACTIVE, DEACTIVATED, ORDER, PRODUCED_BY, Domain
-from reasoning.homes.features import SHORT
 from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.stream import State, Stream
 from reasoning.language import concepts as c
@@ -179,7 +178,7 @@ class Candidates:
         """Features by Eq. 3, the shortest of which reach back three windows, beside the sensor's state and turn."""
         self._literal(f"{who} is on", c.Some(ACTIVE, subject))
         self._order(who, c.Some(PRODUCED_BY, subject))
-        reach = min(3 * window, SHORT)
+        reach = min(3 * window, t.SHORT)
         for words, within, decay, full in (
             ("just now", window, 2 / window, 1), ("lately", reach, 3 / reach, 1), ("often lately", reach, 3 / reach, 8),
             ("in the last half hour", 1800, 6, 2), ("often in the last half hour", 1800, 6, 30),
