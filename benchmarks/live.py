@@ -1,15 +1,15 @@
 """kb watch on hh101 with learned rules, against recognising the whole home again for each reading."""
 
 import json
-import resource
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 from accuracy import HOMES
-from harness import KB, best, compare, data
+from harness import KB, best, command, compare, data
 
 import kb
 
@@ -48,11 +48,7 @@ with tempfile.TemporaryDirectory() as folder:
     compare("the 99th percentile", np.quantile(delays[10:], 0.99), "recognising the home again", batch)
 
     for first, count in ((2, 5), (7, 25)):
-        text = "".join(map(again, range(first, first + count)))
-        start = time.perf_counter()
-        subprocess.run([*KB, "watch", "-"], cwd=folder, input=text, stdout=subprocess.DEVNULL, text=True, check=True)
-        rate, memory = (
-            count * rows.height / (time.perf_counter() - start),
-            resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss,
-        )
-        print(f"{count * rows.height:,} readings: {rate:,.0f} a second, start-up included, in {memory / 1024:.0f} MB")
+        Path(folder, "input.csv").write_text("".join(map(again, range(first, first + count))))
+        seconds, memory = command(["sh", "-c", 'exec "$@" < input.csv', "sh", *KB, "watch", "-"], folder, repeats=1)
+        readings = count * rows.height
+        print(f"{readings:,} readings: {readings / seconds:,.0f} a second, start-up included, in {memory:.0f} MB")

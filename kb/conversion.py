@@ -1,20 +1,17 @@
 """Converts between rule and ontology syntaxes."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from rdflib import OWL, RDF, Graph
+from rdflib import Graph
 
 from kb.files import write_whole
 from kb.models import Model
 from kb.ontology.documents import read_document
 from kb.ontology.fuzzy_owl_writer import fuzzy_owl
-from kb.ontology.loading import CATALOG, load_workspace
-from kb.ontology.names import Names
-from kb.ontology.terms import BASE, local_name, slug
+from kb.ontology.importing import Imported
+from kb.ontology.loading import CATALOG
+from kb.ontology.terms import BASE, slug
 from kb.rule_files import FUZZYDL_SUFFIXES, is_fuzzydl, read_rules
 from kb.workspace import Workspace
 from perception.errors import InputError, Place
@@ -45,25 +42,10 @@ def convert(source: str | Path, target: str | Path) -> Path:
         root = Workspace(target.parent).root
     if root is None:
         return write_graph(fuzzy_owl(theory, iri, {}), target)
-    ontology = load_workspace(root)
-    names = Names(ontology.graph)
-    kinds = {"concept": names.classes, "role": names.roles, "individual": names.individuals}
-    known = {
-        (kind, name): str(term)
-        for kind, terms in kinds.items()
-        for term, name in terms.items()
-        if name == local_name(term)
-    }
-    files = {
-        str(name): each.path for each in ontology.documents for name in each.graph.subjects(RDF.type, OWL.Ontology)
-    }
-    write_graph(fuzzy_owl(theory, iri, known, list(files)[:1]), target)
+    imported = Imported(root)
+    write_graph(fuzzy_owl(theory, iri, imported.known, list(imported.files)[:1]), target)
     if not target.with_name(CATALOG).exists():
-        catalog = Element("catalog", prefer="public", xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog")
-        for name, path in files.items():
-            SubElement(catalog, "uri", name=name, uri=quote(Path(os.path.relpath(path, target.parent)).as_posix()))
-        indent(catalog)
-        write_whole(target.with_name(CATALOG), tostring(catalog))
+        imported.write_catalog(target.parent)
     return target
 
 

@@ -1,0 +1,39 @@
+"""What a new OWL file needs in order to import a workspace's ontology."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from rdflib import OWL, RDF
+
+from kb.files import write_whole
+from kb.ontology.loading import CATALOG, load_workspace
+from kb.ontology.names import Names
+from kb.ontology.terms import local_name, of_home
+
+
+class Imported:
+    """`known` has the IRI of each kind and name, and `files` the path of each ontology, the workspace's own first."""
+
+    def __init__(self, root: Path, home: str | None = None) -> None:
+        ontology = load_workspace(root)
+        names = Names(ontology.graph)
+        individuals = names.individuals
+        if home:  # Of two homes' sensors with one name, this home's comes last and so is the one meant.
+            individuals = dict(sorted(individuals.items(), key=lambda pair: str(pair[0]).startswith(of_home(home))))
+        kinds = {"concept": names.classes, "role": names.roles, "individual": individuals}
+        self.known = {
+            (kind, name): str(term) for kind in kinds for term, name in kinds[kind].items() if name == local_name(term)
+        }
+        self.files = {
+            str(name): each.path for each in ontology.documents for name in each.graph.subjects(RDF.type, OWL.Ontology)
+        }
+
+    def write_catalog(self, folder: Path) -> None:
+        """By which Protégé finds the imports of a file in this folder."""
+        catalog = Element("catalog", prefer="public", xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog")
+        for name, path in self.files.items():
+            SubElement(catalog, "uri", name=name, uri=quote(Path(os.path.relpath(path, folder)).as_posix()))
+        indent(catalog)
+        write_whole(folder / CATALOG, tostring(catalog))
