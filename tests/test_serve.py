@@ -114,8 +114,8 @@ class Served:
 
 
 @contextmanager
-def serving(workspace, *options, token=""):
-    command = [sys.executable, "-m", "kb", "serve", "--port", "0", *options]
+def serving(workspace, *options, token="", program=("-m", "kb")):
+    command = [sys.executable, *program, "serve", "--port", "0", *options]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=workspace.root, env=os.environ | {"KB_TOKEN": token}, **pipes) as process:
         try:
@@ -240,8 +240,10 @@ def test_other_users_are_refused(server):
     assert subprocess.check_output([sys.executable, "-c", client], text=True) == "403\n"
 
 
-def test_any_other_address_needs_a_token(workspace, page):
-    with serving(workspace, "--host", "0.0.0.0") as served:
+@pytest.mark.parametrize(("host", "knows_users"), [("0.0.0.0", True), ("127.0.0.1", False)])
+def test_any_other_address_or_system_needs_a_token(workspace, page, host, knows_users):
+    program = f"import kb.cli, kb.server.guard; kb.server.guard.KNOWS_USERS = {knows_users}; kb.cli.main()"
+    with serving(workspace, "--host", host, program=("-c", program)) as served:
         token = served.address.partition("#token=")[2]
         assert [served.ask("/stamp", Authorization=f"Bearer {each}")[0] for each in ("", TOKEN, token)] == [
             401,

@@ -14,7 +14,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-KNOWS_USERS = sys.platform == "linux"
+KNOWS_USERS = sys.platform == "linux"  # Elsewhere, only a token tells this user from the machine's others.
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
@@ -58,7 +58,7 @@ class Guard:
             return PlainTextResponse(
                 "send the token, as Authorization: Bearer TOKEN.", 401, {"WWW-Authenticate": "Bearer"}
             )
-        if KNOWS_USERS and _user(request.scope["client"], request.scope["server"]) != os.geteuid():
+        if _user(request.scope["client"], request.scope["server"]) != os.geteuid():
             return PlainTextResponse("only the user who runs kb serve may ask. To let others in, set KB_TOKEN.", 403)
         return None
 

@@ -45,7 +45,7 @@ def serve(
     with _listening(host, port) as listener:
         bound, port = listener.getsockname()[:2]
         local = ip_address(bound).is_loopback
-        token = given or (None if local else secrets.token_urlsafe(24))
+        token = given or (None if local and KNOWS_USERS else secrets.token_urlsafe(24))
         views = Views(
             workspace, partial(workspace.recognise, start=start, end=end, home=home, method=method, model=model)
         )
@@ -53,9 +53,7 @@ def serve(
         Thread(target=_prepare, args=[views], daemon=True).start()
         name = socket.gethostname() if ip_address(bound).is_unspecified else f"[{host}]" if ":" in host else host
         notes = ["Nothing is encrypted: the token and the data can be read on the network."] * (not local)
-        notes += ["Other users of this machine can connect. Set KB_TOKEN to keep them out."] * (
-            not (token or KNOWS_USERS)
-        )
+        notes += ["SPARQL clients send the token as Authorization: Bearer TOKEN."] * bool(token)
         # A browser sends the fragment to nobody.
         ready(f"http://{name}:{port}/" + (f"#token={token}" if token and not given else ""), notes)
         config = uvicorn.Config(
