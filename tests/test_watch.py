@@ -16,6 +16,7 @@ from homes import NIGHT, model, tell
 
 import kb
 from kb.data.store import Store
+from kb.live import past
 from kb.live import watcher as watching
 from kb.live.events import events_of
 from kb.live.watcher import Watcher
@@ -64,7 +65,8 @@ def assert_as_in_batch(results, workspace, name=None):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_finals_and_revisions_add_up_to_the_batch_timeline(workspace, seed):
+def test_finals_and_revisions_add_up_to_the_batch_timeline(workspace, seed, monkeypatch):
+    monkeypatch.setattr(past, "SLICE", 60)
     random, doubtful, late = np.random.default_rng(seed), seed % 3 > 0, seed % 4 == 3
     trust = f"[trust]\npoints = [[0.3, 0], [0.8, 1]]\ncontext = {random.normal(0, 0.5, 109).round(2).tolist()}\n" * (
         seed % 3 == 2
@@ -92,6 +94,31 @@ def test_finals_and_revisions_add_up_to_the_batch_timeline(workspace, seed):
     assert "final" in {each["status"] for each in results}
     assert_as_in_batch([*results, *own.finish()], workspace, name)
     assert workspace.homes()[0].readings.height == 400
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 5, 24])
+def test_stored_readings_in_slices_give_the_batch_timeline(workspace, write, seed, monkeypatch):
+    """With overlapping files, intervals, outages, excluded time, silences and the end of a month."""
+    random, name = np.random.default_rng(seed), model(workspace, RULES, DECODER) if seed % 2 else None
+    monkeypatch.setattr(past, "SLICE", int(random.choice([3, 20])))
+    gaps = random.choice([0, 7, 45, 400, 5000, 300_000], 300, p=[0.05, 0.4, 0.3, 0.2, 0.045, 0.005])
+    times = np.datetime64("2024-02-29T12:00:00") + np.cumsum(gaps)
+    rows = [
+        f"{time},{random.choice(SENSORS)},{random.choice(['on', 'off', 'unavailable'], p=[0.45, 0.45, 0.1])}\n"
+        for time in times
+    ]
+    intervals = [f"{time},{time + random.integers(1, 900)},{random.choice(SENSORS)}\n" for time in times[::15]]
+    workspace.ingest(
+        write("".join(["time,sensor,value\n", *rows[:200]]), "a.csv"),
+        write("".join(["time,sensor,value\n", *rows[150:]]), "b.csv"),
+        write("".join(["start,end,sensor\n", *intervals]), "c.csv"),
+    )
+    with (workspace.root / "kb.toml").open("a") as settings:
+        for start in random.choice(times, 4) + random.integers(-2, 3, 4):
+            settings.write(f'[[exclude]]\nstart = "{start}"\nend = "{start + random.choice([20, 3000])}"\n')
+    (workspace.root / "data/home.spoken.json").write_text('{"": 0}')
+    own = watcher(workspace, name)
+    assert_as_in_batch([*own.begin(), *own.finish()], workspace, name)
 
 
 def test_single_readings_mean_what_columns_of_them_do(workspace, write):

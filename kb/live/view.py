@@ -1,29 +1,28 @@
-"""One home as the store has it, with a follower on its last recording for each resident's model."""
+"""One home as the store has it, with each resident's model brought up to its last reading."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
+import polars as pl
 
 from kb.data.home import Home
-from kb.data.store import Store
+from kb.data.store import SCHEMAS, Store
 from kb.live.events import events_of
+from kb.live.past import Past, slices
+from kb.live.pursuit import Pursuit, Row
 from kb.models import Model, all_models, chosen
 from kb.ontology.vocabulary import Vocabulary, folded, load_vocabulary
+from kb.recognition import INSTANCES
 from kb.settings import Settings, read_settings
-from kb.timeline import Recognition
 from kb.times import local
 from perception.errors import InputError
 from perception.live.messages import Reading
 from reasoning import spans
-from reasoning.homes.stream import State
-from reasoning.live.follower import Follower, Instance
+from reasoning.live.follower import Instance
 from reasoning.recognition.decoder import NO_DATA
 
 Result = dict[str, Any]
-Row = tuple[int, int, str, float, float]
 
 
 class Knowledge(NamedTuple):
@@ -45,133 +44,145 @@ class Knowledge(NamedTuple):
 
 
 class View:
-    """`spoken` has, for each resident, the time until which instances have been called final."""
+    """`spoken` has, for each resident, the time until which instances have been called final.
 
-    def __init__(self, store: Store, name: str, knowledge: Knowledge, lateness: int, spoken: dict[str, int]) -> None:
-        self.lateness, self.spoken = lateness, spoken
+    Of the instances in the store it keeps those that have not been, or with `whole` all, until it has begun.
+    """
+
+    def __init__(
+        self, store: Store, name: str, knowledge: Knowledge, lateness: int, spoken: dict[str, int], whole: bool
+    ) -> None:
+        self.lateness, self.spoken, self._shown = lateness, spoken, dict[str, int]()
         with store.open() as manifest:
             if name in manifest.imputed or manifest.slots(name):
                 raise InputError(f"{name} cannot run live: it counts frames, or needs kb impute --remove first.")
             entries = manifest.of(name)
-            rows = (store.rows(entries, kind) for kind in ("readings", "labels", "refused"))
             vocabulary = knowledge.vocabulary.knowing([(name, source) for entry in entries for source in entry.sources])
-            home = Home(name, entries, next(rows), next(rows), next(rows), vocabulary, knowledge.settings)
-        heard = home.recordings if home.readings.height else []
-        recognitions = [Recognition(home, model) for model in knowledge.models] if heard else []
-        self.history = {each.model.actor or "": each.instances.rows() for each in recognitions}
-        self.last, self.start = (heard[-1].end - 1, heard[-1].start) if heard else (spans.ALWAYS[0], 0)
-        self._followers, self._names, self._shown = dict[str, Follower](), dict[str, list[str]](), dict[str, object]()
-        for each in (each for each in recognitions if each.home.recordings):
-            own, description, actor = each.home.recordings[-1], each.model.description, each.model.actor or ""
-            self._names[actor], self._followers[actor] = each.names, Follower(
-                replace(heard[-1], start=max(own.start, self.start)), each.recogniser, description.decoder,
-                description.segmentation.length, description.trust,
-                each.home.deduced.chain if each.home.deduced else None,
-            )  # fmt: skip
-        latest = home.readings.sort("time", maintain_order=True).unique("source", keep="last")
-        self.values = {
-            folded(source): (word, number) for source, word, number in latest["source", "word", "number"].rows()
-        }
-        self.stored = int(home.readings["time"].to_physical().to_numpy().max(initial=self.last))
-        stream = heard[-1].stream if heard else None
-        self._unheard = (
-            set(stream.sensor[stream.state == State.UNAVAILABLE]) - set(stream.sensor[stream.state <= State.ON])
-            if stream
-            else set()
-        )
-        self.home = replace(home, readings=home.readings.clear(), labels=home.labels.clear())
-        self.sources = set(home.sources)
+            readings, labels, refused = (store.rows([], kind) for kind in SCHEMAS)
+            self.home = Home(name, entries, readings, labels, refused, vocabulary, knowledge.settings)
+            self._pursuits = [Pursuit(self.home, model, lateness) for model in knowledge.models]
+            self._catch_up(store, whole)
+            if any(each.misled for each in self._pursuits):
+                self._catch_up(store, whole)
+        self.sources = set(self.home.sources)
+
+    def _catch_up(self, store: Store, whole: bool) -> None:
+        self._past, self.stored = Past(self.home), spans.ALWAYS[0]
+        self._history = {each.actor: [pl.DataFrame(schema=INSTANCES)] for each in self._pursuits}
+        self.values: dict[str, tuple[str | None, float | None]] = {}
+
+        def keep(pursuit: Pursuit, rows: list[Row]) -> None:
+            since = spans.ALWAYS[0] if whole else self.spoken.get(pursuit.actor, spans.ALWAYS[1])
+            if rows := [each for each in rows if each[1] > since]:
+                self._history[pursuit.actor].append(pl.DataFrame(rows, INSTANCES, orient="row"))
+
+        for each in self._pursuits:
+            each.begin()
+        for readings in slices(store, self.home.entries):
+            for piece in self._past.pieces(readings):
+                for each in self._pursuits:
+                    keep(each, each.take(piece))
+            latest = readings.unique("source", keep="last", maintain_order=True)["source", "word", "number"]
+            self.values |= {folded(source): (word, number) for source, word, number in latest.rows()}
+            self.stored = readings["time"].to_physical()[-1]
+        self.stored = max(self.stored, last := self._past.last)
+        for each in (each for each in self._pursuits if each.follower):
+            over = self._is_excluded(last, last) or self.spoken.get(each.actor, last) > last
+            keep(each, each.end() if over else each.follow(last, last)[1])
 
     @property
     def complete(self) -> int:
         """No reading from before this is expected any more."""
-        return self.last - self.lateness
+        return self._past.last - self.lateness
+
+    def goes_on(self, observed: int) -> bool:
+        """Whether time that is observed from then on joins that of the last reading."""
+        return any(start <= self._past.last < end and observed <= end for start, end in self._past.observed.tolist())
+
+    def _is_excluded(self, first: int, last: int) -> bool:
+        return any(start <= first and last < end for start, end in self.home.excluded)
 
     def added(self, readings: Sequence[Reading]) -> list[Result] | None:
-        """None if the readings are new in kind, or late, or begin another recording."""
-        if not self._followers or not self.sources.issuperset(each.source for each in readings):
+        """None if the readings are new in kind, or late, or end a recording or begin one."""
+        if not self.sources.issuperset(each.source for each in readings):
             return None
-        events = events_of(readings, self.home.vocabulary, self.home.name)
+        events, past = events_of(readings, self.home.vocabulary, self.home.name), self._past
         if not len(events.time):
             return []
-        silence = np.diff(events.time, prepend=self.last).max() > self.home.settings.longest_silence_hours * spans.HOUR
-        excluded = any(start <= events.time[-1] and self.start < end for start, end in self.home.excluded)
-        # A sensor's first on or off shows that its earlier outages could have hidden activations.
-        woken = not self._unheard.isdisjoint(events.sensor[events.state <= State.ON].tolist())
-        if silence or excluded or woken or events.time[0] < max(self.complete, self.start):
+        first, last = int(events.time[0]), max(past.last, int(events.time[-1]))
+        if self._is_excluded(min(first, past.last), last):
+            past.last = last
+            return []
+        if past.is_broken(events.time) or first < self.complete:
             return None
-        lost = set(events.sensor[events.state == State.UNAVAILABLE].tolist())
-        if lost and lost - self._switches():
-            return None
-        self.last = max(self.last, int(events.time[-1]))
-        for follower in self._followers.values():
-            follower.tail.add(events)
-        return list(self._followed(self.last, always=True))
-
-    def _switches(self) -> set[int]:
-        events = next(iter(self._followers.values())).tail.events()
-        return {*events.sensor[events.state <= State.ON].tolist(), *self._unheard}
+        for each in self._pursuits:
+            cut = any(start <= last and each.start < end for start, end in self.home.excluded)
+            if cut or not each.follower or first < each.start:
+                return None
+            each.add(events)
+            if each.misled:
+                return None
+        past.last = last
+        return list(self._followed(last, always=True))
 
     def waited(self, now: int) -> Iterator[Result]:
         """Time alone can change the provisional result. After the longest silence there is no data."""
-        if now - self.last <= self.home.settings.longest_silence_hours * spans.HOUR:
-            yield from self._followed(now, always=False)
-            return
-        actors = list(self._followers)
-        yield from self.ended()
-        yield from (self._provisional(actor, now, Instance(now, now, NO_DATA, 0, 0)) for actor in actors)
+        if self._past.is_broken([now]):
+            yield from self.ended()
+        yield from self._followed(now, always=False)
 
     def ended(self) -> Iterator[Result]:
-        for actor, follower in self._followers.items():
-            last = int(follower.tail.events().time.max(initial=follower.settled))
-            yield from self._finals(actor, follower.follow(last, last, ended=True)[1])
-        self._followers = {}
+        for each in self._pursuits:
+            yield from self._finals(each, each.end())
 
-    def said(self) -> dict[str, set[Row]]:
+    def said(self) -> dict[str, pl.DataFrame]:
+        """The instances that have been called final. It ends the view."""
         return {
-            actor: {each for each in rows if each[1] <= self.spoken.get(actor, 0)}
-            for actor, rows in self.history.items()
+            each.actor: pl.concat(
+                [*self._history[each.actor], pl.DataFrame(each.end(), INSTANCES, orient="row")]
+            ).filter(pl.col("end") <= self.spoken.get(each.actor, spans.ALWAYS[0]))
+            for each in self._pursuits
         }
 
-    def begin(self, said: dict[str, set[Row]]) -> Iterator[Result]:
+    def begin(self, said: dict[str, pl.DataFrame] | None = None) -> Iterator[Result]:
         """What is final now and was not said, and what was said and no longer holds."""
-        for actor, follower in self._followers.items():
-            current, _ = follower.follow(self.complete, self.last)
-            settled, spoken = (
-                {each for each in self.history[actor] if each[1] <= follower.settled},
-                self.spoken.get(actor, 0),
+        for each in self._pursuits:
+            found, spoken = pl.concat(self._history.pop(each.actor)), self.spoken.get(each.actor, spans.ALWAYS[0])
+            before = (said or {}).get(each.actor, found.clear())
+            withdrawn, added = (
+                sorted(ours.join(theirs, list(INSTANCES), how="anti").rows())
+                for ours, theirs in ((before, found), (found, before))
             )
-            withdrawn, added = sorted(said.get(actor, set()) - settled), sorted(settled - said.get(actor, set()))
-            revised = [each for each in added if each[0] < spoken]
+            revised = [row for row in added if row[0] < spoken]
             if withdrawn or revised:
                 lists = {"withdrawn": list(map(self._instance, withdrawn)), "added": list(map(self._instance, revised))}
-                yield self._result("revision", actor, lists)
-            yield from (self._result("final", actor, self._instance(each)) for each in added[len(revised) :])
-            self.spoken[actor] = follower.settled
-            yield self._provisional(actor, self.last, current)
-        self.history = {}
+                yield self._result("revision", each.actor, lists)
+            yield from (self._result("final", each.actor, self._instance(row)) for row in added[len(revised) :])
+            self.spoken[each.actor] = each.settled if said else max(each.settled, spoken)
+        if self._past.last > spans.ALWAYS[0]:
+            yield from self._followed(self._past.last, always=True)
 
     def _followed(self, now: int, always: bool) -> Iterator[Result]:
-        for actor, follower in self._followers.items():
-            current, finals = follower.follow(self.complete, max(now, self.last))
-            yield from self._finals(actor, finals)
-            if always or self._shown.get(actor) != current.activity:
-                yield self._provisional(actor, now, current)
+        for each in self._pursuits:
+            current, last = Instance(now, now, NO_DATA, 0, 0), self._past.last
+            if each.follower:
+                current, finals = each.follow(last, max(now, last))
+                yield from self._finals(each, finals)
+            if always or self._shown.get(each.actor) != current.activity:
+                yield self._provisional(each, now, current)
 
-    def _finals(self, actor: str, finals: list[Instance]) -> Iterator[Result]:
-        for start, end, activity, degree, confidence in finals:
-            yield self._result(
-                "final", actor, self._instance((start, end, self._names[actor][activity], degree, confidence))
-            )
-        self.spoken[actor] = self._followers[actor].settled
+    def _finals(self, pursuit: Pursuit, finals: list[Row]) -> Iterator[Result]:
+        """After an edit of the rules, what was final under the old ones is not said again."""
+        spoken = self.spoken.get(pursuit.actor, spans.ALWAYS[0])
+        yield from (self._result("final", pursuit.actor, self._instance(row)) for row in finals if row[1] > spoken)
+        self.spoken[pursuit.actor] = max(spoken, pursuit.settled)
 
-    def _provisional(self, actor: str, now: int, current: Instance) -> Result:
-        self._shown[actor], known = current.activity, current.activity != NO_DATA
+    def _provisional(self, pursuit: Pursuit, now: int, current: Instance) -> Result:
+        self._shown[pursuit.actor], known = current.activity, current.activity != NO_DATA
         scores = {name: round(getattr(current, name), 4) if known else None for name in ("degree", "confidence")}
-        activity = self._names[actor][current.activity] if known else None
-        return self._result(
-            "provisional", actor, {"time": local(now, self.home.zone).isoformat(), "activity": activity, **scores}
-        )
+        activity = pursuit.recognition.names[current.activity] if known else None
+        content = {"time": local(now, self.home.zone).isoformat(), "activity": activity, **scores}
+        return self._result("provisional", pursuit.actor, content)
 
     def _instance(self, row: Row) -> Result:
         start, end = (local(each, self.home.zone).isoformat() for each in row[:2])

@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-import polars as pl
-
 from kb.data.days import days_between
 from kb.data.ingest import draft_sensors
 from kb.data.journal import Page, readings_of
 from kb.data.store import Store
 from kb.files import fingerprint, inside, write_whole
+from kb.live.past import TIME, between
 from kb.live.view import Knowledge, Result, View
 from kb.ontology.vocabulary import folded
 from kb.times import local
@@ -43,16 +42,15 @@ class Watcher:
         with suppress(OSError, ValueError, TypeError, AttributeError):
             self.spoken = {actor: int(until) for actor, until in json.loads(self._place.read_bytes()).items()}
         self.view = self._view()
-        self._seen, self._since, self._journalled = Counter[Key](), 0, 0
+        self._seen, self._remembered, self._since, self._journalled = Counter[Key](), 0, 0, 0
         self._live = False  # Whether the last reading was of the moment at which it arrived.
 
-    def _view(self) -> View:
-        return View(self.store, self.home, self.knowledge, self.lateness, self.spoken)
+    def _view(self, whole: bool = False) -> View:
+        return View(self.store, self.home, self.knowledge, self.lateness, self.spoken, whole)
 
     def begin(self) -> Iterator[Result]:
         """What became final since the last run. The first run says nothing of the past."""
-        first = not self.spoken
-        yield from (each for each in self.view.begin(self.view.said()) if not first and each["status"] != "provisional")
+        yield from (each for each in self.view.begin() if each["status"] != "provisional")
         self._remember()
 
     def take(self, group: Group) -> Iterator[Result]:
@@ -98,7 +96,7 @@ class Watcher:
             days_between(min(self._since or first, first), last, zone)[1][[0, -1]].tolist(),
             rows,
         )
-        results = self.view.added(readings) if self._since else None
+        results = self.view.added(readings) if self._since or self.view.goes_on(page.observes[0]) else None
         self._since, self._live = max(self._since, last), now - last < spans.HOUR
         if results is None:
             yield from self._again(page)
@@ -109,9 +107,6 @@ class Watcher:
         if self._journalled > JOURNAL:
             with self.store.open():
                 self._journalled = 0
-            self._seen = Counter(
-                {key: count for key, count in self._seen.items() if (key[0] or 0) >= self.view.complete}
-            )
 
     def _new(self, readings: list[Reading], now: int) -> list[Reading]:
         """Those that the store does not have yet, each with a time."""
@@ -119,10 +114,16 @@ class Watcher:
         old = [each.time for each in readings if each.time and each.time <= max(view.stored, view.complete)]
         if old or any(each.resent for each in readings):
             with self.store.open() as manifest:
-                rows = self.store.rows(manifest.of(self.home), "readings").with_columns(pl.col("time").to_physical())
-            near = rows.filter(pl.col("time").is_between(min(old, default=0), max(old, default=0)))
-            stored.update(near["time", "source", "word", "number"].rows())
-            resent.update(rows.tail(10_000)["line", "source", "word", "number"].rows())
+                entries = manifest.of(self.home)
+                near = between(self.store, entries, min(old, default=0), max(old, default=0))
+                stored.update(near.select(TIME, "source", "word", "number").rows())
+                if any(each.resent for each in readings):
+                    latest = self.store.rows([each for each in entries if each.path == self.origin][-2:], "readings")
+                    resent.update(latest.tail(10_000)["line", "source", "word", "number"].rows())
+        if len(self._seen) > self._remembered + JOURNAL:
+            since = min([view.complete, *old])
+            self._seen = Counter({key: count for key, count in self._seen.items() if (key[0] or 0) >= since})
+            self._remembered = len(self._seen)
         for each in readings:
             if each.time is None:
                 unchanged = each.restated and view.values.get(folded(each.source)) == each[3:5]
@@ -137,14 +138,14 @@ class Watcher:
 
     def _again(self, page: Page) -> Iterator[Result]:
         """After a first, late or unforeseen reading, everything is worked out again. What differs is a revision."""
-        said, frame = self._view().said(), readings_of(page.rows)
+        said, frame = self._view(whole=True).said(), readings_of(page.rows)
         self.store.journal(page)
         if not self.view.sources.issuperset(frame["source"]):
             with suppress(InputError):  # While the ontology is broken, a new sensor is a plain one.
                 draft_sensors(self.root, self.home, frame)
                 files = fingerprint(self.root)
                 self.knowledge, self._files = Knowledge.read(self.root, *self.choice), files
-        self.view = self._view()
+        self.view = self._view(whole=True)
         yield from self.view.begin(said)
 
     def _reloaded(self) -> Iterator[Result]:
@@ -160,4 +161,4 @@ class Watcher:
             return
         self.view = self._view()
         yield {"status": "reloaded", "models": [model.identity for model in self.knowledge.models]}
-        yield from self.view.begin(self.view.said())
+        yield from self.view.begin()

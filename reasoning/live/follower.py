@@ -106,6 +106,8 @@ class Follower:
 
     def _known(self, events: Stream, complete: int) -> int:
         """Windows that end by this time have all the events that they can reach."""
+        if self.tail.trust:  # If all later readings are false, the recording ends here.
+            complete = min(complete, int(events.time.max(initial=self.settled)))
         complete -= self._stages
         complete -= complete % self.length
         if not self._horizons[1]:

@@ -21,6 +21,12 @@ class Tail:
         self._states = self._context = stream[:0]
         self._recent = stream
 
+    def know(self, sensors: list[int]) -> None:
+        """These are sensors of states, though they may not have said so yet. A first off changes nothing else."""
+        time = np.full(len(sensors), self._recent.time.min(initial=self.start) - LONG_AGO)
+        off, sure = np.full(len(time), State.OFF, np.int8), np.ones(len(time))
+        self._states = Stream(time, np.array(sensors, np.int64), off, sure, sure * np.nan, 0 * time)
+
     def add(self, events: Stream) -> None:
         self._recent = events.merged(self._recent)
 
@@ -45,7 +51,7 @@ class Tail:
                 np.flatnonzero((self.trust.priors(old.certainty) >= least) & (old.state <= State.ON))
                 for least in NEIGHBOURS
             )
-            self._context = old[np.unique(np.concatenate([_last(old, each) for each in counted]))]
+            self._context = old[np.unique(np.concatenate([last_of_each(old, each) for each in counted]))]
         self._recent = self._recent[cut:]
 
     @property
@@ -53,7 +59,7 @@ class Tail:
         return int(DELAYS[-1]) if self.trust and not self.trust.causal else 0
 
 
-def _last(stream: Stream, events: Ints) -> Ints:
+def last_of_each(stream: Stream, events: Ints) -> Ints:
     """Of these events, each sensor's last."""
     return np.sort(events[::-1][np.unique(stream.sensor[events[::-1]], return_index=True)[1]])
 
@@ -61,7 +67,10 @@ def _last(stream: Stream, events: Ints) -> Ints:
 def _summary(stream: Stream, now: int) -> Stream:
     """For each sensor, an on as certain as it is to be on, and a report that it is unavailable if it is."""
     switches = stream[np.flatnonzero(stream.state <= State.ON)]
-    known, lost = _last(switches, np.arange(len(switches.time))), _last(stream, np.arange(len(stream.time)))
+    known, lost = (
+        last_of_each(switches, np.arange(len(switches.time))),
+        last_of_each(stream, np.arange(len(stream.time))),
+    )
     on, lost = switches[known], lost[stream.state[lost] == State.UNAVAILABLE]
     on = replace(
         on,
