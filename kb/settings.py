@@ -39,6 +39,8 @@ class Settings:
         if not 0 < self.longest_silence_hours <= 8784:
             raise InputError("longest_silence_hours must be above 0 and at most 8784, a year.")
         checked_zone(self.timezone)
+        for each in self.exclude:
+            span(each.start, each.end, self.timezone)
 
 
 def read_settings(root: Path) -> Settings:

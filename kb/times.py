@@ -1,29 +1,34 @@
 """Times and zones as users give them in commands and settings."""
 
+import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
 from perception.errors import InputError, suggestion
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# fromisoformat alone reads 14.05 as two o'clock, and a Unix time as a date in 1711.
+ISO = re.compile(r"\d{4}-?\d\d-?\d\d([T _]\d\d(:?\d\d(:?\d\d([.,]\d+)?)?)? ?(Z|[+-][\d:]+)?)?")
+NO_PLACE = re.compile(r"localtime|Factory|posix.*|right/.*")  # Among the system's zone files, but unknown to Polars.
 Moment = str | datetime | date
 
 
 def checked_zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
-        hint = suggestion(name, available_timezones()) or " Use a name such as Europe/Madrid or UTC."
-        raise InputError(f"{name} is no time zone.{hint}") from None
+    with suppress(KeyError, ValueError, OSError):
+        if not NO_PLACE.fullmatch(name):
+            return ZoneInfo(name).key
+    hint = suggestion(name, (zone for zone in available_timezones() if not NO_PLACE.fullmatch(zone)))
+    raise InputError(f"{name} is no time zone.{hint or ' Use a name such as Europe/Madrid or UTC.'}")
 
 
 def micros(moment: Moment, zone: str) -> int:
     """Microseconds since 1970. A date is its midnight, and a time without an offset is in the zone."""
-    try:
-        read = datetime.fromisoformat(str(moment).strip().upper())
-        return ((read if read.tzinfo else read.replace(tzinfo=ZoneInfo(zone))) - EPOCH) // timedelta(microseconds=1)
-    except (ValueError, OverflowError):
-        raise InputError(f"{moment} is no time. Write it as 2024-03-31 or 2024-03-31T14:05.") from None
+    with suppress(ValueError, OverflowError):
+        if ISO.fullmatch(text := str(moment).strip().upper()):
+            read = datetime.fromisoformat(text)
+            return ((read if read.tzinfo else read.replace(tzinfo=ZoneInfo(zone))) - EPOCH) // timedelta(microseconds=1)
+    raise InputError(f"{moment} is no time. Write it as 2024-03-31 or 2024-03-31T14:05.")
 
 
 def span(start: Moment | None, end: Moment | None, zone: str) -> tuple[int, int]:

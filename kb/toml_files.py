@@ -1,8 +1,9 @@
 """TOML files, read into dataclasses that say which keys and types they may hold."""
 
-import math
 import re
+import sys
 import tomllib
+import unicodedata
 from dataclasses import MISSING, fields, is_dataclass
 from datetime import datetime
 from pathlib import Path
@@ -29,42 +30,71 @@ KINDS = {
 def read_toml(path: Path, kind: type[T]) -> T:
     text = read_text(path, MAX_BYTES)
 
-    def mistake(message: str, key: str) -> InputError:
-        found = re.search(rf'(?m)^[ \t\[]*(\w+\.)*"?{re.escape(key)}\b', text) if key else None
-        return InputError(message, Place(str(path), text.count("\n", 0, found.start()) + 1 if found else 0))
+    def find(key: str, at: int) -> int:
+        """Where a key is first written from its table's position on, or else that position."""
+        found = re.compile(rf'(?m)(?:^[ \t\[]*|[{{,] *)(?:\w+\.)*"?{re.escape(key)}"?[ \t]*[=.\]]').search(
+            text, max(at, 0)
+        )
+        return found.start() if found else at
 
-    def convert(value: Any, wanted: Any, key: str) -> Any:
+    def mistake(message: str, at: int) -> InputError:
+        return InputError(message, Place(str(path), text.count("\n", 0, at) + 1 if at >= 0 else 0))
+
+    def record(table: dict[str, Any], wanted: Any, at: int) -> Any:
+        hints = get_type_hints(wanted)
+        for name in (name for name in table if name not in hints):
+            hint = suggestion(name, hints) or f" Use {', '.join(hints)}."
+            raise mistake(f"{name} is no setting.{hint}", find(name, at))
+        for each in fields(wanted):
+            if each.name not in table and each.default is MISSING and each.default_factory is MISSING:
+                raise mistake(f"the setting {each.name} is missing. Add it.", at)
+        converted = {name: convert(item, hints[name], name, find(name, at)) for name, item in table.items()}
+        try:
+            return wanted(**converted)
+        except InputError as error:
+            # A message starts with the setting that is wrong, or with its value.
+            blamed = (name for name, item in table.items() if error.message.startswith((f"{name} ", f"{item} ")))
+            raise mistake(error.message, next((find(name, at) for name in blamed), at)) from None
+
+    def convert(value: Any, wanted: Any, key: str, at: int) -> Any:
         origin, arguments = get_origin(wanted), get_args(wanted)
         if origin is UnionType:
             options = [option for option in arguments if option is not NoneType]
-            return convert(value, next((option for option in options if type(value) is option), options[0]), key)
+            return convert(value, next((option for option in options if type(value) is option), options[0]), key, at)
         if origin is list and isinstance(value, list):
-            return [convert(item, arguments[0], key) for item in value]
+            items = []
+            for item in value:
+                items.append(convert(item, arguments[0], key, at))
+                at = find(key, at + 1) if isinstance(item, dict) else at
+            return items
         if origin is dict and isinstance(value, dict):
-            return {name: convert(item, arguments[1], name) for name, item in value.items()}
-        if isinstance(wanted, type) and is_dataclass(wanted) and isinstance(value, dict):
-            hints = get_type_hints(wanted)
-            for name in value.keys() - hints.keys():
-                hint = suggestion(name, hints) or f" Use {', '.join(hints)}."
-                raise mistake(f"{name} is no setting.{hint}", name)
-            for each in fields(wanted):
-                if each.name not in value and each.default is MISSING and each.default_factory is MISSING:
-                    raise mistake(f"the setting {each.name} is missing. Add it.", key)
-            converted = {name: convert(item, hints[name], name) for name, item in value.items()}
-            try:
-                return wanted(**converted)
-            except InputError as error:
-                raise mistake(error.message, error.message.split()[0]) from None
-        if (wanted is float and type(value) in (int, float) and math.isfinite(value)) or (
-            type(value) is wanted is not float
-        ):
+            return {name: convert(item, arguments[1], name, find(name, at)) for name, item in value.items()}
+        if is_dataclass(wanted) and isinstance(value, dict):
+            return record(value, wanted, at)
+        if wanted is float and type(value) in (int, float) and abs(value) <= sys.float_info.max:
             return value
-        raise mistake(f"{key} must be {KINDS.get(wanted, 'a list' if origin is list else 'a table')}.", key)
+        if type(value) is wanted is not float:
+            return value
+        if origin is list and is_dataclass(arguments[0]):
+            raise mistake(f"{key} must be a list of tables. Head each with [[{key}]].", at)
+        raise mistake(f"{key} must be {KINDS.get(wanted, 'a list' if origin is list else 'a table')}.", at)
 
     try:
-        result: T = convert(tomllib.loads(text), kind, "")
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        line = re.search(r"at line (\d+)", str(error))
-        message = f'{str(error).partition(" (at")[0]}. Write settings as name = "text" or name = 1.5.'
-        raise InputError(message, Place(str(path), int(line[1]) if line else 0)) from None
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _malformed(str(error), text, str(path)) from None
+    result: T = record(table, kind, -1)
     return result
+
+
+def _malformed(message: str, text: str, file: str) -> InputError:
+    remedy, place = 'Write settings as name = "text", name = 1.5 or name = 2024-03-31.', Place(file)
+    if found := re.search(r"\(at line (\d+), column (\d+)", message):
+        line, column = map(int, found.groups())
+        place = Place(file, line, column, text.split("\n")[line - 1])
+        # Word processors and web pages put in quotation marks and spaces that look like plain ones.
+        if not (odd := place.text[column - 1 : column]).isascii():
+            remedy = f"Replace the {unicodedata.name(odd, 'character').lower()} here. {remedy}"
+    elif "at end of document" in message:
+        place = Place(file, text.rstrip().count("\n") + 1)
+    return InputError(f"{message.partition(' (at')[0]}. {remedy}", place)
