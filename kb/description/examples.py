@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from pathlib import Path
+from unicodedata import normalize
 
 from rdflib import URIRef
 
@@ -19,7 +20,7 @@ def read_examples(assertions: Assertions, positives: Path, negatives: Path) -> t
     known = defaultdict[str, list[int]](list)
     for term, index in assertions.individuals.items():
         if isinstance(term, URIRef):
-            for word in {str(term), local_name(term)}:
+            for word in {normalize("NFC", each) for each in (str(term), local_name(term))}:
                 known[word].append(index)
     spaces = {prefix: str(space) for prefix, space in assertions.graph.namespaces()}
     wanted, unwanted = (_listed(path, known, spaces) for path in (positives, negatives))
@@ -31,7 +32,7 @@ def read_examples(assertions: Assertions, positives: Path, negatives: Path) -> t
 
 def _listed(path: Path, known: dict[str, list[int]], spaces: dict[str, str]) -> dict[int, Place]:
     found = {}
-    for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), 1):
+    for number, line in enumerate(normalize("NFC", read_text(path, MAX_BYTES)).split("\n"), 1):
         word = re.split(r"(?:^|\s)#(?:\s|$)", line)[0].strip("\ufeff \t\xa0,;\"'<>")
         if not word or (word.startswith("#") and word[1:] not in known):
             continue

@@ -1,6 +1,8 @@
 """Which column of a table holds what: by its usual names, or as `--columns` says."""
 
 import re
+from collections.abc import Sequence
+from unicodedata import normalize
 
 from perception.errors import InputError, suggestion
 
@@ -23,7 +25,7 @@ FIELDS = (*NAMES, "start", "sensors")
 
 
 def plain(cell: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).casefold()))
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", cell)).casefold()))
 
 
 def by_name(header: list[str]) -> Columns:
@@ -49,15 +51,23 @@ def by_name(header: list[str]) -> Columns:
     return found
 
 
+def fits(header: list[str], needed: Sequence[str]) -> bool:
+    """Whether the header has each needed column once, in any order, and no other that a table would be read by."""
+    names = [plain(cell) for cell in header]
+    return all(names.count(name) == 1 for name in needed) and not by_name([n for n in names if n not in needed])
+
+
 def as_told(header: list[str], told: str) -> Columns | None:
     """The columns that `told` names, such as `time=Day+Hour,sensor=3`; None unless the header has them all."""
     names = [plain(cell) for cell in header]
+    # A number is a column's place if there are so many columns, and otherwise a name.
+    known = {name: names.index(name) for name in names} | {str(index + 1): index for index in range(len(names))}
     found: Columns = {}
     for field, wanted in _pairs(told):
         if wanted == ["*"] and field == "sensors":
             found[field] = []
-        elif all(plain(each) in names or (each.isdecimal() and 0 < int(each) <= len(names)) for each in wanted):
-            found[field] = [names.index(plain(each)) if not each.isdecimal() else int(each) - 1 for each in wanted]
+        elif all(plain(each) in known for each in wanted):
+            found[field] = [known[plain(each)] for each in wanted]
         else:
             return None
     taken = {index for indices in found.values() for index in indices}
