@@ -6,44 +6,87 @@ from pathlib import PurePath
 
 import polars as pl
 
+from perception.logs.headless import GAPS, START, first_line, lines, untitled
 from perception.logs.log import LABELS, Log, Options
-from perception.logs.rows import add_labels, add_readings, refuse, runs, typed
+from perception.logs.names import one_spelling
+from perception.logs.rows import NUMBER, add_labels, add_readings, refuse, runs, typed
 
-LINE = re.compile(r"^[ \"]*\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}[ \t,;T\"]+\d{1,2}:\d\d\S*[ \t,;]+\S", re.MULTILINE)
+DATE = r"[0-9]{1,4}[-/. ][0-9a-zA-Z]{1,9}[-/. ][0-9]{1,4}"
+HALF = r"[ \t,;]?[AaPp](?:[Mm]\b|\.[Mm]\.)"
+# Zones that the clock refuses are here too, or they would be taken for rooms.
+ZONE = r" ?(?:(?:UTC|GMT)?[+-][0-9]{2}:?[0-9]{2}|(?:UTC|GMT|[ECMP][SD]T|CES?T|BST)\b)|Z|[+-][0-9]{2}"
 TASK_FILE = re.compile(r"(p\d+)\.(t\d+)(\.\w+)?", re.IGNORECASE)
-SENSOR_ID = r"^[A-Z]+[0-9]+(-[A-Z])?$"
-MARK = r"(?i)(\S+) (begin|end)\b"
+SENSOR_ID = r"(?i)^[A-Z]+[0-9]+(-[A-Z])?$"
+STATES = ("on", "off", "open", "close")
+MARK = r"(?i)(\S.{0,200}?) (begin|end)(?: |$)"
+# In a line of cells, a name may hold spaces. The published files mix tabs and spaces, as in M02 ON 2 2.
+CELLS = r'^[ "]*[\t,;|]+[^\t,;|]+[\t,;|]+[^\t,;|]'
+MIXED = r"(?i)[0-9] +(on|off|open|close|[0-9.,]+)\b|[\t,;|](on|off|(?-i:OPEN|CLOSE)|[0-9.,]+) +[^\s,;|]"
+EMPTY_CELL = r'^[\t"]*[,;|](?:[^,;|]*[,;|])?[\t"]*[,;|]'
+NO_EVENT = re.compile(rf"\d:\d\d|^(?:[-\d.]++[{GAPS}]*+){{3,}}$")  # An interval, or one column a sensor.
 PAIRS = r"^[0-9]+( [0-9]+)*$"
 
 
 def is_casas(text: str) -> bool:
     """Whether most of the first lines are events, with no header of a table above them."""
-    lines = [line for line in text[:20_000].split("\n")[:100] if line.strip()]
-    events = [line for line in lines if LINE.match(line) and len(re.findall(r"\d:\d\d(?::\d\d)?", line)) == 1]
-    above = lines[: lines.index(events[0])] if events else []
-    return len(events) > len(lines) / 2 and not any(len(re.findall(r"[,;\t]\s*\w", line)) > 1 for line in above)
+    top = [line for line in untitled(text[:START]).split("\n")[:200] if re.search(rf"[^{GAPS}]", line)]
+    stamp = re.compile(f"(?>{_stamp('.')})(?:,[0-9]+(?=[ \t;|]))?[{GAPS}]+(?=[^{GAPS}])")
+    events = [line for line in top if (found := stamp.match(line)) and not NO_EVENT.search(line[found.end() :])]
+    above = top[: top.index(events[0])] if events else []
+    return len(events) > len(top) / 2 and not any(len(re.findall(r"[,;|\t]\s*\w", line)) > 1 for line in above)
+
+
+def _stamp(decimal: str) -> str:
+    clock = rf"[0-9]{{1,2}}:[0-9]{{2}}(?::[0-9]{{2}}(?:[{decimal}][0-9]+)?)?"
+    return rf"^[{GAPS}]*{DATE}[{GAPS}T]+{clock}(?:{HALF})?(?:{ZONE})?"
+
+
+def _words(text: str) -> pl.DataFrame:
+    """The `line` and `time` of each event, and the `words` after that."""
+    after = re.sub(r'^.*?:\d\d|"\S*\d,\d+"', "", first_line(text)).strip()
+    # A comma between digits is a decimal comma, unless commas separate the cells.
+    commas = "," in after and bool(re.search(r"\D,|,\D", after) or not re.search(r"[\s;|]", after))
+    line, tail = pl.col("text"), pl.col("tail")
+    rows = lines(text.replace("\xa0", " ")).lazy()
+    rows = rows.with_columns(tail=line.str.replace(_stamp("." if commas else ".,"), ""))
+    stamp = line.str.head(line.str.len_chars() - tail.str.len_chars())
+    time = stamp.str.replace_all(r'[\t;|"]|,(?:[ "]|([0-9]+:|[AaPp]))', " $1").str.strip_chars()
+    spaced = tail.str.contains(CELLS) & ~tail.str.contains(MIXED)
+    rows = rows.with_columns(tail=pl.when(spaced).then(tail).otherwise(tail.str.replace_all(" ", "\t", literal=True)))
+    letter = r'[^\s,;|="]'
+    word = rf'"-?[0-9]+,[0-9]+"|{letter}+(?: +{letter}+)*' if commas else rf"{letter}+(?:(?: +|,){letter}+)*"
+    problem = pl.when(tail.str.contains(EMPTY_CELL)).then(pl.lit("no sensor or no value is given"))
+    return rows.select("line", time=time, words=tail.str.extract_all(word), problem=problem).collect()
+
+
+def _has_rooms(rows: pl.DataFrame, options: Options) -> bool:
+    """Whether a room stands before the sensor, so that the value is the third word and not the second."""
+    second, third, fourth = (rows["words"].head(10_000).list.get(index, null_on_oob=True) for index in (1, 2, 3))
+    early, late = (
+        (each.str.to_lowercase().is_in({*STATES, *options.states}) | each.str.contains(NUMBER)).sum()
+        for each in (second, third)
+    )
+    if max(early, late) > len(second) / 2 > min(early, late):
+        return late > early
+    # A fourth word is a label only after a room; otherwise it is a mark or a number.
+    return (~fourth.str.contains(r"(?i)^(begin|end|[0-9]+)$")).sum() > len(second) / 2
 
 
 def read_casas(text: str, options: Options, file: str) -> Log:
-    log = Log("casas")
-    words = pl.col("text").str.replace(r"([0-9])T([0-9])", "$1 $2").str.extract_all(r'[^\s,;="]+')
-    rows = pl.DataFrame({"text": text.split("\n")}).with_row_index("line", 1).select("line", words=words)
-    rows = rows.filter(pl.col("words").list.len() > 0)
+    log, rows = Log("casas"), _words(text)
 
     def word(index: int) -> pl.Expr:
         return pl.col("words").list.get(index, null_on_oob=True)
 
-    # The sixth word is a label only where the room stands before the sensor; otherwise it is a mark or a number.
-    labelled = word(5).str.contains(r"(?i)^(begin|end|[0-9]+)$").not_().fill_null(False)
-    first = 3 if rows.select(labelled.mean()).item() > 0.5 else 2
+    first = int(_has_rooms(rows, options))
     source = word(first)
-    if first == 3:
+    if first:
         # Without ids, one name is a different sensor in each area.
-        plain = source.str.contains(SENSOR_ID) | (source == word(2))
-        rows = rows.with_columns(room=word(2))
-        source = pl.when(plain).then(source).otherwise(word(2) + "_" + source)
+        plain = source.str.contains(SENSOR_ID) | (source == word(0))
+        rows = rows.with_columns(room=word(0))
+        source = pl.when(plain).then(source).otherwise(word(0) + "_" + source)
     rest = pl.col("words").list.slice(first + 2).list.join(" ").replace("", None)
-    rows = rows.with_columns(time=word(0) + " " + word(1), source=source, value=word(first + 1), rest=rest)
+    rows = rows.with_columns(source=source, value=word(first + 1).str.strip_chars('"'), rest=rest)
     rows = typed(rows.drop("words"), log, options, file)
     add_readings(log, rows)
     notes = rows["rest"].drop_nulls()
@@ -56,28 +99,28 @@ def read_casas(text: str, options: Options, file: str) -> Log:
         log.scripted = True
         _add_paired(log, rows.drop_nulls("rest"))
     else:
-        add_labels(log, runs(rows.drop_nulls("rest").rename({"rest": "activity"})))
+        add_labels(log, runs(rows.drop_nulls("rest").with_columns(activity=one_spelling("rest"))))
     return log
 
 
 def _add_marked(log: Log, rows: pl.DataFrame) -> None:
     """`Name begin` and `Name end` after the value; activities may nest and interleave."""
-    begun: dict[str, tuple[int, datetime]] = {}
+    begun: dict[str, tuple[int, datetime, str]] = {}
     labels, unmatched = [], []
     for line, time, rest in rows.select("line", "time", "rest").iter_rows():
         marks = re.findall(MARK, rest)
         if not marks:
             unmatched.append((line, "its label has neither begin nor end"))
         for activity, mark in marks:
-            earlier = begun.pop(activity, None)
+            earlier = begun.pop(activity.casefold(), None)
             if mark.lower() == "begin":
-                begun[activity] = line, time
+                begun[activity.casefold()] = line, time, activity
                 unmatched += [(earlier[0], f"{activity} begins again before it ends")] if earlier else []
             elif earlier and earlier[1] <= time:
-                labels.append((*earlier, time, activity, None))
+                labels.append((*earlier[:2], time, earlier[2], None))
             else:
                 unmatched.append((line, f"{activity} ends without having begun"))
-    unmatched += [(line, f"{activity} never ends") for activity, (line, _) in begun.items()]
+    unmatched += [(line, f"{activity} never ends") for line, _, activity in begun.values()]
     add_labels(log, pl.DataFrame(labels, LABELS, orient="row"))
     _refuse_labels(log, pl.DataFrame(unmatched, {"line": pl.UInt32, "reason": pl.String}, orient="row"))
 
