@@ -12,14 +12,15 @@ from perception.logs.rows import add_readings, typed
 
 # last_changed_ts is set only where the state stayed and attributes changed. An empty state is a removed entity.
 STATES = """
-SELECT state_id, last_updated_ts, states_meta.entity_id, coalesce(nullif(state, ''), 'unavailable')
+SELECT state_id, CAST(last_updated_ts AS REAL), CAST(states_meta.entity_id AS TEXT),
+    coalesce(nullif(CAST(state AS TEXT), ''), 'unavailable')
 FROM states JOIN states_meta USING (metadata_id)
 WHERE last_changed_ts IS NULL OR last_changed_ts = last_updated_ts
 ORDER BY last_updated_ts, state_id
 """
 DESCRIPTIONS = """
-SELECT states_meta.entity_id,
-    json_extract(shared_attrs, '$.friendly_name'), json_extract(shared_attrs, '$.device_class')
+SELECT CAST(states_meta.entity_id AS TEXT), CAST(json_extract(shared_attrs, '$.friendly_name') AS TEXT),
+    CAST(json_extract(shared_attrs, '$.device_class') AS TEXT)
 FROM states JOIN states_meta USING (metadata_id) JOIN state_attributes USING (attributes_id)
 WHERE json_valid(shared_attrs) AND state_id IN (SELECT max(state_id) FROM states GROUP BY metadata_id)
 """
@@ -34,14 +35,22 @@ def read_recorder(path: Path, options: Options) -> Log:
     """The changes of state. A row's `line` is its state_id."""
     schema = {"line": pl.UInt32, "time": pl.Float64, "source": pl.String, "value": pl.String}
     described = dict.fromkeys(("source", "title", "type"), pl.String)
+    # Without a journal nobody is writing, and SQLite need not make files beside it, which a backup's disk may forbid.
+    at_rest = not any(Path(f"{path.resolve()}-{journal}").exists() for journal in ("wal", "journal"))
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            rows = pl.DataFrame(database.execute(STATES).fetchall(), schema, orient="row")
-            details = pl.DataFrame(database.execute(DESCRIPTIONS).fetchall(), described, orient="row", strict=False)
-    except sqlite3.Error as error:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable={at_rest:d}", uri=True)) as database:
+            rows = pl.DataFrame(database.execute(STATES).fetchall(), schema, orient="row", strict=False)
+            details = pl.DataFrame(database.execute(DESCRIPTIONS).fetchall(), described, orient="row")
+    except (sqlite3.Error, UnicodeDecodeError) as error:
         message = f"no recorder database of Home Assistant 2023.4 or later ({error}). Download its history as CSV."
         raise InputError(message, Place(str(path))) from None
-    rows = rows.with_columns(time=(pl.col("time") * 1e6).round().cast(pl.Int64).cast(INSTANT))
+    seconds = pl.when(pl.col("time").is_between(3e8, 5e9)).then("time")
+    rows = rows.with_columns(
+        pl.col("line").fill_null(0),
+        time=(seconds * 1e6).round().cast(pl.Int64).cast(INSTANT),
+        problem=pl.when(seconds.is_null()).then(pl.lit("last_updated_ts is no Unix time")),
+    )
+    details = details.unique("source", keep="last", maintain_order=True)
     log = Log("recorder")
     add_readings(
         log, typed(rows.join(details, on="source", how="left", maintain_order="left"), log, options, str(path))
