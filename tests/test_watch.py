@@ -329,6 +329,30 @@ def test_no_reading_is_lost_or_doubled_by_kills_and_a_restart_of_the_broker(work
     ]
 
 
+@brokered
+def test_every_final_is_published_before_the_end(workspace, write, tmp_path):
+    from paho.mqtt.client import Client
+    from paho.mqtt.enums import CallbackAPIVersion
+
+    log = "".join(f"{START // 10**6 + 1800 * n},shower,{('on', 'off')[n % 2]}\n" for n in range(400))
+    heard, client = queue.Queue(), Client(CallbackAPIVersion.VERSION2)
+    client.on_subscribe, client.on_message = (lambda *_: heard.put(None)), lambda *given: heard.put(given[2].payload)
+    with Mosquitto(tmp_path) as broker:
+        client.connect("127.0.0.1", broker.port), client.subscribe("activity-kb/home/final", 1), client.loop_start()
+        heard.get(timeout=30)
+        address = f"mqtt://127.0.0.1:{broker.port}"
+        results = workspace.watch(write(f"time,sensor,value\n{log}"), replay=True, publish=address)
+        finals = [each for each in results if each["status"] == "final"]
+        assert [json.loads(heard.get(timeout=30)) for _ in range(200)] == finals
+        client.disconnect(), client.loop_stop()
+
+
+def test_a_restart_says_the_present_activity_without_a_new_reading(workspace):
+    list(watcher(workspace).take([Reading(1, None, "bed", "on", None)]))
+    again = watcher(workspace)
+    assert [each["activity"] for each in (*again.begin(), *again.take([]))] == ["Sleeping"]
+
+
 def test_a_message_without_a_time_that_is_sent_again_is_stored_once(workspace):
     sent = [Reading(mid, None, "bed", word, None, restated=True) for mid, word in enumerate(("on", "off", "on"), 7)]
     list(watcher(workspace, repeats=False).take(sent))

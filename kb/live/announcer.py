@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from kb.live.view import Result
+from perception.errors import InputError
 from perception.live.broker import Broker
 
 PREFIX, DISCOVERY = "activity-kb", "homeassistant/sensor/activity_kb_"
@@ -14,18 +15,26 @@ class Announcer:
     def __init__(self, address: str, name: str, home: str, authority: Path | None) -> None:
         self.home, self.base = home, f"{PREFIX}/{home}"
         self.broker = Broker(address, f"{name}-out", authority, will=(f"{self.base}/availability", "offline"))
-        self._connection, self._shown = -1, dict[str, object]()
+        self._connection, self._latest, self._shown = -1, dict[str, Result](), dict[str, object]()
 
     def announce(self, results: list[Result]) -> None:
-        if self._connection != self.broker.connections:
-            self._connection, self._shown = self.broker.connections, {}
-            self._publish(f"{self.base}/availability", "online")
         for each in results:
             if each["status"] == "provisional":
-                self._state(each)
+                self._latest[each.get("actor", "")] = each
             elif each["status"] in ("final", "revision"):
-                self.broker.client.publish(f"{self.base}/{each['status']}", json.dumps(each), qos=1)
-        self.broker.poll(0)
+                self.broker.publish(f"{self.base}/{each['status']}", json.dumps(each))
+        # Until there is a result, the activity that the broker has retained is an old one.
+        if connected := bool(self._latest) and self._connection != self.broker.connections:
+            self._connection, self._shown = self.broker.connections, {}
+        for each in self._latest.values():
+            self._state(each)
+        if connected:
+            self.broker.publish(f"{self.base}/availability", "online", retain=True)
+        self.broker.flush(0)
+
+    def finish(self) -> None:
+        if left := self.broker.flush(10):
+            raise InputError(f"{self.broker.origin} did not confirm {left:,} messages. Check that it is running.")
 
     def _state(self, result: Result) -> None:
         actor = result.get("actor", "")
@@ -42,10 +51,7 @@ class Announcer:
                 "availability_topic": f"{self.base}/availability",
                 "device": {"identifiers": [f"activity_kb_{self.home}"], "name": f"activity-kb {self.home}"},
             }
-            self._publish(f"{DISCOVERY}{key}/config", json.dumps(described))
+            self.broker.publish(f"{DISCOVERY}{key}/config", json.dumps(described), retain=True)
         if self._shown.get(actor, "") != result["activity"]:
-            self._publish(topic, json.dumps(result))
+            self.broker.publish(topic, json.dumps(result), retain=True)
         self._shown[actor] = result["activity"]
-
-    def _publish(self, topic: str, payload: str) -> None:
-        self.broker.client.publish(topic, payload, qos=1, retain=True)

@@ -91,13 +91,17 @@ class View:
             keep(each, each.end() if over else each.follow(last, last)[1])
 
     @property
+    def last(self) -> int:
+        return self._past.last
+
+    @property
     def complete(self) -> int:
         """No reading from before this is expected any more."""
-        return self._past.last - self.lateness
+        return self.last - self.lateness
 
     def goes_on(self, observed: int) -> bool:
         """Whether time that is observed from then on joins that of the last reading."""
-        return any(start <= self._past.last < end and observed <= end for start, end in self._past.observed.tolist())
+        return any(start <= self.last < end and observed <= end for start, end in self._past.observed.tolist())
 
     def _is_excluded(self, first: int, last: int) -> bool:
         return any(start <= first and last < end for start, end in self.home.excluded)
@@ -123,7 +127,7 @@ class View:
             if each.misled:
                 return None
         past.last = last
-        return list(self._followed(last, always=True))
+        return list(self.latest())
 
     def waited(self, now: int) -> Iterator[Result]:
         """Time alone can change the provisional result. After the longest silence there is no data."""
@@ -159,12 +163,14 @@ class View:
                 yield self._result("revision", each.actor, lists)
             yield from (self._result("final", each.actor, self._instance(row)) for row in added[len(revised) :])
             self.spoken[each.actor] = each.settled if said else max(each.settled, spoken)
-        if self._past.last > spans.ALWAYS[0]:
-            yield from self._followed(self._past.last, always=True)
+
+    def latest(self) -> Iterator[Result]:
+        """The provisional result at the last reading."""
+        return self._followed(self.last, always=True) if self.last > spans.ALWAYS[0] else iter(())
 
     def _followed(self, now: int, always: bool) -> Iterator[Result]:
         for each in self._pursuits:
-            current, last = Instance(now, now, NO_DATA, 0, 0), self._past.last
+            current, last = Instance(now, now, NO_DATA, 0, 0), self.last
             if each.follower:
                 current, finals = each.follow(last, max(now, last))
                 yield from self._finals(each, finals)

@@ -43,14 +43,15 @@ class Watcher:
             self.spoken = {actor: int(until) for actor, until in json.loads(self._place.read_bytes()).items()}
         self.view = self._view()
         self._seen, self._remembered, self._since, self._journalled = Counter[Key](), 0, 0, 0
-        self._live = False  # Whether the last reading was of the moment at which it arrived.
+        # Whether the last reading was of the moment at which it arrived.
+        self._live = time.time_ns() // 1000 - self.view.last < spans.HOUR
 
     def _view(self, whole: bool = False) -> View:
         return View(self.store, self.home, self.knowledge, self.lateness, self.spoken, whole)
 
     def begin(self) -> Iterator[Result]:
         """What became final since the last run. The first run says nothing of the past."""
-        yield from (each for each in self.view.begin() if each["status"] != "provisional")
+        yield from self.view.begin()
         self._remember()
 
     def take(self, group: Group) -> Iterator[Result]:
@@ -147,6 +148,7 @@ class Watcher:
                 self.knowledge, self._files = Knowledge.read(self.root, *self.choice), files
         self.view = self._view(whole=True)
         yield from self.view.begin(said)
+        yield from self.view.latest()
 
     def _reloaded(self) -> Iterator[Result]:
         if time.monotonic() - self._looked < LOOK:
@@ -162,3 +164,5 @@ class Watcher:
         self.view = self._view()
         yield {"status": "reloaded", "models": [model.identity for model in self.knowledge.models]}
         yield from self.view.begin()
+        if self._since and not self._live:
+            yield from self.view.latest()

@@ -63,7 +63,7 @@ def watch(
         if publish:
             from kb.live.announcer import Announcer
 
-            announcer = Announcer(publish, name, home, ca_file)
+            announcer = Announcer(publish, name + "-replay" * replay, home, ca_file)
         watcher = Watcher(store, home, method, model, lateness, origin, repeats=not brokered)
 
         def batches() -> Iterator[Iterator[Result]]:
@@ -78,6 +78,8 @@ def watch(
                 yield result
             if announcer:
                 announcer.announce(results)
+        if announcer:
+            announcer.finish()
 
 
 def _copy(root: Path, folder: Path) -> Path:

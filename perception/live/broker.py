@@ -8,17 +8,16 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from perception.errors import InputError
+from perception.extras import extra
 from perception.live.lines import PATIENCE
 from perception.live.messages import Group, Messages, Refused
 
-try:
+with extra("mqtt", "MQTT"):
     import paho.mqtt.client as mqtt
     from paho.mqtt.enums import CallbackAPIVersion
     from paho.mqtt.packettypes import PacketTypes
     from paho.mqtt.properties import Properties
     from paho.mqtt.reasoncodes import ReasonCode
-except ImportError:
-    raise InputError('MQTT needs an extra. In the project\'s folder, run: pip install ".[mqtt]"') from None
 
 SESSION = 7 * 86400  # Seconds for which the broker keeps messages while nobody watches.
 GROUP = 2000
@@ -47,6 +46,8 @@ class Broker:
         client.on_connect = lambda _client, _data, _flags, answer, _properties: self._answer.append(answer)
         client.on_subscribe = lambda _client, _data, _mid, answers, _properties: self._answer.extend(answers)
         client.on_message = lambda _client, _data, message: self._inbox.append(message)
+        self._unconfirmed = set[int]()
+        client.on_publish = lambda _client, _data, mid, _answer, _properties: self._unconfirmed.discard(mid)
         properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         properties.SessionExpiryInterval, properties.ReceiveMaximum = SESSION, GROUP
         try:
@@ -76,6 +77,21 @@ class Broker:
                 self.client.reconnect()
         if self._answer and not self._answer.pop().is_failure and self.client.is_connected():
             self.connections += 1
+
+    def publish(self, topic: str, payload: str, retain: bool = False) -> None:
+        self._unconfirmed.add(self.client.publish(topic, payload, qos=1, retain=retain).mid)
+
+    def flush(self, patience: float) -> int:
+        """Sends for as long as the broker confirms a message within that many seconds. Returns how many are left."""
+        deadline, left = time.monotonic() + patience, len(self._unconfirmed)
+        self.poll(0)
+        while self._unconfirmed:
+            if len(self._unconfirmed) < left:
+                deadline, left = time.monotonic() + patience, len(self._unconfirmed)
+            elif time.monotonic() >= deadline:
+                break
+            self.poll(min(patience, PATIENCE))
+        return len(self._unconfirmed)
 
     def groups(self, messages: Messages, ignored: tuple[str, ...]) -> Iterator[Group]:
         subscribed = -1
