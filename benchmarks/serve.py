@@ -1,5 +1,6 @@
 """hh101's 15 days repeated to a year: how long its timeline takes to open in Chromium, against the report's."""
 
+import compileall
 import shutil
 import subprocess
 import tempfile
@@ -12,6 +13,10 @@ from harness import KB, best, compare, data
 from playwright.sync_api import sync_playwright
 
 import kb
+
+# As installing does. A checkout has no bytecode where PYTHONDONTWRITEBYTECODE is set.
+for package in ("kb", "perception", "reasoning"):
+    compileall.compile_dir(Path(kb.__file__).parents[1] / package, quiet=1)
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     workspace = kb.Workspace.create(folder, zone="UTC")

@@ -323,3 +323,25 @@ def test_saves_and_live_readings_keep_the_view(workspace, write, page):
         expect(page.locator("#viewed")).to_contain_text("10:30 to")
         workspace.forget(home="home")
         expect(page.locator("#lanes")).to_be_hidden()
+
+
+def test_each_home_is_shown_labelled_and_queried_alone(workspace, write, page):
+    workspace.ingest(write(NIGHT), home="first")
+    workspace.ingest(write(NIGHT.replace("03-0", "04-0").replace("hall motion", "kettle"), "b.csv"), home="second")
+    with serving(workspace) as served:
+        page.goto(served.address)
+        expect(page.locator("#viewed")).to_contain_text("Mar 2024")
+        page.select_option("#household", "second")
+        expect(page.locator("#viewed")).to_contain_text("Apr 2024")
+        page.click("#lanes", position={"x": 230, "y": 40})
+        expect(page.locator("#explanation")).to_contain_text("Apr 2024")
+        page.click("text=Save label")
+        expect(page.locator("[data-undo]")).to_have_count(1)
+        assert [each.labels.height for each in workspace.homes()] == [0, 1]
+        page.click("nav >> text=SPARQL")
+        page.click("text=cq4")
+        expect(page.locator("#query")).to_have_value(re.compile("kettle"))
+        assert "first" not in page.input_value("#query")
+        workspace.forget(home="second")
+        expect(page.locator("#viewed")).to_contain_text("Mar 2024")
+        expect(page.locator("#household")).to_be_hidden()

@@ -18,7 +18,7 @@ $("editor").onsubmit = async (event) => {
   event.preventDefault();
   running?.abort();
   const own = (running = new AbortController()), began = performance.now();
-  const body = new URLSearchParams({ query: $("query").value, from: timeIn($("from")), to: timeIn($("to")), home: owner()?.home ?? "" });
+  const body = new URLSearchParams({ query: $("query").value, from: timeIn($("from")), to: timeIn($("to")), home: household ?? "" });
   ($("took").textContent = "Running"), ($("stop").hidden = false);
   let shown, took = "";
   try {
@@ -38,7 +38,7 @@ async function openExample({ target }) {
   for (const button of $("examples").children) button.ariaPressed = button === target;
   if (home && !$("from").value && !$("to").value) fill($("from"), view[0]), fill($("to"), view[1]);
   try {
-    $("query").value = await (await ask(`examples/${encodeURIComponent(target.textContent)}`)).text();
+    $("query").value = await (await ask(route("examples", target.textContent, household))).text();
   } catch (error) {
     $("answer").replaceChildren(element("pre", {}, error.message));
   }

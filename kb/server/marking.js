@@ -14,7 +14,7 @@ async function explain(time) {
   explained = time;
   const shown = $("explanation");
   try {
-    const html = time ? await (await ask(`explanations/${$("home").selectedIndex}/${encodeURIComponent(time)}`)).text() : "";
+    const html = time ? await (await ask(route("explanations", household, $("home").selectedIndex, time))).text() : "";
     if (explained === time) replace(shown, html);
   } catch (error) {
     if (explained === time) (shown.html = undefined), (shown.textContent = error.message);
@@ -51,7 +51,7 @@ async function change(path, options, done) {
 
 $("mark").onsubmit = (event) => {
   event.preventDefault();
-  const correction = { start: timeIn($("start")), end: timeIn($("end")), activity: $("activity").value, home: owner().home, actor: $("actor").value || null };
+  const correction = { start: timeIn($("start")), end: timeIn($("end")), activity: $("activity").value, home: household, actor: $("actor").value || null };
   change("corrections", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(correction) }, "Saved");
 };
 $("idle").onclick = () => (($("activity").value = home.names[0]), $("mark").requestSubmit());

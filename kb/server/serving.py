@@ -1,5 +1,6 @@
 """Starts the server."""
 
+import gc
 import os
 import re
 import secrets
@@ -13,17 +14,15 @@ from threading import Thread
 from kb.times import Moment, span
 from kb.workspace import Workspace
 from perception.errors import InputError
+from perception.extras import extra
 
-try:
+with extra("serve", "kb serve"):
     import uvicorn
 
     from kb.server.endpoint import MOST_BYTES, Endpoint
     from kb.server.guard import KNOWS_USERS, Guard
     from kb.server.routes import application
-except ImportError:
-    raise InputError('kb serve needs an extra. In the project\'s folder, run: pip install ".[serve]"') from None
-
-from kb.server.views import Views
+    from kb.server.views import Views
 
 
 def serve(
@@ -46,9 +45,7 @@ def serve(
         bound, port = listener.getsockname()[:2]
         local = ip_address(bound).is_loopback
         token = given or (None if local and KNOWS_USERS else secrets.token_urlsafe(24))
-        views = Views(
-            workspace, partial(workspace.recognise, start=start, end=end, home=home, method=method, model=model)
-        )
+        views = Views(workspace, partial(workspace.recognise, start=start, end=end, method=method, model=model), home)
         app = Guard(application(views, Endpoint(workspace.root, timeout, memory)), host, token)
         Thread(target=_prepare, args=[views], daemon=True).start()
         name = socket.gethostname() if ip_address(bound).is_unspecified else f"[{host}]" if ":" in host else host
@@ -73,5 +70,9 @@ def _listening(host: str, port: int) -> socket.socket:
 
 def _prepare(views: Views) -> None:
     """While the browser opens. The page reports any fault."""
-    with suppress(InputError, OSError):
-        views.timeline()
+    gc.disable()  # What is made now lives on, so looking through it for cycles would only delay the page.
+    try:
+        with suppress(InputError, OSError):
+            views.timeline()
+    finally:
+        gc.enable()

@@ -1,7 +1,12 @@
-"""What the workbench shows: the report's views and its own, each made again only when the workspace has changed."""
+"""What the workbench shows: the report's views and its own, each made again only when the workspace has changed.
 
+What the timeline does not need is imported when it is first asked for.
+"""
+
+import gc
 import json
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
@@ -12,53 +17,50 @@ from typing import Any, Generic, TypeVar
 from kb.data.corrections import corrections
 from kb.data.store import Store
 from kb.evaluation import SAVED, saved
-from kb.explanation import explain, moment_in
 from kb.files import fingerprint
 from kb.ontology.loading import load_workspace
+from kb.recognition import Recognition
 from kb.report.knowledge import ontology_page
 from kb.report.page import environment, home_page, scripted, with_data
 from kb.report.recordings import recordings
-from kb.sparql.queries import query_text
-from kb.sparql.scope import Scope
-from kb.sparql.templates import query_files
-from kb.timeline import Recognition, Timeline
+from kb.timeline import Timeline
 from kb.times import micros, to_the_minute
-from kb.validation.findings import Validation, lint
 from kb.workspace import Workspace
 from perception.errors import InputError
 
 FOLDER = Path(__file__).parent
-OF_DATA = "tiles", "totals", "quality", "rules", "steps", "corrections", "evaluation"
+OF_DATA = "tiles", "totals", "quality", "rules", "steps", "corrections"
 T = TypeVar("T")
 
 
 class Kept(Generic[T]):
-    """The latest result, for as long as its stamp stays the same."""
+    """The latest result, for as long as its stamp and arguments stay the same."""
 
-    def __init__(self, make: Callable[[], T], stamp: Callable[[], object], lock: "RLock | None" = None) -> None:
+    def __init__(self, make: Callable[..., T], stamp: Callable[[], object], lock: "RLock | None" = None) -> None:
         self._make, self._stamp, self._lock = make, stamp, lock or RLock()
         self._kept: tuple[object, T] | None = None
 
-    def __call__(self) -> T:
+    def __call__(self, *arguments: str | None) -> T:
         with self._lock:
-            stamp = self._stamp()
+            stamp = self._stamp(), arguments
             if self._kept is None or self._kept[0] != stamp:
                 self._kept = None  # A year should not be in memory twice.
-                self._kept = stamp, self._make()
+                self._kept = stamp, self._make(*arguments)
             return self._kept[1]
 
 
 class Views:
-    def __init__(self, workspace: Workspace, recognise: Callable[[], Timeline]) -> None:
+    """One home is recognised at a time. With `home`, no other is shown."""
+
+    def __init__(self, workspace: Workspace, recognise: Callable[..., Timeline], home: str | None) -> None:
         self.workspace, self.root, self._templates = workspace, workspace.root, environment(FOLDER)
+        self._recognise, self._only = recognise, home
         self._running = RLock()  # A recogniser serves one thread at a time.
         self._ontology = Kept(partial(load_workspace, self.root), self._ontology_files)
-        self._recognitions = Kept(lambda: with_data(recognise()), self.stamp, self._running)
-        self.timeline = Kept(self._timeline, self.stamp, self._running)
-        self.knowledge, self.findings = (
-            Kept(self._knowledge, partial(fingerprint, self.root)),
-            Kept(self._findings, self.stamp),
-        )
+        self._recognitions = Kept(self._recognised, self.stamp, self._running)
+        self._timelines = Kept(self._timeline, self.stamp, self._running)
+        self.knowledge = Kept(self._knowledge, partial(fingerprint, self.root))
+        self.findings, self.evaluation = Kept(self._findings, self.stamp), Kept(self._evaluation, self.stamp)
 
     def page(self) -> tuple[str, str]:
         """The frame that the views fill, and the hash of its script."""
@@ -73,51 +75,79 @@ class Views:
         written = [(status.st_ino, status.st_mtime_ns, status.st_size) for status in map(Path.stat, files)]
         return sha256(repr((fingerprint(self.root), written)).encode()).hexdigest()
 
-    def explanation(self, index: int, time: str) -> str:
+    def timeline(self, home: str = "") -> str:
+        """That of the first home, unless another is named."""
+        homes = self._homes()
+        return self._timelines(home if home in homes else next(iter(homes), None))
+
+    def explanation(self, home: str, index: int, time: str) -> str:
+        from kb.explanation import explain, moment_in
+
         with self._running:
-            if not 0 <= index < len(shown := self._recognitions()):
+            if home not in self._homes() or not 0 <= index < len(shown := self._recognitions(home)):
                 raise InputError("that home is no longer shown. Choose another.")
-            home = shown[index].home
-            found = explain(shown[index], moment_in(home, time) if home.slots else micros(time, home.zone))
+            own = shown[index].home
+            found = explain(shown[index], moment_in(own, time) if own.slots else micros(time, own.zone))
         return self._html("explanation", found=found)
 
-    def example(self, name: str) -> str:
+    def example(self, name: str, home: str | None = None) -> str:
+        from kb.sparql.queries import query_text
+        from kb.sparql.scope import Scope
+        from kb.sparql.templates import query_files
+
         if name not in (files := query_files(self.root)):
             raise InputError("there is no such file in queries/. Choose another.")
-        return query_text(files[name], Scope(self.workspace)).text.strip()
+        return query_text(files[name], Scope(self.workspace, home=home)).text.strip()
+
+    def _homes(self) -> list[str]:
+        with Store(self.root).open() as manifest:
+            return [self._only] if self._only else manifest.homes
 
     def _ontology_files(self) -> object:
         return [each for each in fingerprint(self.root) if Path(each[0]).is_relative_to(self.root / "ontologies")]
 
-    def _timeline(self) -> str:
+    def _recognised(self, home: str | None) -> list[Recognition]:
+        if gc.isenabled():
+            gc.collect()  # A home refers to itself, so the ones shown before would pile up.
+        timeline = self._recognise(home=home)
+        with ThreadPoolExecutor(1) as pool:  # The kernels leave the interpreter free meanwhile.
+            pool.submit(lambda: [self._ontology(), *(self._templates.get_template(f"{name}.html") for name in OF_DATA)])
+            return with_data(timeline)
+
+    def _timeline(self, home: str | None) -> str:
+        choice = {"households": self._homes(), "household": home}
         try:
-            shown = self._recognitions()
+            shown = self._recognitions(home)
         except InputError as error:
             if error.place:
                 raise
             # No file is broken, so there is nothing to show. What was forgotten must leave the screen too.
-            return _json(views=dict.fromkeys(OF_DATA, ""), owners=[], homes=[], fault=error.message)
+            return _json(views=dict.fromkeys(OF_DATA, ""), owners=[], homes=[], fault=error.message, **choice)
         if shown[0].home.slots:
             homes, names = list(map(recordings, shown)), ["steps", "rules"]
         else:
             homes = [home_page(each, "00:00", self._ontology()) for each in shown]
             names = ["tiles", "totals", "quality", "rules"]
-        views = {name: self._html(name, homes=homes, unfolded=True) for name in names}
+        views = dict.fromkeys(OF_DATA, "") | {name: self._html(name, homes=homes, unfolded=True) for name in names}
         views["corrections"] = self._html("corrections", homes=list(map(_corrections, shown)))
-        evaluation = saved(self.root, [each.home for each in shown])
-        views["evaluation"] = self._html("evaluation", evaluation=evaluation) if evaluation else ""
-        owners = [
-            {"title": page["name"], "home": each.home.name, "actor": each.model.actor, "actors": _actors(each)}
-            for page, each in zip(homes, shown, strict=True)
-        ]
-        return _json(views=views, owners=owners, homes=[each["drawn"] for each in homes if "drawn" in each])
+        owners = [{"actor": each.model.actor, "actors": _actors(each)} for each in shown]
+        return _json(views=views, owners=owners, homes=[each["drawn"] for each in homes if "drawn" in each], **choice)
+
+    def _evaluation(self) -> str:
+        found = saved(self.root, self.workspace.homes(self._only)) if (self.root / "build" / SAVED).exists() else None
+        return _json(views={"evaluation": self._html("evaluation", evaluation=found) if found else ""})
 
     def _knowledge(self) -> str:
+        from kb.sparql.scope import Scope
+        from kb.sparql.templates import query_files
+
         views = {"ontology": self._html("ontology", ontology=ontology_page(self._ontology()))}
         examples = [name for name in query_files(self.root) if name[0] != "_"]
         return _json(views=views, examples=examples, prefixes=Scope(self.workspace).knowledge.prefixes)
 
     def _findings(self) -> str:
+        from kb.validation.findings import Validation, lint
+
         try:
             found = self.workspace.validate()
         except InputError as error:

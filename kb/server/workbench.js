@@ -1,7 +1,8 @@
 // Keeps the views current. The server's templates escape users' text, and the page's policy runs no other script.
-let owners = [], wake = () => {}, checking;
+let owners = [], household, switched, wake = () => {}, checking;
 const faults = {}, stamps = {};
 const owner = () => owners[$("home").selectedIndex];
+const route = (...parts) => parts.filter((each) => each === 0 || each).map(encodeURIComponent).join("/");
 
 async function ask(path, options = {}) {
   const headers = { ...options.headers, ...(sessionStorage.token && { Authorization: `Bearer ${sessionStorage.token}` }) };
@@ -23,10 +24,10 @@ function replace(view, html) {
 }
 
 // After a fault the last good view stays, under the message.
-async function refresh(path, stamp, show) {
+async function refresh(path, stamp, show = () => {}, address = path) {
   if (stamps[path] === stamp) return;
   try {
-    const content = await (await ask(path)).json();
+    const content = await (await ask(address)).json();
     for (const [name, html] of Object.entries(content.views)) replace(document.querySelector(`[data-view=${name}]`), html);
     show(content);
     delete faults[path];
@@ -44,15 +45,18 @@ function showFaults() {
 }
 
 function showTimeline(content) {
-  const before = owner()?.title, name = selected && home.names[selected.activity];
-  ({ homes, owners } = content);
-  offer($("home"), owners.map((each) => each.title));
+  const whose = () => owner() && `${household}/${owner().actor}`;
+  const before = whose(), name = selected && home.names[selected.activity];
+  ({ homes, owners, household } = content);
+  offer($("household"), content.households);
+  $("household").hidden = content.households.length < 2;
+  offer($("home"), owners.map((each) => `Resident ${each.actor}`));
   $("home").hidden = owners.length < 2;
   $("desk").hidden = !owners.length;
   if (content.fault) throw new Error(content.fault);
   $("clock").hidden = $("marking").hidden = !homes.length;
   $("frames").hidden = homes.length > 0;
-  if (before !== owner().title) return changeHome();
+  if (before !== whose()) return changeHome();
   showParts(), explain(explained);
   if (!homes.length) return;
   takeHome(), offerLabels();
@@ -63,6 +67,7 @@ function showTimeline(content) {
 function changeHome() {
   marked = undefined;
   $("mark").reset(), showParts(), explain(undefined);
+  $("from").value = $("to").value = "";
   if (homes.length) showHome(), offerLabels();
 }
 
@@ -79,7 +84,7 @@ function showTab() {
   const shown = tabs.find((tab) => tab.dataset.tab === name) ?? $(name)?.closest("[data-tab]") ?? tabs[0];
   for (const tab of tabs) tab.hidden = tab !== shown;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${shown.dataset.tab}` ? "page" : null;
-  onresize();
+  onresize(), wake();
 }
 
 async function poll() {
@@ -87,10 +92,12 @@ async function poll() {
   try {
     const stamp = await (await ask("stamp")).text();
     delete faults.server;
+    if (switched) (switched = false), delete stamps.timeline;
     if (stamps.timeline !== stamp) status("Updating", "");
-    await refresh("timeline", stamp, showTimeline);
+    await refresh("timeline", stamp, showTimeline, route("timeline", $("household").value));
     document.body.dataset.ready = "yes";
     await refresh("knowledge", stamp, offerExamples);
+    if (!document.querySelector("[data-tab=scores]").hidden) await refresh("evaluation", stamp);
     // Validation can take longer than the timeline, which should not wait for it.
     checking ??= refresh("findings", stamp, showFindings).then(() => (checking = undefined));
     faults.timeline ? status("Not current", "") : status("Up to date", "current");
@@ -103,6 +110,7 @@ async function poll() {
 }
 
 $("home").onchange = changeHome;
+$("household").onchange = () => ((switched = true), wake());
 $("login").onsubmit = (event) => (event.preventDefault(), (sessionStorage.token = $("token").value.trim()), wake());
 onhashchange = showTab;
 showTab();
