@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,11 @@ from accuracy import FURTHER, HOMES
 from harness import best, data
 
 import kb
-from kb.evaluation import evaluate
+from kb.folds import folds, refitted
 from kb.noise import Noise
 from kb.training import Training
 from reasoning import spans
+from reasoning.evaluation import scores
 from reasoning.recognition.decoder import KINDS
 
 THRESHOLDS = (0.4, 0.5, 0.6)
@@ -22,7 +24,9 @@ SEEDS = range(5)
 
 def macro_f1(home, method):
     training = Training(method)
-    return 100 * evaluate(training.people([home], spans.ALWAYS, None), None, training, None, lambda *_: None).macro_f1
+    (resident,) = training.people([home], spans.ALWAYS, None)
+    outcome = refitted(resident, *folds(resident, "holdout", None, training), training, None, None)
+    return 100 * scores(Counter(zip(outcome.truth, outcome.guess, strict=True))).macro_f1
 
 
 def thresholded(home, least):

@@ -9,7 +9,7 @@ from harness import data
 
 import kb
 from kb.data.perceived import annotated
-from kb.evaluation import folds
+from kb.folds import folds
 from kb.models import all_models, named
 from kb.training import Training
 from perception.motion.perceiver import objects_used

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -14,7 +15,7 @@ from harness import KB, command, compare, data
 import kb
 from kb.data.imputed import imputer
 from kb.data.residents import residents
-from kb.evaluation import folds
+from kb.folds import folds
 from kb.models import all_models, named
 from kb.training import Training
 from reasoning import spans
@@ -131,7 +132,7 @@ def deleted(folder):
             run_fold(fold, fit, [recording], resident.labels, Segmentation()),
         )
         recovered = 2 * (found & truth).sum(axis=1) / (found.sum(axis=1) + truth.sum(axis=1))
-        return 100 * recovered.mean(), 100 * scores(outcome.truth, outcome.guess).macro_f1
+        return 100 * recovered.mean(), 100 * scores(Counter(zip(outcome.truth, outcome.guess, strict=True))).macro_f1
 
     print("| deleted | states recovered / macro-F1: no imputation | LOCF alone | whole method |")
     for share in (0.1, 0.3, 0.5):

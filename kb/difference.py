@@ -19,9 +19,9 @@ from kb.ontology.loading import CATALOG
 from kb.ontology.manchester import axioms, manchester
 from kb.ontology.terms import local_name
 from kb.ontology.vocabulary import load_vocabulary
+from kb.recognition import Recognition
 from kb.rule_files import SUFFIXES, is_fuzzydl, read_rules
 from kb.settings import read_settings
-from kb.timeline import Recognition
 from kb.workspace import Workspace
 from perception.errors import InputError
 from perception.text import read_text

@@ -1,35 +1,30 @@
 """Cross-validation on a workspace's labels."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from kb.data.days import days_between
+from kb.data.fleet import Fleet
 from kb.data.home import Home
-from kb.data.imputed import fitted_on
 from kb.data.residents import Resident
+from kb.data.store import Entry
 from kb.files import inside, private_folder, write_whole
-from kb.models import SHARED, Model
-from kb.pooling import pooled
-from kb.stages import Stages
-from kb.times import span
+from kb.folds import folds, refitted, transferred
+from kb.models import Model
+from kb.noise import Noise
+from kb.ontology.vocabulary import Vocabulary
+from kb.scheduler import Scheduler
 from kb.training import Training
 from perception.errors import InputError
-from reasoning import spans
-from reasoning.evaluation import Fit, Fold, Outcome, Scores, matches, run_fold, scores
+from reasoning.evaluation import Outcome, Scores, matches, scores
 from reasoning.homes.domain import IDLE
-from reasoning.homes.windows import Recording, Windows
-from reasoning.learning.labels import Labels
-from reasoning.recognition.decoder import Decoder
-from reasoning.recognition.rules import Recogniser
 
-SPLITS = ("holdout", "day", "subject", "home")
-TRAINING_SHARE = 0.7
+Progress = Callable[[int, int], object]
 SAVED = "evaluation.json"
 
 
@@ -47,148 +42,124 @@ class Evaluation(Scores):
     subject: str  # What was evaluated, in words.
 
 
-def evaluate(
-    people: Sequence[Resident],
-    split: str | None,
-    training: Training,
-    fixed: Model | None,
-    progress: Callable[[int, int], object],
-    decoder: str | None = None,
-) -> Evaluation:
+@dataclass
+class Tally:
+    """What is kept of scored folds. Activities are classes."""
+
+    guesses: Counter[tuple[str, str]] = field(default_factory=Counter)  # Windows, by true and recognised activity.
+    majority: Counter[tuple[str, str]] = field(default_factory=Counter)
+    counts: Counter[str] = field(
+        default_factory=Counter
+    )  # Of folds, and of labelled, recognised and matched instances.
+    spellings: dict[str, str] = field(default_factory=dict)
+
+    def add(self, outcome: Outcome) -> None:
+        labelled, recognised = outcome.labelled, outcome.recognised
+        self.guesses.update(zip(outcome.truth, outcome.guess, strict=True))
+        self.majority.update((name, outcome.majority) for name in outcome.truth)
+        self.counts.update(
+            folds=1, labelled=len(labelled), recognised=len(recognised), matched=matches(labelled, recognised)
+        )
+
+
+@dataclass(frozen=True)
+class Trial:
     """Every stage is fitted again in each fold, unless a `fixed` model is scored as it stands."""
-    split = split or ("subject" if people[0].home.slots else "holdout")
-    if training.shared and split != "home":
+
+    fleet: Fleet
+    training: Training
+    fixed: Model | None
+    split: str
+    span: tuple[int, int]
+    actor: str | None
+    decoder: str | None
+    noise: Noise
+
+    def __call__(self, name: str, progress: Progress = lambda done, total: None) -> Tally:
+        transfers = self.split == "home" and not self.fixed
+        people = (
+            [each for each in self._everyone if each.home.name == name]
+            if transfers
+            else self._people([self.fleet.home(name)])
+        )
+        plan = [
+            (resident, fold) for resident in people for fold in folds(resident, self.split, self.fixed, self.training)
+        ]
+        tally = Tally(spellings=people[0].home.spellings if people else {})
+        for done, (resident, fold) in enumerate(plan):
+            progress(done, len(plan))
+            if transfers:
+                tally.add(
+                    transferred(resident, fold, self._everyone, replace(self.training, shared=True), self.decoder)
+                )
+            else:
+                tally.add(refitted(resident, fold, self.training, self.fixed, self.decoder))
+        return tally
+
+    @cached_property
+    def _everyone(self) -> list[Resident]:
+        return self._people(self.fleet.together())
+
+    def _people(self, homes: list[Home]) -> list[Resident]:
+        return self.training.people([self.noise.added_to(each) for each in homes], self.span, self.actor)
+
+
+def evaluate(trial: Trial, scheduler: Scheduler, progress: Progress) -> Evaluation:
+    """The scores of all homes with labels, pooled."""
+    training, fixed, fleet = trial.training, trial.fixed, trial.fleet
+    if training.shared and trial.split != "home":
         raise InputError("a shared model is evaluated on homes that it has not seen. Give --split home.")
-    plan = [(resident, fold) for resident in people for fold in folds(resident, split, fixed, training)]
-    outcomes, truth, guess, majority = list[Outcome](), list[str](), list[str](), list[str]()
-    spelled = {kind: name for each in reversed(people) for kind, name in each.home.spellings.items()} | {IDLE: IDLE}
-    for done, (resident, fold) in enumerate(plan):
-        progress(done, len(plan))
-        if split == "home" and not fixed:
-            outcome = _transferred(resident, fold, people, replace(training, shared=True), decoder)
-        else:
-            outcome = _refitted(resident, fold, training, fixed, decoder)
-        outcomes.append(outcome)
-        for pool, names in (
-            (truth, outcome.truth),
-            (guess, outcome.guess),
-            (majority, [outcome.majority] * len(outcome.truth)),
-        ):
-            pool += (spelled.get(name, name) for name in names)
-    if not truth:
+    names, tallies = fleet.labelled, list[Tally]()
+    # The folds of a single home are steps enough to show.
+    job = partial(trial, progress=progress) if len(names) == 1 and not scheduler.address else trial
+    for tally in scheduler.map(job, names):
+        tallies.append(tally)
+        progress(len(tallies), len(names))
+    if not (counts := sum((each.counts for each in tallies), Counter[str]())):
+        raise training.unlabelled(fleet, trial.actor)
+    spelled = {kind: name for each in reversed(tallies) for kind, name in each.spellings.items()} | {IDLE: IDLE}
+    guesses, majority = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for pool, own in (pair for each in tallies for pair in ((guesses, each.guesses), (majority, each.majority))):
+        for (true, guessed), count in own.items():
+            pool[spelled.get(true, true), spelled.get(guessed, guessed)] += count
+    if not guesses:
         raise InputError("no labelled time with data is left to score. Label more days.")
-    matched = sum(matches(each.labelled, each.recognised) for each in outcomes)
-    labelled, recognised = sum(len(each.labelled) for each in outcomes), sum(len(each.recognised) for each in outcomes)
-    baseline = scores(truth, majority)
+    baseline = scores(majority)
     subject = f"{'causal ' * training.causal}{training.method} learned in each fold" + (
         f" from {training.start.name}" if training.start else ""
     )
     return Evaluation(
-        **vars(scores(truth, guess)),
-        instance_precision=matched / max(recognised, 1),
-        instance_recall=matched / max(labelled, 1),
-        instance_f1=2 * matched / max(labelled + recognised, 1),
+        **vars(scores(guesses)),
+        instance_precision=counts["matched"] / max(counts["recognised"], 1),
+        instance_recall=counts["matched"] / max(counts["labelled"], 1),
+        instance_f1=2 * counts["matched"] / max(counts["labelled"] + counts["recognised"], 1),
         majority={"accuracy": baseline.accuracy, "macro_f1": baseline.macro_f1},
-        split=split,
-        folds=len(plan),
+        split=trial.split,
+        folds=counts["folds"],
         window=str(training.window or (fixed or training).description.window_seconds),
         subject=("the model {name} (hash {hash}), as it stands".format(**fixed.identity) if fixed else subject)
         + ", from perceived sub-activities" * training.perceived
-        + ", with imputation" * any(each.home.imputed is not None for each in people),
+        + ", with imputation" * any(name in fleet.imputed for name in names),
     )
 
 
-def _refitted(resident: Resident, fold: Fold, training: Training, fixed: Model | None, decoder: str | None) -> Outcome:
-    home, own = resident.home, training.knowing(resident.labels.within(fold.train))
-    if home.imputed is not None:
-        home = fitted_on(home, fold.train)
-    home = (Stages.of(fixed) if fixed else training.stages(home, fold.train)).applied_to(home)
-    recordings = home.recordings
-    segmentation = (fixed or own).description.segmentation
-    return run_fold(fold, _fit(home, recordings, own, fixed, decoder), recordings, resident.labels, segmentation)
-
-
-def _transferred(
-    resident: Resident, fold: Fold, people: Sequence[Resident], training: Training, decoder: str | None
-) -> Outcome:
-    """Learns from the other homes. Imputation would have to be fitted on this one, and so is left out."""
-    home = resident.home
-    if not (others := [each for each in people if each.home.name != home.name]):
-        raise InputError("--split home needs labels from two homes or more. Ingest another with --home NAME.")
-    recordings, labels = pooled(others)
-    training = training.knowing(labels)
-    fitted = _fit(home, recordings, training, None, decoder)(labels)
-    outcome = run_fold(fold, lambda _: fitted, home.real.recordings, resident.labels, training.description.segmentation)
-    seen = np.concatenate(
-        [labels.at(Windows.by_clock(each.start, each.end, spans.MINUTE).middle) for each in recordings]
+def save(evaluation: Evaluation, fleet: Fleet) -> None:
+    data = [_fingerprint(fleet.entries[name], fleet.vocabulary, name in fleet.imputed) for name in fleet.labelled]
+    write_whole(
+        inside(private_folder(fleet.root, "build"), SAVED), json.dumps({"data": data, "evaluation": asdict(evaluation)})
     )
-    return outcome._replace(majority=labels.names[np.bincount(seen[seen >= 0], minlength=1).argmax()])
-
-
-def _fit(
-    home: Home, recordings: Sequence[Recording], training: Training, fixed: Model | None, decoder: str | None
-) -> Fit:
-    def fit(labels: Labels) -> tuple[Recogniser, Decoder]:
-        if fixed:
-            return fixed.recogniser(home.vocabulary), fixed.description.decoder.of_kind(decoder)
-        learned = training.learn(home.vocabulary, recordings, labels)
-        return learned.recogniser, learned.decoder.of_kind(decoder)
-
-    return fit
-
-
-def folds(resident: Resident, split: str, fixed: Model | None, training: Training) -> list[Fold]:
-    home, covered = resident.home, resident.labels.covered
-    bounds = days_between(covered[0, 0], covered[-1, 1] - 1, home.zone)[1]
-    days = [
-        day for day in np.column_stack([bounds[:-1], bounds[1:]]) if len(spans.without(covered, spans.complement(day)))
-    ]
-    if split not in SPLITS:
-        raise InputError(f"{split} is no split. Choose from {', '.join(SPLITS)}.")
-    if split == "subject" and home.slots and len(resident.subjects) < 2 and not fixed:
-        raise InputError("the labels name fewer than two actors, so none can be held out. Use --split holdout.")
-    if split == "subject" and len(resident.subjects) < 2 and not fixed:
-        raise InputError(
-            "--split subject needs people who take turns, not one person or residents together. Use --split day."
-        )
-    if split in ("holdout", "day") and len(days) < 2 and not fixed:
-        raise InputError("the labels cover one day only, so none can be held out. Label another day.")
-    first_held = min(round(TRAINING_SHARE * len(days)), len(days) - 1)
-    splits: dict[str, list[Any]] = {
-        "holdout": [days[first_held:]],
-        "day": [[day] for day in days],
-        "home": [covered],
-        "subject": list(resident.subjects.values()) or [covered],
-    }
-    # A learned model has seen labels already, so it is only scored away from them.
-    model = fixed or training.start
-    learned = model.description.learned if model else None
-    seen = [span(learned.first, learned.last, home.zone)] if learned and learned.home in (home.name, SHARED) else []
-    folds = [
-        Fold(spans.complement(test), spans.without(test, [*seen, *spans.complement(covered)])) for test in splits[split]
-    ]
-    if model and learned and not any(len(fold.test) for fold in folds):
-        message = f"{model.name} was learned from this same time, so a score on it would flatter. Learn with --to DATE"
-        raise InputError(f"{message} and evaluate the later days, or leave out --model to learn again in each fold.")
-    return [fold for fold in folds if len(fold.test)]
-
-
-def save(root: Path, evaluation: Evaluation, homes: Sequence[Home]) -> None:
-    content = {"data": _fingerprint(homes), "evaluation": asdict(evaluation)}
-    write_whole(inside(private_folder(root, "build"), SAVED), json.dumps(content))
 
 
 def saved(root: Path, homes: Sequence[Home]) -> dict[str, Any] | None:
     """The latest evaluation, if it was of these homes, and neither their data nor the ontologies have changed since."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         content = json.loads(inside(root, "build", SAVED).read_bytes())
-        if set(content["data"]) <= set(_fingerprint(homes)):
+        if set(content["data"]) <= {
+            _fingerprint(each.entries, each.vocabulary, each.imputed is not None) for each in homes
+        }:
             return dict(content["evaluation"])
     return None
 
 
-def _fingerprint(homes: Sequence[Home]) -> list[str]:
-    return [
-        " ".join([*(entry.id for entry in home.entries), *home.vocabulary.files.values(), str(home.imputed is None)])
-        for home in homes
-    ]
+def _fingerprint(entries: list[Entry], vocabulary: Vocabulary, imputed: bool) -> str:
+    return " ".join([*(entry.id for entry in entries), *vocabulary.files.values(), str(imputed)])

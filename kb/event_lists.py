@@ -10,7 +10,8 @@ from kb.ontology.loading import Ontology
 from kb.ontology.names import Names
 from kb.ontology.terms import BASE, KERNEL, UNCERTAINTY, VALUES
 from kb.rdf_view import EVENTS, IMPUTED, LABELS, Table, tables
-from kb.timeline import Recognition, Timeline
+from kb.recognition import Recognition
+from kb.timeline import Timeline
 from kb.times import local
 from perception.errors import InputError
 from reasoning.homes.stream import State

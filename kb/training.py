@@ -7,6 +7,7 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
+from kb.data.fleet import Fleet
 from kb.data.home import Home
 from kb.data.residents import Resident, performers, residents
 from kb.models import DEFINERS, PERCEIVERS, Description, Model, all_models, check_method, check_windows, named
@@ -118,6 +119,15 @@ class Training:
         for home in homes:
             check_windows(self.description, home)
         return performers(homes) if self.method in PERCEIVERS else residents(homes, span, actor)
+
+    def unlabelled(self, fleet: Fleet, actor: str | None) -> InputError:
+        """Why there are no `people`."""
+        actors = sorted({name for own in fleet.entries.values() for entry in own for name in entry.actors})
+        if self.method in PERCEIVERS:
+            return InputError("no recording has both tracks and annotated sub-activities. Ingest both.")
+        if actor and actor not in actors:
+            return InputError(f"no label is of {actor}. The actors are: {', '.join(actors) or 'none'}.")
+        return InputError("no labels and readings share that time. Ingest a sensor log and a start,end,activity file.")
 
     def stages(self, home: Home, time: Ints) -> Stages:
         """What comes before the recogniser, fitted on that time. Event rules are those of `start` or the starter."""

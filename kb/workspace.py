@@ -1,23 +1,27 @@
 """A workspace, with one method for each command."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 from kb import starters
 from kb.files import inside, private_folder, write_whole
+from kb.scheduler import Scheduler
 from kb.settings import Settings, read_settings
 from kb.times import Moment, checked_zone, micros, span
-from perception.errors import InputError, Place, suggestion
+from perception.errors import InputError, Place
 
 if TYPE_CHECKING:
     import polars as pl
 
     from kb.data.corrections import Correction
+    from kb.data.fleet import Fleet
     from kb.data.home import Home
     from kb.data.imputed import Imputed
     from kb.data.ingest import Ingested
+    from kb.data.residents import Resident
     from kb.evaluation import Evaluation
     from kb.explanation import Explanation
     from kb.learning import NewModel
@@ -34,15 +38,16 @@ class Workspace:
     """The workspace at or above a folder. Each call reads the files as they are then, so edits need no reload.
 
     Methods raise `InputError` for bad input. Times are ISO 8601 text or datetimes; without an offset they are in the
-    workspace's zone. A span includes its start and not its end.
+    workspace's zone. A span includes its start and not its end. With the address of a Dask `scheduler`, `ingest`,
+    `validate`, `recognise` and `evaluate` run on its workers.
     """
 
-    def __init__(self, folder: str | Path = ".") -> None:
+    def __init__(self, folder: str | Path = ".", *, scheduler: str | None = None) -> None:
         start = Path(folder).resolve()
         found = [each for each in (start, *start.parents) if (each / "kb.toml").is_file()]
         if not found:
             raise InputError("no kb.toml here or above. Make a workspace with kb init DIR.", Place(str(start)))
-        self.root = found[0]
+        self.root, self.scheduler = found[0], Scheduler(found[0], scheduler)
 
     @classmethod
     def create(cls, folder: str | Path, *, starter: str = "home", zone: str | None = None) -> "Workspace":
@@ -56,27 +61,33 @@ class Workspace:
 
     def ingest(
         self, *paths: str | Path, format: str | None = None, columns: str | None = None, zone: str | None = None,
-        dates: str | None = None, home: str | None = None, replace: bool = False, partial: bool = False,
+        dates: str | None = None, home: str | None = None, homes: bool = False, replace: bool = False,
+        partial: bool = False,
     ) -> "Ingested":  # fmt: skip
         """Takes in readings, labels and lists of sensors, from files or folders. One unusable file changes nothing.
 
         With `partial`, labels speak only of their own time, and the rest of their days is not taken to be idle.
+        With `homes`, each path is a home, named after it.
         """
-        from kb.data.ingest import ingest
+        from kb.data.ingest import homes_of, ingest
+        from kb.data.staging import Staging
         from perception.logs.log import Options
 
         if dates not in (None, *DATE_ORDERS):
             raise InputError(f"{dates} is no order of day, month and year. Choose from {', '.join(DATE_ORDERS)}.")
         own = self.settings.timezone
         options, files = Options(checked_zone(zone or own), dates, columns), [Path(path) for path in paths]
-        return ingest(self.root, files, options, zone=own, format=format, home=home, replacing=replace, partial=partial)
+        if home and homes:
+            raise InputError("--homes names each home after its path. Leave out --home.")
+        names = homes_of(files) if homes else [home] * len(files)
+        return ingest(Staging(self.root, options, format, own, partial), files, names, replace, self.scheduler)
 
     def forget(
         self, *, file: str | Path | None = None, start: Moment | None = None, end: Moment | None = None,
         home: str | None = None,
     ) -> dict[str, int]:  # fmt: skip
         """Deletes ingested rows and all of build/. Returns how many readings and labels are gone."""
-        from kb.data.ingest import forget
+        from kb.data.forgetting import forget
 
         if file is None and start is None and end is None and home is None:
             raise InputError("say what to forget, with --file, --from, --to or --home.")
@@ -84,60 +95,26 @@ class Workspace:
 
     def homes(self, home: str | None = None) -> "list[Home]":
         """The stored data of one home or of all, as of one commit."""
-        from kb.data.home import Home
-        from kb.data.imputed import with_imputed
-        from kb.data.store import Store
-        from kb.ontology.vocabulary import load_vocabulary
+        return self._fleet(home).together()
 
-        store, settings = Store(self.root), self.settings
-        with store.open() as manifest:
-            if home is not None and home not in manifest.homes:
-                hint = suggestion(home, manifest.homes) or f" The homes are: {', '.join(manifest.homes) or 'none yet'}."
-                raise InputError(f"{home} is no home of this workspace.{hint}")
-            for unknown in (
-                {each.home for each in settings.exclude if each.home} - set(manifest.homes) if manifest.homes else ()
-            ):
-                message = f"time is excluded for {unknown}, which is no home.{suggestion(unknown, manifest.homes)}"
-                raise InputError(message, Place(str(self.root / "kb.toml")))
-            sources = [(entry.home, source) for entry in manifest.files for source in entry.sources]
-            vocabulary = load_vocabulary(self.root).knowing(sources)
-            entries = {name: manifest.of(name) for name in manifest.homes if home in (None, name)}
-            homes = [
-                Home(
-                    name,
-                    own,
-                    store.rows(own, "readings"),
-                    store.rows(own, "labels"),
-                    store.rows(own, "refused"),
-                    vocabulary,
-                    settings,
-                    store.tracks(own),
-                )
-                for name, own in entries.items()
-            ]
-            homes = [self._with_steps(each) if each.slots else each for each in homes]
-            return [with_imputed(self.root, each) if each.name in manifest.imputed else each for each in homes]
+    def _fleet(self, home: str | None = None) -> "Fleet":
+        from kb.data.fleet import Fleet
 
-    def _with_steps(self, home: "Home") -> "Home":
-        from kb.data.perceived import with_tracks
-        from kb.models import PERCEIVERS, all_models, latest_learned
-
-        return with_tracks(
-            self.root, home, next(iter(latest_learned(all_models(self.root), home.name, *PERCEIVERS)), None)
-        )
+        return Fleet.of(self.root, home)
 
     def impute(self, *, home: str | None = None, remove: bool = False) -> "list[Imputed]":
         """Fills gaps in the readings, now and after each later ingest. With `remove`, takes all that away again."""
         from kb.data.imputed import summary, switch
 
-        switch(self.root, [each.name for each in self.homes(home)], not remove)
-        return [summary(each) for each in self.homes(home)]
+        switch(self.root, self._fleet(home).names, not remove)
+        fleet = self._fleet(home)
+        return [summary(fleet.home(name)) for name in fleet.names]
 
     def validate(self, *, shapes: Sequence[str | Path] = ()) -> "Validation":
         """SHACL and lints on the ontologies, rules and data. `shapes` are used beside those in ontologies/shapes."""
         from kb.validation.checks import check_workspace
 
-        return check_workspace(self.root, self.homes(), [Path(each) for each in shapes])
+        return check_workspace(self._fleet(), [Path(each) for each in shapes], self.scheduler)
 
     def compile(self) -> list[dict[str, object]]:
         """Compiles every model, and writes the queries and models to build/queries as SPARQL.
@@ -165,11 +142,15 @@ class Workspace:
         from kb.learning import learn
         from kb.training import Training
 
-        training = Training.of(self.root, self.settings, **how)
-        people = training.people(self.homes(home), span(start, end, self.settings.timezone), actor)
-        return [
-            learn(self.root, each, training) for each in ([people] if training.shared else zip(people, strict=True))
-        ]
+        fleet, training = self._fleet(home), Training.of(self.root, self.settings, **how)
+        people = partial(training.people, span=span(start, end, self.settings.timezone), actor=actor)
+        if training.shared:
+            groups: Iterable[list[Resident]] = [people(fleet.together())]
+        else:
+            groups = ([each] for name in fleet.labelled for each in people([fleet.home(name)]))
+        if not (models := [learn(self.root, each, training) for each in groups if each]):
+            raise training.unlabelled(fleet, actor)
+        return models
 
     def evaluate(
         self, *, split: str | None = None, model: str | None = None, start: Moment | None = None,
@@ -181,7 +162,7 @@ class Workspace:
 
         `noise` adds that many simulated false readings for each true one, for this evaluation only.
         """
-        from kb.evaluation import evaluate, save
+        from kb.evaluation import Trial, evaluate, save
         from kb.models import all_models, named
         from kb.noise import Noise
         from kb.training import Training
@@ -190,16 +171,13 @@ class Workspace:
             raise InputError("--model is scored as it stands, so it takes no option for learning. Leave one out.")
         fixed = named(all_models(self.root), model) if model else None
         how["method"] = fixed.description.method if fixed else how.get("method", "rules")
-        training, homes = (
-            Training.of(self.root, self.settings, **how),
-            map(Noise(noise, certainties, seed).added_to, self.homes(home)),
-        )
-        people = training.people(
-            list(homes), span(start, end, self.settings.timezone), actor or (fixed and fixed.actor) or None
-        )
-        evaluation = evaluate(people, split, training, fixed, progress, decoder)
+        fleet, training = self._fleet(home), Training.of(self.root, self.settings, **how)
+        split = split or ("subject" if any(map(fleet.counts_frames, fleet.labelled[:1])) else "holdout")
+        within, actor = span(start, end, self.settings.timezone), actor or (fixed and fixed.actor) or None
+        trial = Trial(fleet, training, fixed, split, within, actor, decoder, Noise(noise, certainties, seed))
+        evaluation = evaluate(trial, self.scheduler, progress)
         if not noise:
-            save(self.root, evaluation, [each.home for each in people])
+            save(evaluation, fleet)
         return evaluation
 
     def sweep(
@@ -227,17 +205,17 @@ class Workspace:
     ) -> "Timeline":  # fmt: skip
         """The timeline. A span only cuts it: every instance has the degree that it has in the whole."""
         from kb.models import all_models, chosen
-        from kb.timeline import Recognition, Timeline
+        from kb.timeline import Recognising, Timeline
 
-        settings, models = self.settings, all_models(self.root)
-        homes = [each for each in self.homes(home) if each.readings.height]
-        if not homes:
+        fleet, models = self._fleet(home), all_models(self.root)
+        used = {
+            name: chosen(models, fleet.settings, name, method, model)
+            for name in fleet.names
+            if fleet.has_readings(name)
+        }
+        if not used:
             raise InputError("there are no readings yet. Add some with kb ingest FILE.")
-        within = span(start, end, settings.timezone)
-        if not any(each.start < within[1] and within[0] < each.end for own in homes for each in own.recordings):
-            raise InputError("there is no data in that time. Widen --from and --to.")
-        pairs = [(each, own) for each in homes for own in chosen(models, settings, each.name, method, model)]
-        return Timeline([Recognition(*pair, within, decoder) for pair in pairs])
+        return Timeline(Recognising(fleet, used, span(start, end, fleet.settings.timezone), decoder), self.scheduler)
 
     def explain(
         self,
@@ -252,11 +230,13 @@ class Workspace:
 
         Where recordings count frames, the time is a recording's name, or that and a frame as `name:120`.
         """
+        from kb.data.store import several
         from kb.explanation import explain, moment_in
 
-        recognitions = self.recognise(home=home, method=method, model=model, decoder=decoder).recognitions
-        if len(names := sorted({each.home.name for each in recognitions})) > 1:
-            raise InputError(f"the workspace has several homes ({', '.join(names)}). Choose one with --home.")
+        timeline = self.recognise(home=home, method=method, model=model, decoder=decoder)
+        if len(timeline.job.models) > 1:
+            raise InputError(several(list(timeline.job.models)))
+        recognitions = timeline.recognitions
         own = recognitions[0].home
         return [
             explain(each, moment_in(own, str(time)) if own.slots else micros(time, own.zone)) for each in recognitions
@@ -317,7 +297,7 @@ class Workspace:
             Training.of(self.root, self.settings, window=window),
             span(start, end, self.settings.timezone),
         )
-        return export_xes(self._one_home(home), log, within, training, actor, self.output(output))
+        return export_xes(self._fleet(home).only(), log, within, training, actor, self.output(output))
 
     def export_examples(
         self, folder: str | Path, vocabulary: str = "oma", *, window: str | int | None = None,
@@ -329,20 +309,13 @@ class Workspace:
         from kb.training import Training
 
         model, training = ActivityModel(vocabulary.lower()), Training.of(self.root, self.settings, window=window)
-        resident, *others = training.people([self._one_home(home)], span(start, end, self.settings.timezone), actor)
-        if others:
-            raise InputError(f"{resident.home.name} has several residents. Choose one with --actor.")
-        export_examples(resident, training, model, Path(folder))
+        fleet = self._fleet(home)
+        if not (people := training.people([fleet.only()], span(start, end, self.settings.timezone), actor)):
+            raise training.unlabelled(fleet, actor)
+        if len(people) > 1:
+            raise InputError(f"{people[0].home.name} has several residents. Choose one with --actor.")
+        export_examples(people[0], training, model, Path(folder))
         return Path(folder)
-
-    def _one_home(self, home: str | None) -> "Home":
-        homes = self.homes(home)
-        if not homes:
-            raise InputError("nothing has been ingested yet. Add a log with kb ingest FILE.")
-        if len(homes) > 1:
-            names = ", ".join(each.name for each in homes)
-            raise InputError(f"the workspace has several homes ({names}). Choose one with --home.")
-        return homes[0]
 
     def query(
         self, query: str | Path, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,

@@ -66,6 +66,8 @@ def _labels(rows: pl.DataFrame, zone: str) -> list[Attributes]:
 def _windows(home: Home, time: Ints, training: Training, actor: str | None) -> Iterator[Trace]:
     """A reading that lasts is two events. Where time is labelled, a trace has the `activity` at its middle."""
     people = residents([home], spans.ALWAYS, actor) if home.labels.height else []
+    if actor and not people:
+        raise InputError(f"no label of {home.name} is of {actor}. Check the name, or leave out --actor.")
     if len(people) > 1:
         raise InputError(f"{home.name} has several residents. Choose one with --actor.")
     labels = people[0].labels if people else None

@@ -3,7 +3,7 @@
 import gzip
 import lzma
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from charset_normalizer import from_bytes
 from perception.errors import InputError, Place
 
 MAX_BYTES = 2**30
+PIECE = 2**24  # Characters.
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -34,3 +35,11 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     if text is None:
         raise InputError("not a text file. Save it as UTF-8 text; save a spreadsheet as CSV.", place)
     return str(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def pieces(text: str, start: int = 0) -> Iterator[str]:
+    """The text from there on, a few whole lines at a time, so that a large file is never copied whole."""
+    while start < len(text):
+        end = text.find("\n", start + PIECE) + 1 or len(text)
+        yield text[start:end]
+        start = end

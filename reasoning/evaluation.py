@@ -102,9 +102,9 @@ class Scores:
     confusion: list[list[int]] = field(repr=False)
 
 
-def scores(truth: Sequence[str], guess: Sequence[str]) -> Scores:
-    names = sorted({*truth, *guess}, key=lambda name: (name != IDLE, name.casefold(), name))
-    pairs = Counter(zip(truth, guess, strict=True))
+def scores(pairs: Counter[tuple[str, str]]) -> Scores:
+    """From the number of windows for each true and recognised activity."""
+    names = sorted({name for pair in pairs for name in pair}, key=lambda name: (name != IDLE, name.casefold(), name))
     confusion = np.array([[pairs[true, guessed] for guessed in names] for true in names])
     hits, actual, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     shares = np.array([hits / claimed.clip(1), hits / actual.clip(1), 2 * hits / (actual + claimed)])
@@ -112,7 +112,7 @@ def scores(truth: Sequence[str], guess: Sequence[str]) -> Scores:
         ClassScores(name, int(count), *each) for name, count, each in zip(names, actual, shares.T.tolist(), strict=True)
     ]
     precision, recall, f1 = shares[:, actual > 0].mean(axis=1).tolist()
-    return Scores(float(hits.sum() / len(truth)), precision, recall, f1, len(truth), classes, confusion.tolist())
+    return Scores(float(hits.sum() / pairs.total()), precision, recall, f1, pairs.total(), classes, confusion.tolist())
 
 
 def matches(labelled: Sequence[Instance], recognised: Sequence[Instance]) -> int:

@@ -1,5 +1,6 @@
 import re
 import tomllib
+from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -155,7 +156,7 @@ def test_scrambling_the_test_labels_changes_no_prediction(labelled):
 def test_scores_equal_scikit_learns():
     random = np.random.default_rng(0)
     truth, guess = random.choice(["Idle", "a", "b"], 200).tolist(), random.choice(["Idle", "a", "c"], 200).tolist()
-    found = scores(truth, guess)
+    found = scores(Counter(zip(truth, guess, strict=True)))
     expected = precision_recall_fscore_support(
         truth, guess, labels=["Idle", "a", "b"], average="macro", zero_division=0
     )

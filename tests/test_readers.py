@@ -71,7 +71,7 @@ def test_windows_encodings(write, encoding):
         ("time,sensor,value\n1.71137E+12,a,on", ":2: no date and time"),
         ("time,sensor,note\n2024-01-02 10:00,a,broken", "cannot tell what the columns"),
         ("start,duration,activity\n2024-01-02 10:00,60,a", "gives durations"),
-        ("home,time,sensor,value\nA,2024-01-02 10:00,a,on\nB,2024-01-02 10:00,a,on", ":3: holds several homes"),
+        ("home,time,sensor,value\nA,2024-01-02 10:00,a,on\nB,2024-01-02 10:00,a,on", "holds several homes"),
         ("time;sensor;value\n2024-01-02 10:00;a;1.250,5", "thousands separator"),
         ("time,sensor,value", "no rows under the header"),
         ("", "no table or known log"),

@@ -14,8 +14,6 @@ from kb.ontology.loading import load_workspace
 from kb.ontology.names import Names
 from kb.rdf_view import tables
 from kb.validation.columns import ColumnChecks
-from kb.validation.shacl import check_shapes
-from kb.validation.shapes import Shapes
 
 SUITE, MANIFEST = (
     Namespace("http://www.w3.org/ns/shacl-test#"),
@@ -70,7 +68,8 @@ def test_both_paths_agree_with_pyshacl(workspace, write, monkeypatch, seed, gene
     everything = (Graph() + ontology.graph + mentioned).parse(data=rows[0].triples(), format="nt")
     report = pyshacl.validate(everything, shacl_graph=Graph() + shapes.graph)[1]
     expected = results(report, report.value(None, RDF.type, SH.ValidationReport))
-    assert results(check_shapes(ontology, Shapes([shapes]), rows, mentioned).report) == expected
+    (workspace.root / "ontologies/shapes/shapes.ttl").unlink()
+    assert results(workspace.validate(shapes=[shapes.path]).report) == expected
 
 
 def test_the_w3c_suite(data):

@@ -24,6 +24,7 @@ To = Annotated[str | None, typer.Option("--to", metavar="TIME", help="The end, w
 Method = Annotated[str, typer.Option(metavar="NAME", help="The recogniser.")]
 ModelName = Annotated[str | None, typer.Option("--model", metavar="NAME", help="A folder of rules/.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")]
 DayStart = Annotated[str, typer.Option(metavar="HH:MM", help="When a day begins; 12:00 keeps nights whole.")]
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import kb
-from kb.cli.app import From, Home, Json, To, app, counted, listed, say, say_json, working
+from kb.cli.app import From, Home, Json, Scheduler, To, app, counted, listed, say, say_json, working
 
 if TYPE_CHECKING:
     from kb.data.ingest import Ingested
@@ -65,15 +65,18 @@ def ingest(
     zone: Zone = None,
     dates: Annotated[str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 01/02/24.")] = None,
     home: Home = None,
+    homes: Annotated[bool, typer.Option("--homes", help="Each path is a home, named after it.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Drop what came from these paths before.")] = False,
     partial: Annotated[bool, typer.Option("--partial", help="Time without a label is unknown, not idle.")] = False,
+    scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
     """Take in sensor logs, labels or a list of sensors."""
     with working("Reading"):
-        result = kb.Workspace().ingest(
-            *paths, format=format, columns=columns, zone=zone, dates=dates, home=home, replace=replace, partial=partial
-        )
+        result = kb.Workspace(scheduler=scheduler).ingest(
+            *paths, format=format, columns=columns, zone=zone, dates=dates, home=home, homes=homes, replace=replace,
+            partial=partial,
+        )  # fmt: skip
     return say_json(result) if json else _tell(result)
 
 
@@ -81,7 +84,8 @@ def _tell(result: "Ingested") -> None:
     for each in result.files:
         counts = {"frame": each.frames, "reading": each.readings, "sensor": each.sensors, "label": each.labels}
         took = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
-        say(f"{each.file}: {took}" + (f"; {each.known:,} of the rows were here already" if each.known else ""))
+        where = "" if each.home == "home" else f" in {each.home}"
+        say(f"{each.file}: {took}{where}" + (f"; {each.known:,} of the rows were here already" if each.known else ""))
         for row in each.refused[:SHOWN]:
             say(f"  {each.file}:{row['line']}: kept aside, {row['reason']}: {(row['text'] or '').strip()[:100]}")
         if len(each.refused) > SHOWN:

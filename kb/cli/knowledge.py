@@ -1,13 +1,14 @@
 """Commands for those who edit ontologies and rules."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import kb
-from kb.cli.app import Json, Output, aligned, app, counted, note, say, say_json, working
+from kb.cli.app import Json, Output, Scheduler, aligned, app, counted, note, say, say_json, working
 
 if TYPE_CHECKING:
     from kb.validation.findings import Finding
@@ -24,6 +25,7 @@ def validate(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the SHACL report.")
     ] = None,
+    scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
     """Check ontologies, rules and data, with SHACL and lints."""
@@ -31,7 +33,8 @@ def validate(
     from kb.outputs import checked_output
 
     with working("Validating"):
-        found = kb.validate(*files, shapes=shapes or []) if files else kb.Workspace().validate(shapes=shapes or [])
+        check = partial(kb.validate, *files) if files else kb.Workspace(scheduler=scheduler).validate
+        found = check(shapes=shapes or [])
     if output:
         write_whole(checked_output(output, *files or [], *shapes or []), found.turtle())
     if json:

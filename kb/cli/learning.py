@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import kb
-from kb.cli.app import From, Home, Json, Method, To, aligned, app, counted, listed, say, say_json, working
+from kb.cli.app import From, Home, Json, Method, Scheduler, To, aligned, app, counted, listed, say, say_json, working
 
 Actor = Annotated[str | None, typer.Option(metavar="NAME", help="One resident's labels.")]
 Causal = Annotated[bool, typer.Option("--causal", help="Use no later reading, as a live home must.")]
@@ -86,6 +86,7 @@ def evaluate(
     certainties: Annotated[str, typer.Option(metavar="NAME", help="Of the noise: paper or overlapping.")] = "paper",
     seed: Annotated[int, typer.Option(min=0, help="Of the noise.")] = 0,
     decoder: Annotated[str | None, typer.Option(metavar="NAME", help="viterbi, plain, conditions or agacy.")] = None,
+    scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
     """Score recognition on labels that it has not seen."""
@@ -94,17 +95,18 @@ def evaluate(
         methods, noises = method.split(","), [float(Fraction(each)) for each in noise.split(",")]
     except (ValueError, ZeroDivisionError):
         raise kb.InputError("write --noise as 0.5 or 1/5,1/2,1.") from None
+    workspace = kb.Workspace(scheduler=scheduler)
     with working("Evaluating") as status:
         options: dict[str, Any] = dict(  # noqa: C408
             split=split, model=model, start=start, end=end, causal=causal, start_from=start_from, home=home,
             weights_only=weights_only, actor=actor, perceived=perceived, certainties=certainties, seed=seed,
-            decoder=decoder, progress=lambda done, total: status and status.update(f"Fold {done + 1} of {total}"),
+            decoder=decoder, progress=lambda done, total: status and status.update(f"Evaluated {done} of {total}"),
         )  # fmt: skip
         if len(methods) * len(windows) * len(noises) > 1:
-            table, page = kb.Workspace().sweep(methods, windows, noises, **options)
+            table, page = workspace.sweep(methods, windows, noises, **options)
             text = aligned([table.columns, *(list(map(str, each)) for each in table.rows())])
             return say_json({"sweep": table.to_dicts(), "plots": page}) if json else say(f"{text}\nPlots: {page}")
-        found = kb.Workspace().evaluate(method=method, window=windows[0], noise=noises[0], **options)
+        found = workspace.evaluate(method=method, window=windows[0], noise=noises[0], **options)
     if json:
         return say_json(found)
 

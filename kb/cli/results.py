@@ -15,6 +15,7 @@ from kb.cli.app import (
     Method,
     ModelName,
     Output,
+    Scheduler,
     To,
     aligned,
     app,
@@ -50,6 +51,7 @@ def recognise(
     method: Method = "rules",
     model: ModelName = None,
     decoder: DecoderName = None,
+    scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
     """Write the timeline of activities as CSV."""
@@ -58,7 +60,7 @@ def recognise(
     from kb.files import private_folder
     from kb.tables import json_rows
 
-    workspace = kb.Workspace()
+    workspace = kb.Workspace(scheduler=scheduler)
     with working("Recognising"):
         timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model, decoder=decoder)
         table, missing = timeline.instances, timeline.gaps
@@ -74,8 +76,9 @@ def recognise(
         totals = table.group_by("activity").agg(pl.len(), hours).sort("activity").rows()
         say(aligned([["activity", "instances", unit], *([name, f"{n:,}", f"{h:,.1f}"] for name, n, h in totals)]))
     _deliver(table, output and workspace.output(output), timeline, json)
-    for first, last in missing.select("start", "end").head(3).rows():
-        note(f"No data from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}; that time is not idle.")
+    for first, last, *owner in missing.select("start", "end", pl.col("^home$")).head(3).rows():
+        where = f" in {owner[0]}" if owner else ""
+        note(f"No data{where} from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}; that time is not idle.")
     if missing.height and not gaps:
         note(f"{counted(missing.height, 'gap')} in all; --gaps gives them rows.")
 

@@ -63,15 +63,20 @@ class Home:
 
         return {} if self.positions is None else tracks_of(self.positions)
 
-    @cached_property
+    @property
     def real(self) -> "Home":
         """The home without imputed readings or derived events."""
-        return self.observed if self.imputed is None else replace(self, imputed=None, deduced=None)
+        return self if self.imputed is None and self.deduced is None else self._earlier.real
 
-    @cached_property
+    @property
     def observed(self) -> "Home":
         """The home without derived events."""
-        return self if self.deduced is None else replace(self, deduced=None)
+        return self if self.deduced is None else self._earlier
+
+    @cached_property
+    def _earlier(self) -> "Home":
+        """Without what was added last. A home must never cache itself: the cycle would keep its rows in memory."""
+        return replace(self, imputed=None) if self.deduced is None else replace(self, deduced=None)
 
     @property
     def first_derived_row(self) -> int:

@@ -1,30 +1,26 @@
-"""Takes files into the store, and out of it again. Either all of a command happens, or none."""
+"""Takes files into the store. Either all of a command happens, or none."""
 
 import re
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-import numpy as np
 import polars as pl
 
-from kb.data.days import days_between
 from kb.data.frames import on_the_clock, slot_span
-from kb.data.store import LIVE, Entry, Kind, Manifest, Store, identified, identity
-from kb.files import inside
+from kb.data.parts import identified, identity
+from kb.data.staging import Staged, Staging, sources
+from kb.data.store import LIVE, Entry, Kind, Manifest, Store, several
 from kb.ontology.draft import Draft, Unclassified
-from perception.errors import InputError, Place, suggestion
-from perception.logs.formats import read_log
-from perception.logs.log import SENSORS, Log, Options, UnknownFormat, shaped
-from perception.motion.formats import read_motion
+from kb.scheduler import Scheduler
+from perception.errors import InputError, Place
+from perception.logs.log import SENSORS, home_name, shaped
 from perception.motion.log import MotionLog
 from reasoning import spans
 
 DEFAULT_HOME = "home"
-DOCUMENT = re.compile(r"(?i)(readme|licen[cs]e).*|.*\.(md|pdf|png|jpe?g|html|docx?)|.*-(wal|shm)")
 
 
 @dataclass(frozen=True)
@@ -49,46 +45,79 @@ class Ingested:
 
 
 def ingest(
-    root: Path, paths: Sequence[Path], options: Options, *, zone: str, format: str | None, home: str | None,
-    replacing: bool, partial: bool,
-) -> Ingested:  # fmt: skip
-    store = Store(root)
+    staging: Staging, paths: Sequence[Path], homes: Sequence[str | None], replacing: bool, scheduler: Scheduler
+) -> Ingested:
+    """Each path goes to its home or, where that is None, to those that it names or the only one there is."""
+    store, taken, skipped = Store(staging.root), list[Taken](), list[str]()
+    found = [(source, home) for path, home in zip(paths, homes, strict=True) for source in sources(path)]
+    found = list({source.path: (source, home) for source, home in found}.values())
     with store.open() as manifest:
-        draft = Draft(root, manifest.drafted)
-        options = replace(options, remembered=dict(manifest.columns), states=draft.state_words())
-        logs, skipped = _read(paths, options, format)
-        taken = []
+        draft = Draft(staging.root, manifest.drafted)
+        options = replace(staging.options, remembered=dict(manifest.columns), states=draft.state_words())
+        # A worker is in another folder.
+        sent = [each._replace(path=each.path.absolute()) if scheduler.address else each for each, _ in found]
         try:
-            for path, found in logs.items():
-                own, frames = chosen_home(home or (found.home if isinstance(found, Log) else None), manifest), 0
-                if any(bool(entry.recordings) == isinstance(found, Log) for entry in manifest.of(own)):
-                    message = f"{own} cannot hold both readings by the clock and recordings that count frames."
-                    raise InputError(f"{message} Ingest this with --home NAME.", Place(str(path)))
-                if isinstance(found, MotionLog):
-                    log, slots = on_the_clock(found, manifest.slots(own), str(path))
-                    observes = [slot_span(slot) for slot in sorted(slots.values())]
-                    covers = spans.united(log.labels.select(pl.col("time", "end").to_physical()).to_numpy()).tolist()
-                    entry = Entry(uuid4().hex, str(path.resolve()), log.format, own, observes, covers, recordings=slots)
-                    known, frames = (
-                        _add(store, manifest, entry, log, replacing, found.tracks),
-                        found.tracks.n_unique(["recording", "frame"]),
-                    )
-                elif (log := found).format == "sensor list":
-                    draft.describe(own, log.sensors)
-                    known = 0
-                else:
-                    entry = Entry(uuid4().hex, str(path.resolve()), log.format, own, *_coverage(log, zone, partial))
-                    known = _add(store, manifest, entry, log, replacing)
-                    draft.add_sensors(own, log.sensors, log.readings)
-                if options.columns and log.header:
-                    manifest.columns[log.header] = options.columns
-                counts = log.readings.height, log.labels.height, known, log.sensors.height, frames
-                taken.append(Taken(str(path), log.format, own, *counts, log.refused.to_dicts(), log.notes))
+            for ((path, _), home), read in zip(
+                found, scheduler.map(replace(staging, options=options), sent), strict=True
+            ):
+                if isinstance(read, str):
+                    skipped.append(read)
+                    continue
+                if isinstance(read, list) and home and len(read) > 1:
+                    message = f"holds several homes, such as {read[0].log.home} and {read[1].log.home}, and names them."
+                    raise InputError(f"{message} Leave out --home and --homes.", Place(str(path)))
+                for each in read if isinstance(read, list) else [read]:
+                    own = chosen_home(home or (each.log.home if isinstance(each, Staged) else None), manifest)
+                    taken.append(_take(store, manifest, draft, path, own, each, replacing))
+                    if options.columns and isinstance(each, Staged) and each.log.header:
+                        manifest.columns[each.log.header] = options.columns
+            if not taken:
+                raise InputError("\n".join(["found no log to ingest.", *skipped[:10]]))
             commit_draft(store, manifest, draft)
         except BaseException:
             store.sweep()
             raise
     return Ingested(taken, skipped, draft.unclassified({each.home for each in taken}))
+
+
+def _take(
+    store: Store, manifest: Manifest, draft: Draft, path: Path, home: str, read: Staged | MotionLog, replacing: bool
+) -> Taken:
+    if any(bool(entry.recordings) == isinstance(read, Staged) for entry in manifest.of(home)):
+        message = f"{home} cannot hold both readings by the clock and recordings that count frames."
+        raise InputError(f"{message} Ingest this with --home NAME.", Place(str(path)))
+    if isinstance(read, MotionLog):
+        log, slots = on_the_clock(read, manifest.slots(home), str(path))
+        observes = [slot_span(slot) for slot in sorted(slots.values())]
+        covers = spans.united(log.labels.select(pl.col("time", "end").to_physical()).to_numpy()).tolist()
+        entry = Entry(uuid4().hex, str(path.resolve()), log.format, home, observes, covers, recordings=slots)
+        store.write(entry, log.readings, log.labels, log.refused, read.tracks)
+        frames, read = (
+            read.tracks.n_unique(["recording", "frame"]),
+            Staged(entry, log, len(log.readings), len(log.labels)),
+        )
+    elif read.entry:
+        frames, log = 0, read.log
+        store.move(read.entry, home)
+        draft.add_sensors(home, log.sensors, log.readings)
+    else:
+        frames, log = 0, read.log
+        draft.describe(home, log.sensors)
+    known = _add(store, manifest, read.entry, replacing) if read.entry else 0
+    counts = read.readings, read.labels, known, log.sensors.height, frames
+    return Taken(str(path), log.format, home, *counts, log.refused.to_dicts(), log.notes)
+
+
+def homes_of(paths: Sequence[Path]) -> list[str]:
+    """A home for each path, named after it."""
+    homes: dict[str, tuple[str, Path]] = {}
+    for path in paths:
+        name = home_name(path.resolve().name if path.is_dir() else Path(re.sub(r"(?i)\.[gx]z$", "", path.name)).stem)
+        if name.casefold() in homes:
+            message = f"{homes[name.casefold()][1]} and {path} would both be the home {name}."
+            raise InputError(f"{message} Give each home's folder or, if they are one home, ingest them in turn.")
+        homes[name.casefold()] = name, path
+    return [name for name, _ in homes.values()]
 
 
 def draft_sensors(root: Path, home: str, readings: pl.DataFrame) -> None:
@@ -106,69 +135,21 @@ def chosen_home(chosen: str | None, manifest: Manifest) -> str:
     if chosen is not None and not re.fullmatch(r"\w[\w-]{0,63}", chosen):
         raise InputError(f"{chosen} cannot name a home. Use up to 64 letters, digits, - and _.")
     if chosen is None and len(manifest.homes) > 1:
-        raise InputError(f"the workspace has several homes ({', '.join(manifest.homes)}). Choose one with --home.")
-    return chosen or (manifest.homes or [DEFAULT_HOME])[0]
+        raise InputError(several(manifest.homes))
+    alike = [home for home in manifest.homes if chosen is None or home.casefold() == chosen.casefold()]
+    return chosen if chosen in alike else (alike or [chosen or DEFAULT_HOME])[0]
 
 
-def _read(paths: Sequence[Path], options: Options, format: str | None) -> tuple[dict[Path, Log | MotionLog], list[str]]:
-    def read(file: Path) -> Log | MotionLog:
-        return (None if options.columns else read_motion(file, format)) or read_log(file, options, format)
-
-    logs, skipped = {}, []
-    for path in paths:
-        if not path.is_dir():
-            logs[path] = read(path)
-            continue
-        for file in _files_in(path):
-            try:
-                if DOCUMENT.fullmatch(file.name):
-                    raise UnknownFormat("a document.", Place(str(file)))
-                logs[file] = read(file)
-            except UnknownFormat as error:
-                skipped.append(str(error))
-    if not logs:
-        raise InputError("\n".join(["found no log to ingest.", *skipped[:10]]))
-    return logs, skipped
-
-
-def _files_in(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
-        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts):
-            yield path
-
-
-def _coverage(log: Log, zone: str, partial: bool) -> tuple[list[list[int]], list[list[int]]]:
-    """A file observes the days from its first reading to its last, and covers the days on which its labels start."""
-    times = pl.concat([log.readings["time"], log.readings["end"].drop_nulls()]).to_physical().to_numpy()
-    observes = [[int(times.min()), int(times.max()) + 1]] if len(times) else []
-    covers = log.labels.select(pl.col("time", "end").to_physical()).to_numpy()
-    if log.scripted:
-        whole = len(covers) and not partial
-        return observes, (observes or [[int(covers.min()), int(covers.max())]]) if whole else spans.united(
-            covers
-        ).tolist()
-    if observes:
-        observes = [days_between(observes[0][0], observes[0][1] - 1, zone)[1][[0, -1]].tolist()]
-    if len(covers) and not partial:
-        bounds = days_between(covers[:, 0].min(), covers[:, 0].max(), zone)[1]
-        day = np.searchsorted(bounds, covers[:, 0], side="right")
-        covers = np.concatenate([covers, np.column_stack([bounds[day - 1], bounds[day]])])
-    return observes, spans.united(covers).tolist()
-
-
-def _add(
-    store: Store, manifest: Manifest, entry: Entry, log: Log, replacing: bool, tracks: pl.DataFrame | None = None
-) -> int:
+def _add(store: Store, manifest: Manifest, entry: Entry, replacing: bool) -> int:
     """Adds the file to the manifest, and returns how many of its rows were there already."""
-    store.write(entry, log.readings, log.labels, log.refused, tracks)
-    tables: dict[Kind, pl.DataFrame] = {"readings": log.readings, "labels": log.labels}
     versions = [old for old in manifest.of(entry.home) if old.path == entry.path and (replacing or old.format != LIVE)]
     if replacing:
         manifest.files = [old for old in manifest.files if old not in versions]
     near = [
         old for old in manifest.of(entry.home) if old.extent[0] <= entry.extent[1] and entry.extent[0] <= old.extent[1]
     ]
-    known = 0
+    kinds: tuple[Kind, ...] = ("readings", "labels") if near or versions else ()
+    known, tables = 0, {kind: store.rows([entry], kind) for kind in kinds}
     for kind, rows in tables.items():
         if rows.height and any(kind in old.parts for old in near):
             stored = store.rows(near, kind)
@@ -204,70 +185,3 @@ def commit_draft(store: Store, manifest: Manifest, draft: Draft) -> None:
     )
     draft.save()
     store.commit(manifest)
-
-
-def forget(root: Path, file: Path | None, span: tuple[int, int], home: str | None) -> dict[str, int]:
-    """Removes the rows in the span, of one file or of all. Returns how many of each kind the workspace lost."""
-    store = Store(root)
-    with store.open() as manifest:
-        draft = Draft(root, manifest.drafted)
-        chosen = [entry for entry in manifest.files if home in (None, entry.home)]
-        if not chosen:
-            raise InputError(f"nothing has been ingested{f' for {home}' if home else ''}.")
-        chosen = _from_file(chosen, file) if file else chosen
-        homes = {entry.home for entry in chosen}
-        if span != spans.ALWAYS and all(entry.recordings for entry in chosen):
-            raise InputError("these recordings count frames, and lie in no time. Forget them with --file or --home.")
-
-        def counts() -> dict[str, int]:
-            kinds: tuple[Kind, ...] = "readings", "labels"
-            tracks = [rows for each in homes if (rows := store.tracks(manifest.of(each))) is not None]
-            frames = {"frames": sum(rows.n_unique(["recording", "frame"]) for rows in tracks)} if tracks else {}
-            return {kind: sum(store.rows(manifest.of(each), kind).height for each in homes) for kind in kinds} | frames
-
-        before = counts()
-        for entry in chosen:
-            index = manifest.files.index(entry)
-            manifest.files[index : index + 1] = [] if span == spans.ALWAYS else _cut(store, entry, span)
-        # First, so that no report outlives the rows that it shows.
-        shutil.rmtree(inside(root, "build"), ignore_errors=True)
-        commit_draft(store, manifest, draft)
-        left = counts()
-        return {kind: count - left.get(kind, 0) for kind, count in before.items()}
-
-
-def _from_file(entries: list[Entry], file: Path) -> list[Entry]:
-    named = [entry for entry in entries if entry.path == str(file.resolve()) or Path(entry.path) == file]
-    named = named or [entry for entry in entries if Path(entry.path).name == str(file)]
-    if len(paths := {entry.path for entry in named}) != 1:
-        hint = f" Give one of {', '.join(sorted(paths))}." if paths else ""
-        hint = hint or suggestion(file.name, (Path(entry.path).name for entry in entries))
-        raise InputError(f"{file} does not name one ingested file.{hint}")
-    return named
-
-
-def _cut(store: Store, entry: Entry, span: tuple[int, int]) -> list[Entry]:
-    """The entry without the span. An interval that reaches into it keeps the parts outside."""
-    if entry.recordings:  # Frames lie in no span of the clock.
-        return [entry]
-    first, last = (pl.lit(bound).cast(pl.Datetime("us", "UTC")) for bound in span)
-    time, end = pl.col("time"), pl.col("end")
-    kept, lines = [], []
-    for rows in (store.rows([entry], "readings").drop("file"), store.rows([entry], "labels").drop("file")):
-        earlier = rows.filter(time < first).with_columns(
-            end=pl.when(end >= first).then(first - pl.duration(microseconds=1)).otherwise(end)
-        )
-        later = rows.filter((time >= last) | (end > last)).with_columns(time=pl.max_horizontal(time, last))
-        kept.append(pl.concat([earlier, later]))
-        lines.append(rows.select("line", inside=time.is_between(first, last, closed="left")))
-    if not any(rows.height for rows in kept):
-        return []
-    # An unusable row has no time of its own, so it goes with either of the rows beside it.
-    neighbours, refused = pl.concat(lines).sort("line"), store.rows([entry], "refused").drop("file").sort("line")
-    for side in ("backward", "forward"):
-        beside = refused.join_asof(neighbours, on="line", strategy=side)
-        refused = beside.filter(~pl.col("inside").fill_null(False)).drop("inside")
-    observes, covers = (spans.without(each, span).tolist() for each in (entry.observes, entry.covers))
-    rest = replace(entry, id=uuid4().hex, observes=observes, covers=covers)
-    store.write(rest, kept[0], kept[1], refused)
-    return [rest]

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from kb.data.home import Home
-from perception.errors import InputError
 from reasoning import spans
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.domain import IDLE
@@ -39,11 +38,6 @@ def residents(homes: list[Home], span: tuple[int, int], actor: str | None) -> li
             labels = _labels(own, turns.get(name or "", covered.get(name, home.covered))).within(span)
             if actor in (None, name) and len(labels.start):
                 found.append(Resident(home, name, labels, {} if actor else turns))
-    if not found:
-        actors = sorted({name for home in homes for entry in home.entries for name in entry.actors})
-        if actor and actor not in actors:
-            raise InputError(f"no label is of {actor}. The actors are: {', '.join(actors) or 'none'}.")
-        raise InputError("no labels and readings share that time. Ingest a sensor log and a start,end,activity file.")
     return found
 
 
@@ -67,8 +61,6 @@ def performers(homes: list[Home]) -> list[Resident]:
             own = rows.drop_nulls("actor").partition_by("actor", as_dict=True)
             subjects = {name: spans.united(each["start", "end"].to_numpy()) for (name,), each in own.items()}
             found.append(Resident(home, None, _labels(rows, spans.united(rows["start", "end"].to_numpy())), subjects))
-    if not found:
-        raise InputError("no recording has both tracks and annotated sub-activities. Ingest both.")
     return found
 
 

@@ -16,6 +16,7 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from kb.data.journal import Page, append, pages, readings_of
+from kb.data.parts import months, once_each, read_parts
 from kb.files import inside, private_folder, write_whole
 from perception.errors import InputError, Place
 from perception.logs.log import LABELS, READINGS, REFUSED
@@ -32,6 +33,10 @@ PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused|tracks)\.parquet")
 WAIT_SECONDS = 120
 LIVE = "live"  # The format of what kb watch took.
 MERGED = 20_000  # Live readings go on joining an entry that has fewer.
+
+
+class Damaged(InputError):
+    """A file of the store is not as the manifest says."""
 
 
 @dataclass
@@ -61,6 +66,12 @@ class Manifest:
 
     def of(self, home: str) -> list[Entry]:
         return [entry for entry in self.files if entry.home == home]
+
+    def by_home(self) -> dict[str, list[Entry]]:
+        homes: dict[str, list[Entry]] = {home: [] for home in self.homes}
+        for entry in self.files:
+            homes[entry.home].append(entry)
+        return homes
 
     def slots(self, home: str) -> dict[str, int]:
         return {name: slot for entry in self.of(home) for name, slot in entry.recordings.items()}
@@ -155,61 +166,63 @@ class Store:
         entry.sources = readings["source"].unique(maintain_order=True).to_list()
         entry.activities = labels["activity"].unique(maintain_order=True).to_list()
         entry.actors = labels["actor"].drop_nulls().unique(maintain_order=True).to_list()
-        month = pl.col("time").dt.truncate("1mo").alias("month")
-        folders = {("refused", "refused"): refused} if refused.height else {}
-        folders |= {("tracks", "tracks"): tracks} if tracks is not None and tracks.height else {}
-        for kind, frame in (("readings", readings), ("labels", labels)):
-            months = frame.with_columns(month).partition_by("month", as_dict=True, include_key=False)
-            folders |= {(kind, f"{first:%Y-%m}"): rows for (first,), rows in sorted(months.items(), key=lambda m: m[0])}
         entry.parts = {}
-        for (kind, folder), rows in folders.items():
-            part = f"{entry.home}/{folder}/{entry.id}.{kind}.parquet"
-            rows.write_parquet(content := io.BytesIO())
-            write_whole(inside(self.folder, part), content.getvalue())
-            entry.parts.setdefault(kind, []).append(part)
+        for kind, frame in {"refused": refused, "tracks": tracks, "readings": readings, "labels": labels}.items():
+            if frame is not None and frame.height:
+                for folder, rows in months(frame) if "time" in frame else [(kind, frame)]:
+                    part = f"{entry.home}/{folder}/{entry.id}.{kind}.parquet"
+                    rows.write_parquet(content := io.BytesIO())
+                    write_whole(inside(self.folder, part), content.getvalue())
+                    entry.parts.setdefault(kind, []).append(part)
+
+    def move(self, entry: Entry, home: str) -> None:
+        """Gives an entry that is written, and not yet committed, to a home."""
+        for parts in entry.parts.values():
+            for index, part in enumerate(parts):
+                parts[index] = home + part.removeprefix(entry.home)
+                (target := inside(self.folder, parts[index])).parent.mkdir(parents=True, exist_ok=True)
+                inside(self.folder, part).rename(target)
+        entry.home = home
 
     def rows(self, entries: Sequence[Entry], kind: Kind) -> pl.DataFrame:
         """The entries' rows, each once, with the `file` that first brought it."""
         paths = pl.Enum(list(dict.fromkeys(entry.path for entry in entries)))
-        frames = [SCHEMAS[kind].to_frame().with_columns(file=pl.lit(None, paths))]
         holding = [entry for entry in entries if kind in entry.parts]
-        starts, ends = zip(*sorted(entry.extent for entry in holding), [2**62, 2**62], strict=True)
+        if not holding:
+            return SCHEMAS[kind].to_frame().with_columns(file=pl.lit(None, paths))
+        starts, ends = zip(*sorted(entry.extent for entry in holding), strict=True)
         overlap = kind != "refused" and any(a <= b for a, b in zip(starts[1:], accumulate(ends, max), strict=False))
-        for entry in holding:
-            frames.append(self._read(entry.parts[kind], SCHEMAS[kind]).with_columns(file=pl.lit(entry.path, paths)))
-        if not overlap:
-            return pl.concat(frames)
-        rows = pl.concat([identified(frame) for frame in frames])
-        return rows.unique(identity(rows), keep="first", maintain_order=True).drop("rank")
+        rows = self._read([entry.parts[kind] for entry in holding], SCHEMAS[kind])
+        rows = rows.with_columns(file=pl.Series([entry.path for entry in holding], dtype=paths).gather(rows["group"]))
+        return (once_each(rows) if overlap else rows).drop("group")
 
     def tracks(self, entries: Sequence[Entry]) -> pl.DataFrame | None:
         """Where two files place a part in one frame, the first counts."""
         parts = [part for entry in entries for part in entry.parts.get("tracks", ())]
-        rows = self._read(parts, TRACKS) if parts else None
+        rows = self._read([parts], TRACKS).drop("group") if parts else None
         return (
             rows
             if rows is None or len(parts) == 1
             else rows.unique(["recording", "frame", "part"], keep="first", maintain_order=True)
         )
 
-    def _read(self, parts: list[str], schema: pl.Schema) -> pl.DataFrame:
-        files = [inside(self.folder, part) for part in parts]
+    def _read(self, groups: list[list[str]], schema: pl.Schema) -> pl.DataFrame:
+        files = [[inside(self.folder, part) for part in parts] for parts in groups]
         try:
-            return pl.read_parquet(files, glob=False, hive_partitioning=False, schema=schema)
+            return read_parts(files, schema)
         except (OSError, pl.exceptions.PolarsError):
-            raise _damaged(files[0]) from None
+            if len(parts := [part for parts in groups for part in parts]) > 1:
+                for part in parts:  # To name the one at fault.
+                    self._read([[part]], schema)
+            raise _damaged(files[0][0]) from None
 
 
-def identity(rows: pl.DataFrame) -> list[str]:
-    return [name for name in rows.columns if name not in ("line", "file", "certainty")]
+def several(homes: Sequence[str]) -> str:
+    names = ", ".join([*homes[:8], *["…"] * (len(homes) > 8)])
+    return f"the workspace has several homes ({names}). Choose one with --home."
 
 
-def identified(rows: pl.DataFrame) -> pl.DataFrame:
-    """The rows of one file with their rank among equal rows, so that real repeats survive the removal of overlaps."""
-    return rows.with_columns(rank=pl.col("line").cum_count().over(identity(rows)))
-
-
-def _damaged(path: Path) -> InputError:
-    return InputError(
+def _damaged(path: Path) -> Damaged:
+    return Damaged(
         "is damaged or missing. Restore data/ from a backup, or delete it and ingest again.", Place(str(path))
     )

@@ -13,8 +13,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from kb.data.days import days_between
 from kb.models import all_models
+from kb.recognition import Recognition
 from kb.report.knowledge import rule_pages
-from kb.timeline import Recognition, Timeline
+from kb.timeline import Timeline
 from kb.times import to_the_minute
 from kb.validation.findings import Validation
 from kb.workspace import Workspace

@@ -75,11 +75,15 @@ class Vocabulary:
     object_classes: dict[str, str]
     steps: dict[str, list[str]] = field(default_factory=dict)  # For each source of steps, its class and its objects'.
     derived: dict[str, list[str]] = field(default_factory=dict)  # The classes that event rules give to sources.
+    narrowed: Theory | None = None  # In place of `axioms`, where this is one home's part.
+
+    @property
+    def stated(self) -> Theory:
+        return self.narrowed or sum((parse(text, file) for file, text in self.axioms.items()), Theory())
 
     @cached_property
     def domain(self) -> Domain:
-        theory = sum((parse(text, file) for file, text in self.axioms.items()), Theory())
-        theory += Theory(tuple(self._about_steps()))
+        theory = self.stated + Theory(tuple(self._about_steps()))
         theory += Theory(tuple(Assertion(iri, c.Name(name)) for iri, own in self.derived.items() for name in own))
         graded = {name: (a * SECOND, b * SECOND, c * SECOND, d * SECOND) for name, (a, b, c, d) in self.graded.items()}
         horizons = {name: seconds * SECOND for name, seconds in self.horizons.items()}
@@ -157,7 +161,7 @@ def load_vocabulary(root: Path) -> Vocabulary:
                 home: {name: Sensor(**each) for name, each in known.items()}
                 for home, known in content["sensors"].items()
             }
-            return Vocabulary(**content | {"sensors": sensors, "plain": Sensor(**content["plain"])})
+            return Vocabulary(**content | {"sensors": sensors, "plain": Sensor(**content["plain"]), "narrowed": None})
 
     from kb.ontology.digest import digest
     from kb.ontology.loading import load_workspace

@@ -5,23 +5,22 @@ engine once for each distinct value. A shape with anything else is not taken at 
 """
 
 import operator
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
-from uuid import uuid4
+from typing import Any, NamedTuple
 
 import polars as pl
-from rdflib import RDF, SH, XSD, BNode, Graph, Literal, URIRef
+from rdflib import SH, XSD, Literal, URIRef
 from rdflib.term import Node
 
 from kb.ontology.expressions import literal_value
 from kb.rdf_view import Property, Table
 from kb.validation.shapes import TARGETS, Shapes
+from perception.errors import Place
 
 MOST_LISTED = 1000  # Rows for each constraint; the others are counted.
-UNLISTED = URIRef("urn:activity-kb:unlisted")
 Test = Callable[[pl.Expr, Any], pl.Expr]
 RANGES: dict[Node, Test] = {
     SH.minInclusive: operator.ge,
@@ -38,14 +37,34 @@ ON_VALUES = {
 DESCRIPTIVE = {SH.name, SH.description, SH.order, SH.group, SH.defaultValue, SH.message, SH.severity, SH.path, *TARGETS}
 
 
+class Probe(NamedTuple):
+    """Constraints of a shape on a column, which the engine must try on each distinct value."""
+
+    shape: Node
+    mapped: Property
+    constraints: frozenset[tuple[Node, Node]]
+
+
+class Failure(NamedTuple):
+    shape: Node
+    constraint: Node
+    focus: URIRef
+    place: Place
+    value: tuple[Property, str] | None
+    unlisted: int  # Further rows that fail alike.
+
+
+Verdicts = dict[Probe, dict[Node, Counter[str]]]  # For each constraint component, how often each value failed.
+
+
 @dataclass
 class ColumnChecks:
-    """Collects results. The `probes` must be run by the engine, and its report passed to `resolve`."""
+    """Collects failures, and `probes`. Where the engine fails a probe, check again with its `verdicts`."""
 
     shapes: Shapes
-    results: Graph = field(default_factory=Graph)
-    probes: Graph = field(default_factory=Graph)
-    _probed: dict[Node, tuple[Table, Node, Property]] = field(default_factory=dict)
+    verdicts: Verdicts
+    failures: list[Failure] = field(default_factory=list)
+    probes: dict[Probe, set[str]] = field(default_factory=dict)
 
     def can_check(self, shape: Node, table: Table) -> bool:
         graph = self.shapes.graph
@@ -85,26 +104,18 @@ class ColumnChecks:
                     else:
                         self._fail(table, shape, name, pl.col(each.column).is_not_null() & ~passes, each)
         for each in own:
-            if constraints := [(name, value) for mapped, name, value in asked if mapped == each]:
-                probe = URIRef(f"urn:uuid:{uuid4()}")
-                self._probed[probe] = table, shape, each
-                distinct = table.rows.select(pl.col(each.column).drop_nulls().unique()).select(each.lexical).to_series()
-                self.probes += ((probe, SH.targetNode, each.term(lexical)) for lexical in distinct)
-                self.probes += ((probe, *pair) for pair in (*constraints, (RDF.type, SH.NodeShape)))
+            if constraints := frozenset((name, value) for mapped, name, value in asked if mapped == each):
+                self._probe(table, Probe(shape, each, constraints))
 
-    def resolve(self, report: Graph) -> None:
-        """Takes the results about probed values out of the engine's report, and fails the rows that hold them."""
-        for probe, (table, shape, mapped) in self._probed.items():
-            failed: dict[Node, Counter[str]] = defaultdict(Counter)
-            for result in list(report.subjects(SH.sourceShape, probe)):
-                for component in report.objects(result, SH.sourceConstraintComponent):
-                    failed[component].update(map(str, report.objects(result, SH.focusNode)))
-                report.remove((result, None, None))
-            for component, values in failed.items():
-                # A value fails twice where a shape has two constraints of one kind.
-                for repeat in range(max(values.values())):
-                    again = [lexical for lexical, count in values.items() if count > repeat]
-                    self._fail(table, shape, component, mapped.lexical.is_in(again), mapped)
+    def _probe(self, table: Table, probe: Probe) -> None:
+        shape, mapped, _ = probe
+        distinct = table.rows.select(pl.col(mapped.column).drop_nulls().unique()).select(mapped.lexical).to_series()
+        self.probes.setdefault(probe, set()).update(distinct)
+        for component, values in self.verdicts.get(probe, {}).items():
+            # A value fails twice where a shape has two constraints of one kind.
+            for repeat in range(max(values.values())):
+                again = [lexical for lexical, count in values.items() if count > repeat]
+                self._fail(table, shape, component, mapped.lexical.is_in(again), mapped)
 
     def _constraints(self, shape: Node) -> Iterator[tuple[Node, Node]]:
         if (shape, SH.deactivated, Literal(True)) not in self.shapes.graph:
@@ -113,27 +124,12 @@ class ColumnChecks:
                     yield name, value
 
     def _fail(self, table: Table, shape: Node, constraint: Node, failing: pl.Expr, mapped: Property | None) -> None:
-        rows, graph = (
-            table.rows.lazy().filter(failing).select("row", *[mapped.column] if mapped else []).collect(),
-            self.shapes.graph,
-        )
-        name = str(constraint).removeprefix(str(SH)).removesuffix("ConstraintComponent")
-        shared = [
-            (RDF.type, SH.ValidationResult),
-            (SH.sourceShape, shape),
-            (SH.sourceConstraintComponent, SH[f"{name[0].upper()}{name[1:]}ConstraintComponent"]),
-            (SH.resultSeverity, graph.value(shape, SH.severity) or SH.Violation),
-            *((SH.resultPath, path) for path in graph.objects(shape, SH.path)),
-            *((SH.resultMessage, message) for message in graph.objects(shape, SH.message)),
-        ]
+        rows = table.rows.lazy().filter(failing).select("row", *[mapped.column] if mapped else []).collect()
         listed = rows.head(MOST_LISTED).select("row", *[mapped.lexical] if mapped else [])
-        for row, *value in listed.iter_rows():
-            result = BNode()
-            self.results += ((result, *pair) for pair in (*shared, (SH.focusNode, URIRef(f"{table.prefix}{row}"))))
-            if mapped:
-                self.results.add((result, SH.value, mapped.term(value[0])))
-        if rows.height > listed.height:
-            self.results.add((result, UNLISTED, Literal(rows.height - listed.height)))
+        for count, (row, *value) in enumerate(listed.iter_rows(), 1):
+            focus, unlisted = URIRef(f"{table.prefix}{row}"), (rows.height - count) * (count == MOST_LISTED)
+            said = (mapped, value[0]) if mapped else None
+            self.failures.append(Failure(shape, constraint, focus, table.place(row), said, unlisted))
 
 
 def _mapped(table: Table, predicate: Node | None) -> list[Property]:

@@ -1,8 +1,13 @@
 """Recognises a log's format from its content, and reads it."""
 
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from perception.errors import InputError, Place
 from perception.logs.aras import is_aras, read_aras
@@ -10,13 +15,12 @@ from perception.logs.casas import is_casas, read_casas
 from perception.logs.log import Log, Options, UnknownFormat
 from perception.logs.opportunity import is_opportunity, read_opportunity
 from perception.logs.recorder import is_database, read_recorder
-from perception.logs.tables import read_table
+from perception.logs.tables import read_tables
 from perception.logs.ucami import is_ucami, read_ucami
 from perception.logs.xes import is_xes, read_xes
-from perception.text import read_text
+from perception.text import pieces, read_text
 
 READERS = {
-    "table": read_table,
     "casas": read_casas,
     "aras": read_aras,
     "ucami": read_ucami,
@@ -24,52 +28,68 @@ READERS = {
     "xes": read_xes,
 }
 # Other names that people know the formats by.
-FORMATS = {name: name for name in (*READERS, "recorder")} | dict.fromkeys(
+FORMATS = {name: name for name in ("table", *READERS, "recorder")} | dict.fromkeys(
     ("csv", "tsv", "ordonez", "kasteren"), "table"
 )
 
 
-def read_log(path: Path, options: Options, format: str | None = None) -> Log:
-    """The file's content; `refused` gains the `text` of each row. Raises `InputError` if the file is unusable."""
+def read_logs(path: Path, options: Options, format: str | None = None) -> Iterator[Log]:
+    """The file's content, home by home; `refused` gains the `text` of each row."""
     place = Place(str(path))
     if format is not None and format not in FORMATS:
         raise InputError(f"{format} is no format. Choose from {', '.join(FORMATS)}.")
     if not path.is_file():
         raise InputError("no such file. Check the path.", place)
-    if format == "recorder" or is_database(path):
-        log, text = read_recorder(path, options), ""
-    else:
-        text = read_text(path)
-        log = READERS[FORMATS[format]](text, options, str(path)) if format else _recognise(text, options, str(path))
-    taken = max(log.readings.height, log.labels.height, log.sensors.height)
-    # A watch can lose its clock in mid-session; under that format's header, the rest is still read rightly.
-    if log.refused.height > taken and not (taken and log.format == "ucami"):
-        line, reason = log.refused.row(0)
-        raise InputError(f"{reason}. Most rows are unusable, so none was taken.", place._replace(line=line))
-    if not taken:
-        raise InputError("there are no rows under the header. Export the file again.", place)
-    lines = pl.Series("text", text.split("\n") if log.refused.height else [], pl.String)
-    log.refused = log.refused.with_columns(pl.lit(lines).gather(pl.col("line") - 1, null_on_oob=True))
-    log.readings, log.labels, log.sensors = (_normal(frame) for frame in (log.readings, log.labels, log.sensors))
-    return log
+    database = format == "recorder" or is_database(path)
+    text = "" if database else read_text(path)
+    starts = cache(lambda: _line_starts(text))
+    for log in [read_recorder(path, options)] if database else _read(text, options, str(path), format):
+        taken = max(log.readings.height, log.labels.height, log.sensors.height)
+        # A watch can lose its clock in mid-session; under that format's header, the rest is still read rightly.
+        if log.refused.height > taken and not (taken and log.format == "ucami"):
+            line, reason = log.refused.row(0)
+            raise InputError(f"{reason}. Most rows are unusable, so none was taken.", place._replace(line=line))
+        if not taken:
+            raise InputError("there are no rows under the header. Export the file again.", place)
+        lines = [text[starts()[n - 1] : starts()[n] - 1] if n < len(starts()) else None for n in log.refused["line"]]
+        log.refused = log.refused.with_columns(text=pl.Series(lines, dtype=pl.String))
+        log.readings, log.labels, log.sensors = (_normal(frame) for frame in (log.readings, log.labels, log.sensors))
+        yield log
 
 
-def _recognise(text: str, options: Options, file: str) -> Log:
-    if is_xes(text):
-        return read_xes(text, options, file)
-    if is_aras(text):
-        return read_aras(text, options, file)
-    if not options.columns and is_opportunity(text):
-        return read_opportunity(text, options, file)
-    if not options.columns and is_ucami(text):
-        return read_ucami(text, options, file)
+def read_log(path: Path, options: Options, format: str | None = None) -> Log:
+    """The content of a file that is of one home."""
+    first, *others = islice(read_logs(path, options, format), 2)
+    if others:
+        message = f"holds several homes, such as {first.home} and {others[0].home}. Give a file of one home."
+        raise InputError(message, Place(str(path)))
+    return first
+
+
+def _read(text: str, options: Options, file: str, format: str | None) -> Iterator[Log]:
+    if (format := FORMATS[format] if format else _evident(text, options)) not in (None, "table"):
+        yield READERS[str(format)](text, options, file)
+        return
+    logs = read_tables(text, options, file)
     try:
-        return read_table(text, options, file)
+        yield next(logs)
     except UnknownFormat:
         # A table whose header is not understood needs --columns; only a file without a header is a CASAS log.
-        if options.columns or not is_casas(text):
+        if format or options.columns or not is_casas(text):
             raise
-    return read_casas(text, options, file)
+        yield read_casas(text, options, file)
+    yield from logs
+
+
+def _evident(text: str, options: Options) -> str | None:
+    tests = {"xes": is_xes, "aras": is_aras}
+    tests |= {} if options.columns else {"opportunity": is_opportunity, "ucami": is_ucami}
+    return next((format for format, fits in tests.items() if fits(text)), None)
+
+
+def _line_starts(text: str) -> NDArray[np.int64]:
+    lengths = (np.fromiter(map(len, piece.removesuffix("\n").split("\n")), np.int64) + 1 for piece in pieces(text))
+    return np.concatenate([[0], *lengths]).cumsum()
 
 
 def _normal(frame: pl.DataFrame) -> pl.DataFrame:

@@ -1,5 +1,7 @@
 """What a reader is told, and what it returns."""
 
+import re
+import unicodedata
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
@@ -44,7 +46,12 @@ class Log:
     notes: list[str] = field(default_factory=list)
     scripted: bool = False  # A staged session: it says nothing of the time before its first row or after its last.
     header: str | None = None
-    home: str | None = None  # Where the format itself tells homes apart.
+    home: str | None = None  # Where the file itself tells homes apart.
+
+
+def home_name(text: str) -> str:
+    """As a name for folders and IRIs: Flat 3 is Flat_3."""
+    return re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", text)).strip("_-") or "_"
 
 
 def shaped(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

@@ -1,41 +1,28 @@
 """Delimited tables: readings, labels, one column a sensor, or a list of sensors."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import polars as pl
 
 from perception.errors import InputError, Place
 from perception.logs import columns as naming
-from perception.logs.log import SENSORS, Log, Options, UnknownFormat, shaped
+from perception.logs.cells import MAX_LINE, Header, cells_under, header_lines
+from perception.logs.log import SENSORS, Log, Options, UnknownFormat, home_name, shaped
 from perception.logs.rows import NUMBER, add_labels, add_readings, changes, refuse, runs, typed
 
-SEPARATORS = ",;\t|"
-HEADER_WITHIN = 100  # Lines.
-MAX_LINE = 100_000
+MAX_HOMES = 10_000
 LEGEND = re.compile(r"^\W*(\d+)\]?[\s:]*'(.+?)'\s*$", re.MULTILINE)
 RULE = re.compile(r"^-{2,}[- \t]*$", re.MULTILINE)
 FOOTER = re.compile(r"^Length:\s+\d+\s*\Z", re.MULTILINE)
 
 
-class Header(NamedTuple):
-    skipped: int  # The lines before the first row.
-    separator: str
-    cells: list[str]
-    columns: naming.Columns
-    told: bool
-
-
-def read_table(text: str, options: Options, file: str) -> Log:
-    log = Log("table")
+def read_tables(text: str, options: Options, file: str) -> Iterator[Log]:
+    """One log for each home. Each is read as if it were a file of its own, and only when it is asked for."""
     if RULE.search(text, 0, 5000) and "\t" in text:
         # Ordóñez and Kasteren align their columns under a rule of dashes, with as many tabs as it takes.
         text = RULE.sub("", re.sub(r" *\t[ \t]*| {2,}", "\t", FOOTER.sub("", text)))
     header = _header(text, options, file)
-    log.header = "|".join(map(naming.plain, header.cells))
     cells = cells_under(header, text, file)
     legend = dict(LEGEND.findall("\n".join(text[: 10 * MAX_LINE].split("\n")[: header.skipped])))
     columns = dict(header.columns)
@@ -48,9 +35,32 @@ def read_table(text: str, options: Options, file: str) -> Log:
         columns |= _unnamed(cells, header, columns, options, file)
     rows = cells.with_columns(_joined(indices, field) for field, indices in columns.items() if field != "sensors")
     rows = rows.rename({"sensor": "source"}, strict=False)
-    if "home" in rows and len(homes := rows["home"].drop_nulls().unique(maintain_order=True)) > 1:
-        message = f"holds several homes, such as {homes[0]} and {homes[1]}. Split it, and ingest each with --home."
-        raise InputError(message, Place(file, rows.filter(home=homes[1])["line"][0]))
+    for home, own in _homes(rows, file):
+        log = Log("table", header="|".join(map(naming.plain, header.cells)), home=home)
+        _read_rows(own, header, columns, log, options, file)
+        yield log
+
+
+def _homes(rows: pl.DataFrame, file: str) -> Iterator[tuple[str | None, pl.DataFrame]]:
+    spellings = rows["home"].drop_nulls().unique(maintain_order=True).to_list() if "home" in rows else []
+    first = {home_name(each).casefold(): home_name(each) for each in reversed(spellings)}
+    if len(first) < 2:
+        yield next(iter(first.values()), None), rows
+        return
+    if len(first) > MAX_HOMES:
+        raise InputError(f"{len(first):,} homes are over the limit of {MAX_HOMES:,}. Check the columns.", Place(file))
+    if rows["home"].has_nulls():
+        line = rows["line"].filter(rows["home"].is_null())[0]
+        raise InputError("names no home, though other rows name several. Fill in the home.", Place(file, line))
+    names = {each: first[home_name(each).casefold()] for each in spellings}
+    homes = rows.select(pl.col("home").replace_strict(names, return_dtype=pl.Enum(sorted(first.values()))))
+    for home, own in zip(*homes.with_row_index().group_by("home").agg("index").sort("home"), strict=True):
+        yield home, rows[own]
+
+
+def _read_rows(
+    rows: pl.DataFrame, header: Header, columns: naming.Columns, log: Log, options: Options, file: str
+) -> None:
     if len(columns.get("end", [])) > 1 and columns["end"][0] == columns.get("time", [None])[0]:
         rows = rows.with_columns(same_date=True)
     if "time" not in columns:
@@ -64,7 +74,6 @@ def read_table(text: str, options: Options, file: str) -> Log:
         add_labels(log, typed(rows, log, options, file))
     else:
         _read_wide(rows, header, log, options, file)
-    return log
 
 
 def _joined(indices: list[int], field: str) -> pl.Expr:
@@ -132,15 +141,6 @@ def _read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, f
         add_labels(log, runs(rows, sampled=True))
 
 
-def header_lines(text: str) -> Iterator[tuple[int, str, list[str]]]:
-    """The number, separator and cells of each line that could be the header."""
-    for number, line in enumerate(text[: 10 * MAX_LINE].split("\n", HEADER_WITHIN)[:HEADER_WITHIN], 1):
-        separator = max(SEPARATORS, key=line.count)
-        if separator in line and len(line) <= MAX_LINE and "\0" not in line:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            yield number, separator, [cell.strip() for cell in cells]
-
-
 def _header(text: str, options: Options, file: str) -> Header:
     """The first line that names a time and something else, or else a sensor and what it is."""
     candidates = []
@@ -173,43 +173,3 @@ def _unmapped(cells: list[str], place: Place) -> UnknownFormat:
         "for one column a sensor, give time=When,sensors=*.",
         place,
     )
-
-
-def cells_under(header: Header, text: str, file: str) -> pl.DataFrame:
-    """Trimmed text under the columns' numbers, with `line` and `problem`. Blank rows are left out."""
-    body = (text if text.endswith("\n") else text + "\n").split("\n", header.skipped)[-1]
-    width = len(header.cells)
-    names = [str(index) for index in range(width + 1)]
-    if '"' in body:
-        frame = _quoted_cells(body, header, names, file)
-    else:
-        schema = dict.fromkeys(names, pl.String)
-        frame = pl.read_csv(
-            body.encode(), has_header=False, separator=header.separator, schema=schema, quote_char=None,
-            missing_columns="insert", extra_columns="ignore", truncate_ragged_lines=True, raise_if_empty=False,
-        ).with_row_index("line", header.skipped + 1)  # fmt: skip
-    trimmed = [pl.col(name).str.strip_chars() for name in names]
-    surplus = pl.lit("more cells than the header has; put quotation marks around text with a separator in it")
-    return (
-        frame.lazy()
-        .with_columns(trimmed)
-        .with_columns(pl.when(pl.col(name) != "").then(name) for name in names)
-        .filter(pl.any_horizontal(pl.col(names).is_not_null()))
-        .with_columns(problem=pl.when(pl.col(names[-1]).is_not_null()).then(surplus))
-        .collect()
-    )
-
-
-def _quoted_cells(body: str, header: Header, names: list[str], file: str) -> pl.DataFrame:
-    """The slower reader, which knows the line of a row that spans several and of a quotation mark left open."""
-    reader = csv.reader(io.StringIO(body), delimiter=header.separator, skipinitialspace=True, strict=True)
-    lines, rows = [header.skipped + 1], []
-    try:
-        for row in reader:
-            rows.append("\x1f".join(row))
-            lines.append(header.skipped + reader.line_num + 1)
-    except csv.Error:
-        message = 'a quotation mark is not closed, or text follows it. Write a quotation mark in text as "".'
-        raise InputError(message, Place(file, lines[-1])) from None
-    cells = pl.Series(rows, dtype=pl.String).str.split_exact("\x1f", len(names) - 1).struct.rename_fields(names)
-    return cells.struct.unnest().with_columns(line=pl.Series(lines[:-1], dtype=pl.UInt32))

@@ -1,12 +1,12 @@
 """A recording seen from its windows, block by block, as the interpretations that a program runs on."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from reasoning.engine.interpretation import Column, Edges, Floats, Interpretation, Ints
@@ -22,6 +22,7 @@ from reasoning.spans import DAY, HOUR, SECOND, ranges
 
 # A block has about this many windows or events: enough to hide Python, and few enough for the cache.
 BLOCK_WINDOWS, BLOCK_EVENTS, BLOCK_DEGREES = 8192, 20_000, 2**20
+THURSDAY = 3  # Days from Monday, on the first of 1970.
 Degrees = NDArray[np.float32]
 
 
@@ -53,7 +54,7 @@ class Scene:
         self, combined: Callable[[Floats], Floats] = np.asarray, width: int = 0, block: int = BLOCK_WINDOWS
     ) -> Degrees:
         """A windows × outputs matrix, or windows × `width` of what `combined` makes of each block's outputs."""
-        size, block = len(self.windows), min(block, 16 + BLOCK_DEGREES // len(self.program.outputs))
+        size, block = len(self.windows), self._bounded(block)
         degrees = np.empty((size, width or len(self.program.outputs)), np.float32)
 
         def fill(first: int, last: int) -> None:
@@ -63,7 +64,7 @@ class Scene:
         if size < 2 * block:
             fill(0, size)
             return degrees
-        threads = min(os.cpu_count() or 1, 1 + size // (2 * block))
+        threads = min(pl.thread_pool_size(), 1 + size // (2 * block))
         cuts = np.linspace(0, size, threads + 1, dtype=int).tolist()
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fill, cuts, cuts[1:]))
@@ -71,7 +72,7 @@ class Scene:
 
     def blocks(self, first: int, last: int, block: int = BLOCK_WINDOWS) -> Iterator[Block]:
         stream = self.stream
-        block = min(block, 16 + BLOCK_EVENTS * len(self.windows) // (len(stream.time) + 1))
+        block = min(self._bounded(block), 16 + BLOCK_EVENTS * len(self.windows) // (len(stream.time) + 1))
         levels, done = np.zeros(self.things.sizes[THING]), 0
         for start in range(first, last, block):
             chosen = slice(start, min(start + block, last))
@@ -95,6 +96,9 @@ class Scene:
             }
             sizes = {WINDOW: len(middle), EVENT: count, **self.things.sizes}
             yield Block(chosen, events, Interpretation(sizes, {**self.things.columns, **columns}, edges))
+
+    def _bounded(self, block: int) -> int:
+        return min(block, 16 + BLOCK_DEGREES // max(len(self.program.outputs), 1))
 
     def _fired(self, chosen: slice) -> Edges:
         """Edges to the source of each activation in a window."""
@@ -133,10 +137,6 @@ class Scene:
             found[name] = Actions(feature, events, stream.time[events], shares)
         return found
 
-    @cached_property
-    def _clock(self) -> Ints:
-        return wall_clock(self.windows.middle, self.zone)
-
     def _column(self, column: Column, chosen: slice, events: slice) -> Floats:
         stream = self.stream
         if column.kind == "concept" and column.sort == WINDOW:
@@ -151,8 +151,8 @@ class Scene:
             "hasValue": lambda: stream.value[events],
             "middle": lambda: self.windows.middle[chosen],
             "duration": lambda: (self.windows.end[chosen] - self.windows.start[chosen]) / SECOND,
-            "hourOfDay": lambda: self._clock[chosen] % DAY / HOUR,
-            "dayOfWeek": lambda: (self._clock[chosen] // DAY + 3) % 7 + 1,  # 1970 began on a Thursday.
+            "hourOfDay": lambda: wall_clock(self.windows.middle[chosen], self.zone) % DAY / HOUR,
+            "dayOfWeek": lambda: (wall_clock(self.windows.middle[chosen], self.zone) // DAY + THURSDAY) % 7 + 1,
         }
         values = plain[column.name]() if column.name in plain else self._position(column, chosen, events)
         return values.astype(np.float64, copy=False)
