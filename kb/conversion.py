@@ -1,5 +1,6 @@
 """Converts between rule and ontology syntaxes."""
 
+import stat
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,11 +30,12 @@ def convert(source: str | Path, target: str | Path) -> Path:
     source, target = Path(source), Path(target)
     if target.exists():
         raise InputError("already exists, and is left as it is. Choose another name.", Place(str(target)))
+    shared = source.exists() and bool(source.stat().st_mode & stat.S_IROTH)  # The source may be a private export.
     if target.suffix.lower() in FUZZYDL_SUFFIXES:
-        return write_whole(target, theory_text(read_rules(source)))
+        return write_whole(target, theory_text(read_rules(source)), shared=shared)
     rdf_syntax(target)
     if not is_fuzzydl(source):
-        return write_graph(read_document(source).graph, target)
+        return write_graph(read_document(source).graph, target, shared=shared)
     theory, iri, root = read_rules(source), f"{BASE}rules/{slug(target.stem)}", None
     if source.resolve().parent.parent.name == "rules" and not theory.of(Logic):
         # The files of a model share one logic, which OWL has to state.
@@ -41,9 +43,9 @@ def convert(source: str | Path, target: str | Path) -> Path:
     with suppress(InputError):
         root = Workspace(target.parent).root
     if root is None:
-        return write_graph(fuzzy_owl(theory, iri, {}), target)
+        return write_graph(fuzzy_owl(theory, iri, {}), target, shared=shared)
     imported = Imported(root)
-    write_graph(fuzzy_owl(theory, iri, imported.known, list(imported.files)[:1]), target)
+    write_graph(fuzzy_owl(theory, iri, imported.known, list(imported.files)[:1]), target, shared=shared)
     if not target.with_name(CATALOG).exists():
         imported.write_catalog(target.parent)
     return target
@@ -55,5 +57,11 @@ def rdf_syntax(path: Path) -> str:
     return SYNTAXES[path.suffix.lower()]
 
 
-def write_graph(graph: Graph, path: Path) -> Path:
-    return write_whole(path, graph.serialize(format=rdf_syntax(path), encoding="utf-8"))
+def write_graph(graph: Graph, path: Path, *, shared: bool = False) -> Path:
+    syntax = rdf_syntax(path)
+    try:
+        content = graph.serialize(format=syntax, encoding="utf-8")
+    except ValueError as error:
+        message = f"RDF/XML cannot hold the property {str(error).split()[-1]}. Rename it, or write a .ttl file."
+        raise InputError(message, Place(str(path))) from None
+    return write_whole(path, content, shared=shared)

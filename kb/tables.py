@@ -9,7 +9,9 @@ ISO = "%Y-%m-%dT%H:%M:%S%.f%:z"
 
 def csv_text(table: pl.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
-    return table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@])", "'$1")).write_csv(datetime_format=ISO)
+    return table.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1")).write_csv(
+        datetime_format=ISO
+    )
 
 
 def json_rows(table: pl.DataFrame) -> list[dict[str, Any]]:

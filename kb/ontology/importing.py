@@ -36,4 +36,4 @@ class Imported:
         for name, path in self.files.items():
             SubElement(catalog, "uri", name=name, uri=quote(Path(os.path.relpath(path, folder)).as_posix()))
         indent(catalog)
-        write_whole(folder / CATALOG, tostring(catalog))
+        write_whole(folder / CATALOG, tostring(catalog), shared=True)

@@ -1,9 +1,9 @@
 """Writes the dataset piece by piece. It does not pass through Oxigraph, which would rewrite literals."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
+from kb.files import replacing
 from kb.sparql.dataset import everything, pieces
 from kb.sparql.scope import Scope
 from perception.errors import InputError, Place
@@ -17,13 +17,8 @@ def export(scope: Scope, output: Path | BinaryIO, windows: bool) -> None:
     if output.suffix.lower() not in SUFFIXES:
         message = f"cannot be written with this ending. Use one of {', '.join(SUFFIXES)}, or .owl for Protégé."
         raise InputError(message, Place(str(output)))
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=output.parent, prefix=".") as scratch:
-        with (partial := Path(scratch, output.name)).open("wb") as stream:
-            _write(scope, stream, output.suffix.lower(), windows)
-        partial.chmod(0o600)
-        partial.replace(output)
-    return None
+    with replacing(output) as stream:
+        return _write(scope, stream, output.suffix.lower(), windows)
 
 
 def _write(scope: Scope, stream: BinaryIO, suffix: str, windows: bool) -> None:
