@@ -114,3 +114,28 @@ def test_english():
     assert english(concept("(and (not a_door_sensor_fires_soon) (not Fridge_fired_today) (not Night))")) == (
         "no door sensor fires soon, and Fridge did not fire today, and not night"
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_rules_as_people_save_them(write, encoding):
+    from kb.rule_files import read_rules
+
+    text = "% Règles\r\n(Define-Concept\u00a0“Café crème”\t(AND „Thé vert“ B))\r\n(DEFINE-FUZZY-CONCEPT C MODIFIED(very, D))"
+    plain = '(define-concept "Café crème" (and "Thé vert" B)) (define-fuzzy-concept C modified(very, D))'
+    assert read_rules(write(text, "own.fdl", encoding)) == parse(plain)
+
+
+def test_marks_left_by_joining_files_are_blank_and_curly_quotes_in_a_name_survive():
+    assert parse("\ufeff(sat?)\n\ufeff(instance a\u200b A)") == parse("(sat?) (instance a A)")
+    assert concept(concept_text(c.Name("“a”"))) == c.Name("“a”")
+
+
+@pytest.mark.parametrize("text", ["(define-event A (and B (after 1,5 C)))", "(instance a A 0,5)"])
+def test_a_decimal_comma_is_never_read_as_two_numbers(text):
+    with pytest.raises(InputError, match="decimal point"):
+        parse(text)
+
+
+def test_a_fuzzy_number_that_overflows_is_refused():
+    with pytest.raises(InputError, match=r":1:24: .* too large"):
+        parse("(define-fuzzy-number N (f* 1e308 1e308))")

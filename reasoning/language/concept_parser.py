@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import pairwise
 
 from perception.errors import InputError, suggestion
 from reasoning.language import concepts as c
@@ -53,6 +54,14 @@ def role(form: Form) -> c.Role:
 
 def is_number(form: Form) -> bool:
     return not form.quoted and NUMBER.fullmatch(form.text) is not None
+
+
+def check_commas(forms: list[Form]) -> None:
+    """A comma parts items, so 1,5 would be read as two numbers."""
+    for first, second in pairwise(forms):
+        _, _, column, line = first.place
+        if is_number(first) and second.text.isdecimal() and line.startswith(f"{first.text},{second.text}", column - 1):
+            raise InputError("this may be one number or two. Write a decimal point, or a space.", first.place)
 
 
 class ConceptParser:

@@ -1,5 +1,6 @@
 """Reads a fuzzyDL file into a theory."""
 
+import math
 import operator
 import re
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import Any
 from perception.errors import InputError, suggestion
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.language.concept_parser import ConceptParser, is_number, name, role, word
+from reasoning.language.concept_parser import ConceptParser, check_commas, is_number, name, role, word
 from reasoning.language.pattern_parser import read_pattern
 from reasoning.language.sexpr import Form, read_forms
 
@@ -103,6 +104,7 @@ class _Parser(ConceptParser):
         ]  # fmt: skip
         if found := [statement for reader in readers for statement in reader]:
             return found
+        check_commas(arguments)
         raise InputError(f"write this as ({f'{kind} {USAGE[kind]}'.strip()}), and check its brackets.", form.place)
 
     def _optional_degree(self, forms: list[Form]) -> float:
@@ -184,7 +186,7 @@ class _Parser(ConceptParser):
 
     def _fuzzy_set(self, kind: str, arguments: list[Form]) -> Iterator[t.Statement]:
         match kind, arguments:
-            case "define-fuzzy-concept", [defined, Form(text="modified"), Form(items=[modifier, base])]:
+            case "define-fuzzy-concept", [defined, how, Form(items=[modifier, base])] if how.text.lower() == "modified":
                 yield t.FuzzySet(name(defined), c.Modified(name(modifier), name(base)))
             case "define-fuzzy-concept" | "define-modifier", [defined, shape, Form(items=[*numbers])]:
                 yield t.FuzzySet(name(defined), self._shape(shape, numbers))
@@ -205,14 +207,16 @@ class _Parser(ConceptParser):
             return self.fuzzy_numbers.get(form.text) or (self.number(form),) * 3
         if len(form.items) == 3 and all(map(is_number, form.items)):
             return tuple(map(self.number, form.items))
-        if len(form.items) < 3 or form.items[0].text not in ARITHMETIC:
+        if len(form.items) < 3 or form.items[0].text.lower() not in ARITHMETIC:
             raise InputError("write a fuzzy number as (a, b, c) or (f+ N1 N2), with f+, f-, f* or f/.", form.place)
-        apply = ARITHMETIC[form.items[0].text]
+        apply = ARITHMETIC[form.items[0].text.lower()]
 
         def combine(x: tuple[float, ...], y: tuple[float, ...]) -> tuple[float, ...]:
             if apply is operator.truediv and y[0] <= 0 <= y[2]:
                 raise InputError("this divides by a fuzzy number that may be zero.", form.place)
             corners = [apply(a, b) for a in x[::2] for b in y[::2]]
+            if not all(map(math.isfinite, corners)):
+                raise InputError("this gives a number that is too large. Scale it down.", form.place)
             return min(corners), apply(x[1], y[1]), max(corners)
 
         return reduce(combine, map(self._fuzzy_number, form.items[1:]))

@@ -2,7 +2,7 @@
 
 from perception.errors import InputError
 from reasoning.language import patterns as p
-from reasoning.language.concept_parser import ConceptParser
+from reasoning.language.concept_parser import ConceptParser, check_commas
 from reasoning.language.sexpr import Form
 
 MAX_PREMISES = 64
@@ -39,6 +39,7 @@ def _pattern(reader: ConceptParser, form: Form) -> p.Pattern:
 
 
 def _condition(reader: ConceptParser, form: Form) -> p.Condition:
+    check_commas(form.items or [])
     match _split(form):
         case "not", [operand]:
             return p.Combined("not", (_condition(reader, operand),))

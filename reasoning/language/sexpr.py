@@ -6,8 +6,10 @@ from typing import NamedTuple
 from perception.errors import InputError, Place
 
 MAX_NESTING = 64
-BARE = r"""[^\s()\[\]{},"%#]+"""
-TOKEN = re.compile(rf"""[%#].*|"(?:[^"\\]|\\.)*"|{BARE}|[^\s,]""")
+BLANK = r"\s\u200b\ufeff"  # With the invisible marks that pasting and joining files leave behind.
+BARE = rf"""[^{BLANK}()\[\]{{}},"“”„%#]+"""
+TOKEN = re.compile(rf"""[%#].*|"(?:[^"\\]|\\.)*+"|[“”„](?:[^“”\\]|\\.)*+[“”]|{BARE}|[^{BLANK},]""")
+QUOTES = '"“”„'  # Word processors curl them.
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -50,9 +52,9 @@ def read_forms(text: str, file: str) -> list[Form]:
                 if not unclosed or CLOSERS[unclosed.pop().text] != token:
                     raise InputError(f"this {token} closes nothing. Remove it, or add what it should close.", place)
                 items = (unclosed[-1].items or []) if unclosed else top
-            elif token == '"':
+            elif token in QUOTES:
                 raise InputError("this quotation mark is not closed on its line.", place)
-            elif token[0] == '"':
+            elif token[0] in QUOTES:
                 items.append(Form(re.sub(r"\\(.)", r"\1", token[1:-1]), place, quoted=True))
             elif token[0] not in "%#":
                 items.append(Form(token, place))
