@@ -1,6 +1,5 @@
 """A model: a folder under rules/ with rule files and a model.toml."""
 
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,7 +7,7 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
-from zipfile import BadZipFile
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +40,7 @@ SHARED = "*"  # In place of a home, for a model of all.
 TEMPLATES = "templates.npz"
 NETWORK = "network.npz"
 DESCRIPTION = "model.toml"
+MAX_ARRAY_BYTES = 2**30
 
 
 @dataclass(frozen=True)
@@ -139,10 +139,15 @@ class Model:
     def _fitted(self, name: str, read: Callable[[dict[str, NDArray[Any]]], T]) -> T:
         path = inside(self.folder, name)
         try:
-            with np.load(path, allow_pickle=False) as stored:
-                return read(dict(stored))
-        except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error):
+            with ZipFile(path) as archive:
+                unpacked = sum(each.file_size for each in archive.infolist())
+            if unpacked <= MAX_ARRAY_BYTES:
+                with np.load(path, allow_pickle=False) as stored:
+                    return read(dict(stored))
+        except Exception:  # zipfile, its decompressors and numpy each have errors of their own.
             raise InputError("is damaged or missing. Learn the model again.", Place(str(path))) from None
+        message = f"unpacks to more than the limit of {MAX_ARRAY_BYTES >> 20} MiB. Learn from fewer recordings."
+        raise InputError(message, Place(str(path)))
 
     def recogniser(self, vocabulary: Vocabulary) -> Recogniser:
         recogniser: Recogniser

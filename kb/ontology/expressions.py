@@ -1,6 +1,7 @@
 """OWL class expressions in RDF, read as concepts."""
 
 import math
+from contextlib import suppress
 
 from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, URIRef
 from rdflib.term import Node
@@ -11,6 +12,7 @@ from reasoning.language import concepts as c
 from reasoning.language.sexpr import MAX_NESTING
 from reasoning.language.theory import Refusal
 
+MAX_PARTS = 10_000
 FACETS = {XSD.minInclusive: ">=", XSD.minExclusive: ">=", XSD.maxInclusive: "<=", XSD.maxExclusive: "<="}
 CARDINALITIES = {
     OWL.minCardinality: "min", OWL.minQualifiedCardinality: "min",
@@ -22,7 +24,9 @@ CARDINALITIES = {
 def literal_value(literal: Node) -> float | str:
     value = literal.toPython() if isinstance(literal, Literal) else None
     if isinstance(literal, Literal) and not isinstance(value, bool | str) and hasattr(value, "__float__"):
-        return float(literal.toPython()) if math.isfinite(literal.toPython()) else str(literal)
+        with suppress(OverflowError, ValueError):
+            if math.isfinite(number := float(literal.toPython())):
+                return number
     return str(literal)
 
 
@@ -32,12 +36,19 @@ class Expressions:
     def __init__(self, graph: Graph, names: Names, conjunction: str = "g-and", disjunction: str = "g-or") -> None:
         self.graph, self.names = graph, names
         self.connectives = {OWL.intersectionOf: conjunction, OWL.unionOf: disjunction}
+        self.unfolded = 0  # Nameless parts of the expression being read.
 
     def items(self, head: Node) -> list[Node]:
         try:
             return list(self.graph.items(head))
         except ValueError:
             raise InputError("an RDF list leads back to itself. Save the file again from Protégé.") from None
+
+    def _unfold(self, depth: int) -> None:
+        """A part that is used twice at each level would make a short file into an endless expression."""
+        self.unfolded = self.unfolded + 1 if depth else 0
+        if self.unfolded > MAX_PARTS:
+            raise InputError(f"a class expression has over {MAX_PARTS:,} parts. Name its inner parts.")
 
     def role(self, node: Node) -> c.Role:
         inverse = None if isinstance(node, URIRef) else self.graph.value(node, OWL.inverseOf)
@@ -48,6 +59,7 @@ class Expressions:
             return {OWL.Thing: c.TOP, OWL.Nothing: c.BOTTOM}.get(node) or c.Name(self.names.of(node))
         if depth > MAX_NESTING // 2:
             raise InputError(f"a class expression is nested more than {MAX_NESTING // 2} deep. Name its inner part.")
+        self._unfold(depth)
         said = dict(self.graph.predicate_objects(node))
         for predicate, kind in self.connectives.items():
             if predicate in said and (members := self.items(said[predicate])):
@@ -84,8 +96,9 @@ class Expressions:
             return c.joined("g-or", c.Not(c.Some(role, c.TOP)), self._values(role, filler, depth))
         for predicate, kind in CARDINALITIES.items():
             if predicate in said and isinstance(count := literal_value(said[predicate]), float):
-                least, over = (self._at_least(n, role, said, valued, depth) for n in (count, count + 1))
-                return {"min": least, "max": c.Not(over), "exactly": c.joined("g-and", least, c.Not(over))}[kind]
+                least = [self._at_least(count, role, said, valued, depth)] if kind != "max" else []
+                most = [c.Not(self._at_least(count + 1, role, said, valued, depth))] if kind != "min" else []
+                return c.joined("g-and", *least, *most)
         raise Refusal(f"the restriction on {role.name} is incomplete. Save the file again from Protégé.")
 
     def _at_least(self, count: float, role: c.Role, said: dict[Node, Node], valued: bool, depth: int) -> c.Concept:
@@ -100,6 +113,7 @@ class Expressions:
         said = dict(self.graph.predicate_objects(node))
         if depth > MAX_NESTING // 2:
             raise InputError(f"a data range of {role.name} is nested too deeply, or in itself. Flatten it.")
+        self._unfold(depth)
         if isinstance(node, URIRef) and self.is_fuzzy(node):
             return c.Some(role, c.Name(self.names.of(node)))
         if OWL.equivalentClass in said:

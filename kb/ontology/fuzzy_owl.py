@@ -12,7 +12,7 @@ from rdflib.term import Node
 
 from kb.ontology.axioms import statements
 from kb.ontology.documents import Document
-from kb.ontology.expressions import Expressions, literal_value
+from kb.ontology.expressions import MAX_PARTS, Expressions, literal_value
 from kb.ontology.manchester import axioms, manchester
 from kb.ontology.names import Names
 from kb.ontology.swrl import ENABLED, SWRL, read_swrl
@@ -189,10 +189,14 @@ def _tidied(found: list[t.Statement], parts: set[c.Name]) -> t.Theory:
     inner = {each.name: each.concept for each in found if isinstance(each, t.Definition) and each.name in parts}
 
     def tidy(statement: t.Statement) -> Iterator[t.Statement]:
+        room = iter(range(MAX_PARTS))
+
         def change(value: object, within: tuple[object, ...] = ()) -> object:
             if isinstance(value, c.Name) and value in inner:
                 if value in within or len(within) > 30:
                     raise InputError(f"{value.name} is a part of itself. Break the cycle.", statement.place)
+                if next(room, None) is None:
+                    raise InputError(f"this rule has over {MAX_PARTS:,} parts. Name some as classes.", statement.place)
                 return transformed(inner[value], lambda each: change(each, (*within, value)))
             if isinstance(value, t.Assertion) and "://" in value.individual:
                 value = replace(value, individual=local_name(value.individual))

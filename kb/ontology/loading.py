@@ -1,9 +1,10 @@
 """An ontology with everything that it imports, found offline through Protégé's catalogs."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from rdflib import OWL, RDF, RDFS, Graph, URIRef
@@ -12,9 +13,11 @@ from rdflib.term import Node
 from kb.files import inside
 from kb.ontology.documents import Document, read_document
 from kb.ontology.terms import KERNEL, LOCATION, SENSOR
+from kb.ontology.xml_checks import checked_root
 from perception.errors import InputError, Place
+from perception.text import read_text
 
-CATALOG = "catalog-v001.xml"
+CATALOG, CATALOG_BYTES = "catalog-v001.xml", 4 * 2**20
 ROOT, DRAFT = "home.owl", "ingested.owl"
 OVERRIDDEN = (LOCATION.locatedAt, SENSOR.attachedTo, KERNEL.denotes)
 KINDS = (KERNEL.Sensor, LOCATION.Room, SENSOR.Object)
@@ -91,19 +94,21 @@ def load(path: Path, confine: Path | None = None) -> Ontology:
 
 
 def _catalog(path: Path) -> dict[str, Path]:
-    try:
-        entries = ElementTree.parse(path).findall(".//{*}uri")
-    except ElementTree.ParseError as error:
-        raise InputError(
-            f"{error}. Mend it, or let Protégé write a new one.", Place(str(path), error.position[0])
-        ) from None
-    addresses = {entry.get("name", ""): urlsplit(entry.get("uri", "")) for entry in entries}
-    return {name: path.parent / unquote(url.path) for name, url in addresses.items() if url.scheme in ("", "file")}
+    checked_root(text := read_text(path, CATALOG_BYTES), path)
+    entries = ElementTree.fromstring(text.lstrip()).findall(".//{*}uri")
+    addresses = {entry.get("name", ""): _split(entry.get("uri", "")) for entry in entries}
+    return {name: path.parent / file for name, (scheme, file) in addresses.items() if scheme in ("", "file")}
+
+
+def _split(address: str) -> tuple[str, str]:
+    """The scheme and the path, by RFC 3986, appendix B, which takes any text."""
+    scheme, path = re.findall(r"(?:([^:/?#]+):)?(?://[^/?#]*)?([^?#]*)", address)[0]
+    return scheme.lower(), unquote(path)
 
 
 def _beside(folder: Path, iri: Node) -> Path | None:
     """A file named as the IRI ends, which is where Protégé looks when its catalog is out of date."""
-    name = Path(unquote(urlsplit(str(iri)).path)).name
+    name = Path(_split(str(iri))[1]).name
     return next((file for file in sorted(folder.iterdir()) if name in (file.name, file.stem) and file.is_file()), None)
 
 

@@ -67,11 +67,14 @@ def axioms(graph: Graph) -> Iterator[Axiom]:
 
     def describing(*nodes: Node) -> list[Triple]:
         found, waiting = list[Triple](), [node for node in nodes if isinstance(node, BNode)]
+        seen = set(waiting)
         for node in waiting:
             for predicate, value in graph.predicate_objects(node):
                 if predicate not in general:
                     found.append((node, predicate, value))
-                    waiting += [value] if isinstance(value, BNode) and value not in waiting else []
+                    if isinstance(value, BNode) and value not in seen:
+                        seen.add(value)
+                        waiting.append(value)
         return found
 
     general = {RDFS.subClassOf, OWL.equivalentClass, OWL.disjointWith}
@@ -90,17 +93,20 @@ def axioms(graph: Graph) -> Iterator[Axiom]:
 
 
 def manchester(axiom: Axiom, graph: Graph, name: Callable[[Node], str] = local_name) -> str:
+    # Nameless nodes that share their parts are cut short, or a few would unfold without end.
+    room = iter(range(10 * len(axiom.triples) + 100))
+
     def text(node: Node, within: tuple[Node, ...] = ()) -> str:
         if isinstance(node, Literal):
             if isinstance(value := literal_value(node), float):
                 return number(value)
             return f'"{" ".join(value.split())}"' + (f"@{node.language}" if node.language else "")
-        if not isinstance(node, BNode) or node in within or len(within) > 60:
+        if not isinstance(node, BNode) or node in within or len(within) > 60 or next(room, None) is None:
             return "…" if isinstance(node, BNode) else name(node)
 
         def inner(part: Node) -> str:
             shown = text(part, (*within, node))
-            return f"({shown})" if isinstance(part, BNode) and shown[0] not in "{[" else shown
+            return f"({shown})" if isinstance(part, BNode) and shown[:1] not in "{[" else shown
 
         said = dict(graph.predicate_objects(node))
         for predicate, joiner in ((OWL.intersectionOf, " and "), (OWL.unionOf, " or "), (OWL.oneOf, ", ")):

@@ -5,24 +5,29 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import accumulate, combinations
+from graphlib import CycleError, TopologicalSorter
+from itertools import accumulate
 from pathlib import Path
-from typing import Literal
+from urllib.parse import quote
 from xml.etree import ElementTree
+from xml.sax import SAXException
 from xml.sax.saxutils import escape
 
 import rdflib
-from rdflib import OWL, RDF, RDFS, XSD, Graph
+from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, URIRef
 from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax
+from rdflib.term import Node
 
+from kb.confinement import confined
+from kb.ontology.horned import Syntax, as_rdf
+from kb.ontology.xml_checks import MAX_NESTING, REMEDY, checked_root
 from perception.errors import InputError, Place
 
-MAX_NESTING = 200
-MAX_EXPANSION = 10  # Of XML entities, which old Protégé files use for namespaces.
-OWL_XML = "{http://www.w3.org/2002/07/owl#}Ontology"
+SECONDS, GIBIBYTES = 120, 8
+OWL_XML = f"{OWL} Ontology"
 COMMENTS = r"(?:\s|#[^\n]*+)*+"
-REMEDY = "Mend this line, or save the file again from Protégé."
+NOT_IN_IRIS = re.compile(r'[\x00-\x20<>"{}|\\^`]')
 
 # rdflib logs a traceback for each ill-typed literal, which validation reports properly.
 logging.getLogger("rdflib.term").setLevel(logging.ERROR)
@@ -42,43 +47,25 @@ def as_written() -> Iterator[None]:
 def parse_graph(text: str, path: Path) -> Graph:
     """Raises one `InputError`, for the syntax that the file is in."""
     if re.match(r"\s*<(\?xml|!|[\w:]+\s)", text):
-        root = _well_formed(text, path)
-        if root.tag != OWL_XML or any(name.endswith("}about") for name in root.attrib):
+        tag, root = checked_root(text, path)
+        if tag != OWL_XML or any(name.endswith(" about") for name in root):
             return _rdf(text, "xml", path)
         if "<!ENTITY" in text:  # py-horned-owl reads no entities.
-            ElementTree.register_namespace("", OWL_XML[1:].partition("}")[0])
-            text = ElementTree.tostring(root, encoding="unicode")
+            ElementTree.register_namespace("", str(OWL))
+            text = ElementTree.tostring(ElementTree.fromstring(text.lstrip()), encoding="unicode")
         # The OWL API writes the ontology's own IRI as an empty one, which py-horned-owl refuses too.
         own = f"<IRI>{escape(root.get('ontologyIRI', ''))}</IRI>"
         text = text.replace("<IRI></IRI>", own).replace("<IRI/>", own).replace("<IRI />", own)
-        return _owl(text, "owx", "OWL/XML", path)
+        return _owl(text, "owx", path)
     if re.match(rf"{COMMENTS}(Prefix|Ontology)\s*\(", text):
-        return _owl(text, "ofn", "functional syntax", path)
+        return _owl(text, "ofn", path)
     if re.match(rf"{COMMENTS}(Prefix|Ontology):\s", text):
         if "swrlb:" in text and not re.search(r"Prefix:\s+swrlb:", text):  # The OWL API leaves it undeclared.
             text = f"Prefix: swrlb: <http://www.w3.org/2003/11/swrlb#> {text}"
-        return _owl(text, "omn", "Manchester syntax", path)
+        return _owl(text, "omn", path)
     # The OWL API needs no declaration for these, and takes the empty prefix to mean the file itself.
     implied = {"": "#", "owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
     return _rdf("".join(f"@prefix {prefix}: <{space}> . " for prefix, space in implied.items()) + text, "turtle", path)
-
-
-def _well_formed(text: str, path: Path) -> ElementTree.Element:
-    """Expat bounds the expansion of entities too, but more loosely than the parsers after it can bear."""
-    try:
-        root = ElementTree.fromstring(text.lstrip())
-    except ElementTree.ParseError as error:
-        line = error.position[0] + text[: len(text) - len(text.lstrip())].count("\n")
-        raise InputError(f"XML: {str(error).rpartition(': line')[0]}. {REMEDY}", Place(str(path), line)) from None
-    size = sum(len(part or "") for each in root.iter() for part in (each.text, each.tail, *each.attrib.values()))
-    if size > MAX_EXPANSION * len(text):
-        raise InputError(f"its entities expand it over {MAX_EXPANSION} times. Write them out.", Place(str(path)))
-    level = [root]
-    for _ in range(MAX_NESTING):
-        level = [child for each in level for child in each]
-    if level:
-        raise _too_deep(path)
-    return root
 
 
 def _too_deep(path: Path) -> InputError:
@@ -86,48 +73,61 @@ def _too_deep(path: Path) -> InputError:
 
 
 def _rdf(text: str, syntax: str, path: Path) -> Graph:
-    graph = Graph(store="SimpleMemory", bind_namespaces="core")
+    graph, own = Graph(store="SimpleMemory", bind_namespaces="core"), text.lstrip()
+    if syntax == "xml":  # The text is decoded, whatever encoding it declares.
+        own = re.sub(r"\A(<\?xml[^>]*?)encoding\s*=\s*([\"']).*?\2", r"\1", own)
     try:
         with as_written():
-            return graph.parse(data=text.lstrip(), format=syntax, publicID=path.absolute().as_uri())
+            graph.parse(data=own, format=syntax, publicID=path.absolute().as_uri())
+            return _sound(graph, path)
+    except InputError:
+        raise
     except BadSyntax as error:
-        line = text.encode()[: error._i].count(b"\n") + 1 if error._i >= 0 else text.count("\n") + 1
+        line = text.count("\n", 0, error._i if error._i >= 0 else None) + 1
         raise InputError(f"Turtle: {error._why}. {REMEDY}", Place(str(path), line)) from None
-    except ParserError as error:
+    except (ParserError, SAXException) as error:
         found = re.search(r":(\d+):\d+: (.*)", str(error))
         raise InputError(
             f"RDF/XML: {found[2] if found else error}. {REMEDY}", Place(str(path), int(found[1]) if found else 0)
         ) from None
     except RecursionError:
         raise _too_deep(path) from None
-    except (AssertionError, IndexError, ValueError):  # How rdflib's Turtle parser meets the end of a cut-off file.
-        raise InputError(
-            f"a statement or term is incomplete. {REMEDY}", Place(str(path), text.rstrip().count("\n") + 1)
-        ) from None
+    except Exception:  # rdflib meets a cut-off file or a stray term with any error, down to a bare Exception.
+        line = text.rstrip().count("\n") + 1 if syntax == "turtle" else 0
+        raise InputError(f"a statement or term is incomplete. {REMEDY}", Place(str(path), line)) from None
 
 
-def _owl(text: str, syntax: Literal["owx", "ofn", "omn"], name: str, path: Path) -> Graph:
-    import pyhornedowl
-    from pyhornedowl.model import DisjointClasses
+def _sound(graph: Graph, path: Path) -> Graph:
+    """Without what rdflib reads but cannot write or walk. A space in an IRI is encoded, and so keeps its name."""
 
-    # Its parsers recurse on the machine's stack, where too deep a nesting would end the process.
+    def encoded(term: Node) -> Node:
+        if isinstance(term, Literal) and term.datatype and NOT_IN_IRIS.search(term.datatype):
+            return Literal(str(term), datatype=str(encoded(term.datatype)))
+        return URIRef(NOT_IN_IRIS.sub(lambda found: quote(found[0]), term)) if isinstance(term, URIRef) else term
+
+    triples = list(graph)
+    terms = {term for triple in triples for term in triple}
+    if re.search("[\ud800-\udfff]", "".join(map(str, terms))):
+        raise InputError(r"an escape from \uD800 to \uDFFF is no character. Write the character.", Place(str(path)))
+    if any(isinstance(subject, Literal) or not isinstance(link, URIRef) for subject, link, _ in triples):
+        raise InputError("a literal is used as a subject or property. Write an IRI for it.", Place(str(path)))
+    iris = (term.datatype if isinstance(term, Literal) else term for term in terms)
+    if NOT_IN_IRIS.search("".join(str(each) for each in iris if each)):
+        graph.remove((None, None, None))
+        graph += ((encoded(subject), encoded(link), encoded(value)) for subject, link, value in triples)
+    try:
+        TopologicalSorter({cell: list(graph.objects(cell, RDF.rest)) for cell in graph.subjects(RDF.rest)}).prepare()
+    except CycleError:
+        raise InputError("an RDF list leads back to itself. Save it again from Protégé.", Place(str(path))) from None
+    return graph
+
+
+def _owl(text: str, syntax: Syntax, path: Path) -> Graph:
     brackets = re.findall(r'"(?:[^"\\]|\\.)*+"|<[^>\s]*+>|([()])', text if syntax != "owx" else "")
     if max(accumulate({"(": 1, ")": -1, "": 0}[each] for each in brackets), default=0) > MAX_NESTING:
         raise _too_deep(path)
-    try:
-        ontology = pyhornedowl.open_ontology_from_string(text, syntax)
-    except ValueError as error:
-        at = re.search(r"Byte(?:Position|Span)\((\d+)", str(error))
-        line = text.encode()[: int(at[1])].count(b"\n") + 1 if at else 0
-        why = re.search(r'positives: \[([^\]]+)\]|Error\("((?:[^"\\]|\\.)+)"', str(error))
-        reason = "cannot be read" if why is None else f"expected {why[1].replace(',', ' or')}" if why[1] else why[2]
-        raise InputError(f"{name}: {reason}. {REMEDY}", Place(str(path), line)) from None
-    # It writes a group of disjoint classes as if only the first were disjoint with the others.
-    for group in (each.component for each in ontology.get_axioms()):
-        if isinstance(group, DisjointClasses):
-            for pair in combinations(group.first[1:], 2):
-                ontology.add_axiom(DisjointClasses(list(pair)))
-    graph = _rdf(ontology.save_to_string("rdf"), "xml", path)
+    rdf = confined(as_rdf, text, syntax, str(path), seconds=SECONDS, gibibytes=GIBIBYTES, place=Place(str(path)))
+    graph = _rdf(rdf, "xml", path)
     for prefix, namespace in re.findall(r'Prefix(?:\(|:\s+| name=")([\w-]+)(?::=<|:\s+<|" IRI=")([^>"]+)', text):
         graph.bind(prefix, namespace)
     return graph

@@ -1,0 +1,46 @@
+"""XML is checked as it streams by, before any parser builds something from it."""
+
+from pathlib import Path
+from xml.parsers import expat
+
+from perception.errors import InputError, Place
+
+MAX_NESTING = 200
+MAX_EXPANSION = 10  # Of entities, which old Protégé files use for namespaces.
+REMEDY = "Mend this line, or save the file again from Protégé."
+
+
+def checked_root(text: str, path: Path) -> tuple[str, dict[str, str]]:
+    """The root's tag and attributes, named as `namespace name`.
+
+    Expat bounds the expansion of entities too, but more loosely than the parsers after it can bear.
+    """
+    parser, opened = expat.ParserCreate(namespace_separator=" "), list[str]()
+    room, skipped = MAX_EXPANSION * len(text), text[: len(text) - len(text.lstrip())].count("\n")
+    roots = []
+
+    def refusal(message: str) -> InputError:
+        return InputError(message, Place(str(path), parser.CurrentLineNumber + skipped))
+
+    def spend(*parts: str) -> None:
+        nonlocal room
+        if (room := room - sum(map(len, parts))) < 0:
+            raise refusal(
+                f"its entities expand it over {MAX_EXPANSION} times, the limit of amplification. Write them out."
+            )
+
+    def enter(tag: str, attributes: dict[str, str]) -> None:
+        spend("<a/>", *attributes.values())
+        if not opened:
+            roots.append((tag, attributes))
+        opened.append(tag)
+        if len(opened) > MAX_NESTING:
+            raise refusal("is nested too deeply to read. Give inner expressions names.")
+
+    parser.StartElementHandler, parser.CharacterDataHandler = enter, spend
+    parser.EndElementHandler = lambda tag: opened.pop()
+    try:
+        parser.Parse(text.lstrip(), True)
+    except expat.ExpatError as error:
+        raise refusal(f"XML: {expat.ErrorString(error.code)}. {REMEDY}") from None
+    return roots[0]
