@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import polars as pl
+from pyoxigraph import RdfFormat, parse
 from rdflib import RDF, URIRef
 
 from kb import rdf_view
@@ -15,6 +16,7 @@ from kb.rdf_view import Property, Table, tables
 from kb.sparql import certainty, derived
 from kb.sparql.knowledge import Knowledge
 from kb.sparql.scope import Scope
+from kb.starters import artefacts
 from perception.logs.log import INSTANT
 
 BLOCK = 20_000  # Rows.
@@ -54,7 +56,7 @@ def parts_for(iris: set[str] | None, knowledge: Knowledge) -> list[str]:
 def pieces(scope: Scope, parts: Collection[str], quads: bool = False) -> Iterator[tuple[str, bytes]]:
     """Pairs of a graph's IRI and whole lines of N-Triples or N-Quads. No triple is in two graphs."""
     knowledge, homes = scope.knowledge, scope.workspace.homes(scope.home)
-    for graph, text in ((ASSERTED, knowledge.asserted), (INFERRED, knowledge.inferred)):
+    for graph, text in ((ASSERTED, knowledge.asserted + _declarations(parts)), (INFERRED, knowledge.inferred)):
         yield graph, (text.replace(" .\n", f" <{graph}> .\n") if quads else text).encode()
     for graph, table in (each for home in homes for each in _tables(scope, home, parts)):
         # With the local offset, so that HOURS() and DAY() are the home's.
@@ -62,6 +64,15 @@ def pieces(scope: Scope, parts: Collection[str], quads: bool = False) -> Iterato
             block = replace(table, rows=rows)
             yield graph, block.triples(graph * quads)
             yield from ((INFERRED, each.triples(INFERRED * quads)) for each in _widened(block, knowledge))
+
+
+def _declarations(parts: Collection[str]) -> str:
+    """The terms of the windows come with their facts."""
+    if WINDOWS not in parts:
+        return ""
+    return "".join(
+        f"{each.triple} .\n" for each in parse(path=artefacts() / "ontologies/windows.owl", format=RdfFormat.RDF_XML)
+    )
 
 
 def everything(windows: bool) -> list[str]:
@@ -103,7 +114,7 @@ def _tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[tuple[
             ruled = deduced(home, home.vocabulary.resolved(model.rules))
             yield from ((INFERRED, each) for each in certainty.deductions(ruled, model, scope.span, *wanted))
         if "activities" in parts:
-            from kb.timeline import Recognition
+            from kb.recognition import Recognition
 
             recognition = Recognition(home, model, scope.span)
             yield from ((INFERRED, each) for each in derived.activities(recognition, scope.knowledge))

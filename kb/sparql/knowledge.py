@@ -52,7 +52,7 @@ def code_digest() -> str:
 
 def load_knowledge(root: Path, vocabulary: Vocabulary) -> Knowledge:
     path, source = inside(private_folder(root, "build"), "knowledge.json"), [vocabulary.files, code_digest()]
-    with suppress(OSError, ValueError, TypeError):
+    with suppress(OSError, ValueError, TypeError, RecursionError):
         if (found := Knowledge(**json.loads(path.read_bytes()))).source == source:
             return found
 

@@ -1,20 +1,27 @@
 """Finds a query, and runs it here or on a server."""
 
+import json
 import re
 from os.path import isfile
 from pathlib import Path
 
+from pyoxigraph import RdfFormat, parse
+
+from kb.confinement import confined
 from kb.files import inside, private_folder, write_whole
 from kb.models import Model, all_models
 from kb.ontology.terms import BASE
 from kb.sparql.answer import Answer
 from kb.sparql.dataset import WINDOWS, parts_for
+from kb.sparql.engine import open_and_run, run
 from kb.sparql.scope import Scope
 from kb.sparql.snapshots import snapshot
 from kb.sparql.syntax import Query, time_term
 from kb.sparql.templates import LATEST, query_files, specialised
 from perception.errors import InputError, Place, suggestion
 from reasoning.language.theory import Refusal
+
+GIBIBYTES = 8
 
 
 def query_text(given: str | Path, scope: Scope) -> Query:
@@ -34,8 +41,11 @@ def query_text(given: str | Path, scope: Scope) -> Query:
     return Query(str(given), prefixes)
 
 
-def answer(query: Query, scope: Scope, endpoint: str | None = None) -> Answer:
-    """Without an endpoint this changes no fact and reaches no network or file, so it can serve a stranger's `Query`."""
+def answer(query: Query, scope: Scope, endpoint: str | None = None, seconds: float | None = None) -> Answer:
+    """Without an endpoint this changes no fact and reaches no network or file, so it can serve a stranger's `Query`.
+
+    With `seconds`, the embedded engine runs in a process of its own, and is stopped then.
+    """
     given = zip(("windowStart", "windowEnd"), (scope.start, scope.end), scope.span, strict=True)
     window = {name: time_term(bound) for name, moment, bound in given if moment is not None}
     graph, prefixes = query.makes_graph, scope.knowledge.prefixes
@@ -45,21 +55,36 @@ def answer(query: Query, scope: Scope, endpoint: str | None = None) -> Answer:
 
         _check_remote(query, scope, window)
         return Answer.of(Server(endpoint).select(query.whole, graph, query.uses("from")), prefixes, scope.zone)
+    check_local(query)
+    check_terms(query, scope)
+    store, folder = snapshot(
+        scope, parts_for(query.terms, scope.knowledge) + [WINDOWS] * (f"<{WINDOWS}" in query.whole)
+    )
+    asked = query.whole, not query.uses("from"), query.file
+    if seconds is None:
+        text = run(store, *asked)
+    else:
+        text = confined(
+            open_and_run, str(folder), *asked, seconds=seconds, gibibytes=GIBIBYTES, place=Place(query.file)
+        )
+    if graph:
+        return Answer.of([each.triple for each in parse(text, RdfFormat.N_TRIPLES, lenient=True)], prefixes, scope.zone)
+    return Answer(json.loads(text), None, prefixes, scope.zone)
+
+
+def check_local(query: Query) -> None:
     if query.uses("service"):
         raise InputError("SERVICE is refused: it would send data away. Use --endpoint URL.", Place(query.file))
-    store = snapshot(scope, parts_for(query.terms, scope.knowledge) + [WINDOWS] * (f"<{WINDOWS}" in query.whole))
+
+
+def check_terms(query: Query, scope: Scope) -> None:
+    """A term in the wrong letter case would silently match nothing."""
     for iri in sorted(query.terms or ()):
         if re.fullmatch(rf"{re.escape(BASE)}\w+#\w+", iri) and f"<{iri}>" not in scope.knowledge.asserted:
             space, _, name = iri.partition("#")
             declared = re.findall(rf"(?m)^<{re.escape(space)}#(\w+)>", scope.knowledge.asserted)
             if name.casefold() in map(str.casefold, declared):
                 raise InputError(f"{name} is no term of {space}.{suggestion(name, declared)}", Place(query.file))
-    try:
-        return Answer.of(
-            store.query(query.whole, use_default_graph_as_union=not query.uses("from")), prefixes, scope.zone
-        )
-    except RuntimeError as error:
-        raise InputError(f"cannot be run: {error}.", Place(query.file)) from None
 
 
 def _check_remote(query: Query, scope: Scope, window: dict[str, str]) -> None:

@@ -19,17 +19,19 @@ from perception.errors import InputError, Place
 KEPT = 8
 
 
-def snapshot(scope: Scope, parts: Sequence[str]) -> Store:
-    """The store for the workspace as it is now."""
+def snapshot(scope: Scope, parts: Sequence[str]) -> tuple[Store, Path]:
+    """The store for the workspace as it is now, and its folder."""
     folder = private_folder(private_folder(scope.workspace.root, "build"), "snapshots")
     with FileLock(inside(folder, ".lock")):
         while True:
             state = _state(scope)
-            path = inside(folder, f"{state}-{_digest(scope.span, scope.home, scope.model, list(parts))}")
+            # With the inode in its name, no store that came with a copy of the workspace is ever opened.
+            own = _digest(scope.span, scope.home, scope.model, list(parts), folder.stat().st_ino)
+            path = inside(folder, f"{state}-{own}")
             with suppress(OSError, RuntimeError):  # It is missing or damaged.
                 store = Store.read_only(str(path))
                 path.touch()
-                return store
+                return store, path
             current = sorted(set(folder.glob(f"{state}-*")) - {path}, key=lambda each: -each.stat().st_mtime)
             for old in set(folder.glob("[!.]*")) - set(current[: KEPT - 1]):
                 shutil.rmtree(old, ignore_errors=True)
@@ -38,7 +40,7 @@ def snapshot(scope: Scope, parts: Sequence[str]) -> Store:
                 # A commit or an edit in the meantime would leave newer facts under the older name.
                 if _state(scope := replace(scope)) == state:
                     Path(scratch, "store").rename(path)
-                    return Store.read_only(str(path))
+                    return Store.read_only(str(path)), path
 
 
 def _write(scope: Scope, parts: Sequence[str], scratch: Path) -> None:

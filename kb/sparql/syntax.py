@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from uuid import uuid4
 
-from pyoxigraph import Literal, NamedNode, QueryTriples, Store
+from pyoxigraph import Literal, NamedNode, Store, Variable
 
+from kb.sparql.depth import too_deep
 from kb.times import local, micros
 from perception.errors import InputError, Place, suggestion
 
-MOST_BYTES, DEEPEST, LONGEST = 4 * 2**20, 100, 2500
+MOST_BYTES = 4 * 2**20
 DATE_TIME = "http://www.w3.org/2001/XMLSchema#dateTime"
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 # Each group's letter stands for its tokens in a query's outline.
@@ -25,6 +28,10 @@ TOKEN = re.compile(
 KEYWORDS = {"a": "a", "select": "S", "by": "S", "values": "V", "describe": "D", "base": "D", "prefix": "P"}
 # A variable or a negated set as predicate, a class that is not named, DESCRIBE, or relative IRIs.
 OPEN = re.compile(r"[vil;\[\]]v[vila\[(<+-]|a(?!i(?!,))|\^\(?a|!\(?[ia^]|D")
+GRAPH_FORM = re.compile(
+    r"""(?:\s|\#[^\n\r]*|base|prefix(?:\s|\#[^\n\r]*)*+[^:]*:|version|"[^"]*"|'[^']*'|<[^>]*>)*+(?:construct|describe)""",
+    re.IGNORECASE,
+)
 UPDATE = re.compile(r"insert|delete|load|clear|drop|create|add|move|copy|with", re.IGNORECASE)
 
 
@@ -95,7 +102,10 @@ class Query:
         for at in (each.start() for each in re.finditer(r"l\^\^i", self.outline)):
             literal, datatype = self.tokens[at], self.tokens[at + 3]
             if self.iri(datatype[0]) == DATE_TIME and not re.search(r"T.*[Z+-]", literal[0]):
-                edits[literal.start(), datatype.end()] = time_term(micros(literal[0].strip("\"'"), zone))
+                try:
+                    edits[literal.start(), datatype.end()] = time_term(micros(literal[0].strip("\"'"), zone))
+                except InputError as error:
+                    raise InputError(error.message, self._place(literal.start())) from None
         for name, term in values.items():
             for each in self.parameters(name):
                 edits[self.tokens[each.start() + 2].end(), self.tokens[each.end() - 1].start()] = f" {term} "
@@ -108,38 +118,26 @@ class Query:
     @cached_property
     def makes_graph(self) -> bool:
         """Whether it is a CONSTRUCT or DESCRIBE. Raises unless it is a query."""
-        self._check_depth()
+        if excess := too_deep(zip(self.tokens, self.outline, strict=True)):
+            raise InputError(excess[0], self._place(excess[1]))
         try:
-            return isinstance(Store().query(_offline(self.whole)), QueryTriples)
+            _parse(self.whole)
         except SyntaxError as error:
             raise self._explained(error) from None
-        except RuntimeError:  # It parsed, and calls a function that only some other engine has.
-            return any(each[0].lower() in ("construct", "describe") for each in self.tokens)
+        return GRAPH_FORM.match(_unescaped(self.text)) is not None
 
     def uses(self, keyword: str) -> bool:
         """A word is a keyword if misspelling it breaks the query; in a name, a string or a comment it does not."""
         if not re.search(keyword, text := _unescaped(self.whole), re.IGNORECASE):
             return False
         try:
-            Store().query(_offline(re.sub(f"(?i)(?<={keyword[:2]})(?={keyword[2:]})", "q", text)))
+            _parse(re.sub(f"(?i)(?<={keyword[:2]})(?={keyword[2:]})", "q", text))
         except SyntaxError:
             return True
-        except RuntimeError:
-            pass
         return False
 
-    def _check_depth(self) -> None:
-        """The engine recurses on each bracket, and on each operator or clause of a chain, and would crash."""
-        links = [0]
-        for each in self.outline.replace("||", "|").replace("&&", "&").replace("^^", ""):
-            links[-1] += each in "+-*/!|&^{k"
-            if each in "({[":
-                links.append(0)
-            elif each in ")}]" and len(links) > 1:
-                links.pop()
-            if len(links) > DEEPEST or sum(links) > LONGEST:
-                message = f"nested over {DEEPEST} deep, or chains over {LONGEST:,} operators or clauses. Simplify it."
-                raise InputError(message, Place(self.file))
+    def _place(self, at: int) -> Place:
+        return Place(self.file, self.text.count("\n", 0, at) + 1)
 
     def _explained(self, error: SyntaxError) -> InputError:
         first = next((each[0] for each, kind in zip(self.tokens, self.outline, strict=True) if kind in "kS"), "")
@@ -148,9 +146,7 @@ class Query:
         for prefix in (each for each in self.undeclared if each not in self.known):
             hint = suggestion(prefix, self.known) or " Declare it with PREFIX."
             at = next(each.start() for each in self.tokens if each[0].startswith(f"{prefix}:"))
-            return InputError(
-                f"the prefix {prefix}: is unknown.{hint}", Place(self.file, self.text.count("\n", 0, at) + 1)
-            )
+            return InputError(f"the prefix {prefix}: is unknown.{hint}", self._place(at))
         line, column, reason = (
             found.groups() if (found := re.search(r"(?s)(\d+):(\d+): (.*)", str(error))) else (0, 0, error)
         )
@@ -166,6 +162,8 @@ def _unescaped(text: str) -> str:
     )
 
 
-def _offline(text: str) -> str:
-    """SERVICE has the syntax of GRAPH, which calls nobody."""
-    return re.sub(r"(?i)service(\s+silent\b)?", "GRAPH", _unescaped(text))
+def _parse(text: str) -> None:
+    """Raises `SyntaxError`. Binding a variable that the query lacks stops the engine before it runs anything."""
+    offline = re.sub(r"(?i)service(\s+silent\b)?", "GRAPH", _unescaped(text))  # The same syntax, and calls nobody.
+    with suppress(RuntimeError):
+        Store().query(offline, substitutions={Variable(f"v{uuid4().hex}"): Literal("")})
