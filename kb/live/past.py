@@ -1,6 +1,5 @@
 """A home's stored readings, a slice at a time, so that memory does not depend on how many there are."""
 
-import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -80,7 +79,6 @@ class Past:
                 if end >= done:
                     yield Recording(stream[first:last].merged(carried), start, end, heard.zone)
             self._latest, self.last = _latest(stream), heard.end - 1
-        gc.collect(1)  # A home refers to itself, so the slices before would pile up.
 
 
 def _latest(stream: Stream) -> Stream:

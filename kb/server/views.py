@@ -3,7 +3,6 @@
 What the timeline does not need is imported when it is first asked for.
 """
 
-import gc
 import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -107,8 +106,6 @@ class Views:
         return [each for each in fingerprint(self.root) if Path(each[0]).is_relative_to(self.root / "ontologies")]
 
     def _recognised(self, home: str | None) -> list[Recognition]:
-        if gc.isenabled():
-            gc.collect()  # A home refers to itself, so the ones shown before would pile up.
         timeline = self._recognise(home=home)
         with ThreadPoolExecutor(1) as pool:  # The kernels leave the interpreter free meanwhile.
             pool.submit(lambda: [self._ontology(), *(self._templates.get_template(f"{name}.html") for name in OF_DATA)])
