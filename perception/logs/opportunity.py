@@ -6,29 +6,29 @@ from pathlib import Path
 
 import polars as pl
 
-from perception.errors import InputError, Place
-from perception.logs.columns import plain
+from perception.errors import InputError, Place, suggestion
+from perception.logs.cells import Header, cells_under, header_lines
+from perception.logs.columns import fits, plain
+from perception.logs.headless import GAPS, first_line, lines
 from perception.logs.log import Log, Options
 from perception.logs.rows import add_labels, add_readings, changes, number, runs, typed
-from perception.logs.tables import Header, cells_under, header_lines
 from perception.text import read_text
 
 WIDTH = 250
-SEPARATOR = r"[ \t,;]+"
-ROW = rf"(?i)^\d+(?:\.\d+)?(?:{SEPARATOR}(?:[-+]?\d+(?:\.\d+)?|nan)){{{WIDTH - 1}}}[ \t,;]*$"
+ROW = rf"(?i)^[{GAPS}]*\d+(?:\.\d+)?(?:[{GAPS}]+(?:[-+]?\d+(?:\.\d+)?|nan)){{{WIDTH - 1}}}[{GAPS}]*$"
 LIST = ("level", "time s", "name", "certainty")
 ACTIVITIES, OBJECTS = "HL_Activity", "_Object"
+UNITS = SHAKING, PLACED, SWITCHED = "milli g", "millimetres", "logical"
 FIRST_DAY = datetime(2000, 1, 1)  # The files have no dates.
 
 
 def is_opportunity(text: str) -> bool:
-    first = text[:20_000].lstrip().partition("\n")[0].strip()
-    return re.match(ROW, first) is not None or _list_header(text) is not None
+    return re.match(ROW, first_line(text)) is not None or _list_header(text) is not None
 
 
 def _list_header(text: str) -> Header | None:
     for line, separator, cells in header_lines(text):
-        if sorted(filter(None, map(plain, cells))) == sorted(LIST):
+        if fits(cells, LIST):
             return Header(line, separator, cells, {}, False)
     return None
 
@@ -64,16 +64,15 @@ def _read_list(cells: pl.DataFrame, header: Header, day: datetime, log: Log, opt
 
 
 def _read_samples(text: str, day: datetime, log: Log, options: Options, file: str) -> None:
-    described = re.findall(r"(?m)^Column: *(\d+) +([^;\n]+?)\s*(?:;.*unit = (.+?))?\s*$", _beside(file, "column_names"))
-    legend = re.findall(r"(?m)^(\d+)\s+-\s+(\S+)\s+-\s+(.+?)\s*$", _beside(file, "label_legend"))
-    if [int(column) for column, *_ in described] != list(range(1, WIDTH + 1)) or not legend:
-        message = f"column_names.txt must name {WIDTH} columns, and label_legend.txt the labels. Use the data set's."
-        raise InputError(message, Place(file))
-    line = pl.col("text").str.strip_chars()
-    rows = pl.DataFrame({"text": text.split("\n")}).with_row_index("line", 1).filter(line != "")
-    cells = line.str.extract_all(r"[^ \t,;]+").cast(pl.List(pl.Float64), strict=False)
-    rows = rows.select("line", cells=cells).with_columns(
-        pl.col("cells").list.get(index, null_on_oob=True).fill_nan(None).alias(str(index + 1)) for index in range(WIDTH)
+    described, legend = _explanations(file)
+    cells = pl.col("text").str.extract_all(rf"[^{GAPS}]+").cast(pl.List(pl.Float64), strict=False)
+    rows = (
+        lines(text)
+        .select("line", cells=cells)
+        .with_columns(
+            pl.col("cells").list.get(index, null_on_oob=True).fill_nan(None).alias(str(index + 1))
+            for index in range(WIDTH)
+        )
     )
     time, cells = _after(day, pl.col("1") / 1000), pl.col("cells")
     broken = (cells.list.len() != WIDTH) | (cells.list.drop_nulls().list.len() != WIDTH) | time.is_null()
@@ -83,7 +82,7 @@ def _read_samples(text: str, day: datetime, log: Log, options: Options, file: st
     columns = {name: pl.col(column) for column, name, _ in described}
     tracks = {
         track: _named(columns[track], {code: name for code, own, name in legend if own == track})
-        for track in dict.fromkeys(track for _, track, _ in legend if track in columns)
+        for track in dict.fromkeys(track for _, track, _ in legend)
     }
     if ACTIVITIES in tracks:
         add_labels(log, runs(rows.select("line", "time", activity=tracks.pop(ACTIVITIES)), sampled=True))
@@ -113,27 +112,51 @@ def _sensors(rows: pl.DataFrame, described: list[tuple[str, str, str]]) -> pl.Da
     """Thirty samples a second tell a rule nothing; a switch's changes, how much a thing shakes and where it is, do."""
     axes: dict[str, list[pl.Expr]] = {}
     for column, name, unit in described:
-        if unit == "milli g":
+        if unit.startswith(SHAKING):
             axes.setdefault(name.rpartition(" ")[0], []).append(pl.col(column).var(ddof=0))
     shakes = {name: pl.sum_horizontal(own, ignore_nulls=False).sqrt() for name, own in axes.items()}
-    places = {name: pl.col(column).mean() for column, name, unit in described if unit == "millimetres"}
-    switches = {name: pl.col(column) for column, name, unit in described if unit.startswith("logical")}
+    places = {name: pl.col(column).mean() for column, name, unit in described if unit.startswith(PLACED)}
+    switches = {name: pl.col(column) for column, name, unit in described if unit.startswith(SWITCHED)}
     seconds = rows.group_by(pl.col("time").dt.truncate("1s"), maintain_order=True)
-    means = seconds.agg(pl.col("line").first(), **shakes, **places)
-    kinds = [("contact", rows.select("line", "time", **switches), switches)]
-    kinds += [("accelerometer", means, shakes), ("sampled sensor", means, places)]
-    return pl.concat(
-        changes(frame.with_columns(pl.col(*names).round()), dict(zip(names, names, strict=True))).with_columns(
-            pl.col("value").cast(pl.String), type=pl.lit(kind)
-        )
-        for kind, frame, names in kinds
-        if names
-    )
+    pieces = []
+    for kind, sensors in (("contact", switches), ("accelerometer", shakes), ("sampled sensor", places)):
+        # Columns go by number, since a sensor may have any name.
+        values = {str(index): value.round() for index, value in enumerate(sensors.values())}
+        if values:
+            own = (
+                rows.select("line", "time", **values)
+                if sensors is switches
+                else seconds.agg(pl.first("line"), **values)
+            )
+            changed = changes(own, dict(zip(values, sensors, strict=True)))
+            pieces.append(changed.with_columns(pl.col("value").cast(pl.String), type=pl.lit(kind)))
+    return pl.concat(pieces)
 
 
-def _beside(file: str, stem: str) -> str:
+def _explanations(file: str) -> tuple[list[tuple[str, str, str]], list[tuple[str, str, str]]]:
+    """The number, name and unit of each column, and the code, track and name of each label."""
+    place, text = _beside(file, "column_names")
+    described = re.findall(r"(?m)^Column: ?([0-9]+) ([^;\n]+?) ?(?:;.*unit = (.+))?$", text)
+    if [column for column, *_ in described] != [str(column) for column in range(1, WIDTH + 1)]:
+        raise InputError(f"must name {WIDTH} columns, as in Column: 1 MILLISEC. Use the data set's file.", place)
+    if not any(unit.startswith(UNITS) for *_, unit in described):
+        raise InputError(f"gives no column in {' or '.join(UNITS)}. Use the data set's file.", place)
+    place, text = _beside(file, "label_legend")
+    legend = re.findall(r"(?m)^([0-9]+) - (\S+) - (.+)$", text)
+    if not legend:
+        raise InputError("must list labels, as in 101 - HL_Activity - Relaxing. Use the data set's file.", place)
+    tracks = [name for _, name, _ in described]
+    for track in (track for _, track, _ in legend if track not in tracks):
+        line = text.count("\n", 0, text.index(f" - {track} - ")) + 1
+        hint = suggestion(track, tracks) or " Use the data set's files."
+        raise InputError(f"column_names.txt has no column {track}.{hint}", place._replace(line=line))
+    return described, legend
+
+
+def _beside(file: str, stem: str) -> tuple[Place, str]:
+    """A file of the data set, and its text with single spaces."""
     for folder in Path(file).resolve().parents[:3]:
         for path in (folder / f"{stem}.txt", folder / "dataset" / f"{stem}.txt"):
             if path.is_file():
-                return read_text(path)
+                return Place(str(path)), "\n".join(" ".join(line.split()) for line in read_text(path).split("\n"))
     raise InputError(f"has no {stem}.txt beside or above it. Copy that from the data set.", Place(file))

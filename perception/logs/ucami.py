@@ -5,10 +5,10 @@ import re
 import polars as pl
 
 from perception.errors import Place
-from perception.logs.columns import plain
+from perception.logs.cells import Header, cells_under, header_lines
+from perception.logs.columns import fits, plain
 from perception.logs.log import Log, Options, UnknownFormat
 from perception.logs.rows import add_labels, add_readings, number, typed
-from perception.logs.tables import Header, cells_under, header_lines
 
 KINDS = {
     ("date begin", "date end", "activity", "habitant"): "activity",
@@ -23,12 +23,16 @@ SLOTS = re.compile(r"time ?stamp( act\d\d)+")  # Read as one column a sensor, th
 TYPES = {"open": "contact", "close": "contact", "movement": "motion", "pressure": "pressure", "present": "item"}
 
 
-def _header(text: str) -> tuple[Header, str] | None:
+def _header(text: str) -> tuple[Header, str, list[str]] | None:
+    """The header, the kind of file, and the numbers of its columns in the Cup's order."""
     for line, separator, cells in header_lines(text):
-        if kind := KINDS.get(tuple(filter(None, map(plain, cells)))):
-            return Header(line, separator, cells, {}, False), kind
-        if SLOTS.fullmatch(" ".join(map(plain, cells)).strip()):
-            return Header(line, separator, cells, {}, False), "slots"
+        header, names = Header(line, separator, cells, {}, False), [plain(cell) for cell in cells]
+        for needed, kind in KINDS.items():
+            # Beside other columns, x, y and z are sensors like them.
+            if fits(cells, needed) and (kind != "acceleration" or set(names) <= {*needed, ""}):
+                return header, kind, [str(names.index(name)) for name in needed]
+        if SLOTS.fullmatch(" ".join(names).strip()):
+            return header, "slots", []
     return None
 
 
@@ -39,11 +43,14 @@ def is_ucami(text: str) -> bool:
 def read_ucami(text: str, options: Options, file: str) -> Log:
     if (found := _header(text)) is None:
         raise UnknownFormat("has none of the UCAmI Cup's headers, such as TIMESTAMP;X;Y;Z.", Place(file))
-    header, kind = found
+    header, kind, order = found
     if kind == "slots":
         raise UnknownFormat("the Cup's answers by slot. Ingest the sessions' activity files instead.", Place(file))
     log = Log("ucami", scripted=True)
-    rows = cells_under(header, text, file).rename({"0": "time"})
+    if unread := [cell for index, cell in enumerate(header.cells) if cell and str(index) not in order]:
+        log.notes.append(f"columns that were not read: {', '.join(unread)[:300]}.")
+    ordered = {str(index or "time"): column for index, column in enumerate(order)}
+    rows = cells_under(header, text, file).select("line", "problem", **ordered)
     first, second, third = (pl.col(str(index)) for index in (1, 2, 3))
     if kind == "activity":
         add_labels(log, typed(rows.with_columns(end=first, activity=second, actor=third), log, options, file))
@@ -52,6 +59,11 @@ def read_ucami(text: str, options: Options, file: str) -> Log:
         add_readings(log, _by_second(rows, log, options, file))
         return log
     capacitances = second.str.split(",").list.eval(number(pl.element().str.strip_chars()))
+    if kind == "floor":
+        # A spreadsheet takes the module 01,10 for a number and saves 1,1.
+        intact = first.str.contains(r"^\w\w,\w\w$") & (capacitances.list.drop_nulls().list.len() == 8)
+        reason = pl.lit("expected a module such as 01,07 and 8 capacitances with decimal points")
+        rows = rows.with_columns(problem=pl.coalesce("problem", pl.when(~intact).then(reason)))
     word = second.str.to_lowercase().str.strip_prefix("no ")
     columns = {
         "sensors": {"source": first, "value": second, "type": word.replace_strict(TYPES, default=None), "actor": third},
