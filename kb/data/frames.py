@@ -60,7 +60,11 @@ def step_readings(steps: pl.DataFrame, slots: Mapping[str, int]) -> pl.DataFrame
 
 
 def on_the_clock(motion: MotionLog, known: Mapping[str, int], file: str) -> tuple[Log, dict[str, int]]:
-    """The steps and activities as a log, and the slot of each recording of the file."""
+    """The steps and activities as a log, and the slot of each recording of the file.
+
+    The file's recordings, in its tracks too, take the letter case of those that are known.
+    """
+    motion.respell(known)
     names = pl.concat(each["recording"] for each in (motion.tracks, motion.steps, motion.activities)).unique().sort()
     frames = pl.concat([motion.tracks["frame"], motion.steps["first"], motion.steps["last"]])
     if not frames.is_between(0, LAST_FRAME).all():

@@ -8,6 +8,7 @@ import polars as pl
 
 from perception.errors import InputError, Place
 from perception.logs.log import shaped
+from perception.logs.names import tidy
 from perception.motion.cells import cells, numbers
 from perception.motion.log import ACTIVITIES, TRACKS, MotionLog, decimal, part_rows, whole
 from perception.text import read_text
@@ -18,6 +19,7 @@ ORDER = [
 ]  # fmt: skip
 # Eleven joints have ten numbers of orientation before their position and its confidence; four have none.
 POSITIONS = [11 + 14 * joint for joint in range(11)] + [155 + 4 * joint for joint in range(4)]
+WIDTH = POSITIONS[-1] + 4
 MAX_OBJECTS = 30
 FOCAL, CENTRE = 575, (320, 240)  # The data set's camera, in pixels.
 REACH = 400  # Millimetres: the paper's limit for an object in use.
@@ -25,11 +27,16 @@ VIDEO = pl.col("0").str.zfill(10).alias("recording")  # Spreadsheets drop the le
 IS_VIDEO = {"expected a video's number first": pl.col("0").str.contains(r"^[0-9]{9,10}$")}
 
 
+def _names(path: Path, width: int) -> pl.DataFrame:
+    """The cells in lower case, as the data set spells them."""
+    return cells(read_text(path), str(path), width).with_columns(tidy(pl.col("^[0-9]+$").str.to_lowercase()))
+
+
 def _videos(log: MotionLog, path: Path) -> pl.DataFrame:
-    rows = cells(read_text(path), str(path), 3 + MAX_OBJECTS)
+    rows = _names(path, 3 + MAX_OBJECTS)
     rows = log.usable(rows, IS_VIDEO | {"no activity is named": pl.col("1").is_not_null()})
     kinds = pl.concat_list(pl.col(str(3 + index)).str.replace(r"^[0-9]+:", "") for index in range(MAX_OBJECTS))
-    return rows.select("line", VIDEO, activity="1", actor=pl.col("2").str.to_lowercase(), kinds=kinds)
+    return rows.select("line", VIDEO, activity="1", actor="2", kinds=kinds)
 
 
 def _beside(path: Path, name: str, purpose: str) -> Path:
@@ -51,7 +58,7 @@ def read_activities(path: Path) -> MotionLog:
 
 def read_steps(path: Path) -> MotionLog:
     log = MotionLog("cad120-steps")
-    rows = cells(read_text(path), str(path), 4 + MAX_OBJECTS).with_columns(VIDEO)
+    rows = _names(path, 4 + MAX_OBJECTS).with_columns(VIDEO)
     rows = rows.join(_videos_beside(path), on="recording", how="left", maintain_order="left")
     rows = log.usable(rows, {"the video is not in activityLabel.txt": pl.col("activity").is_not_null()})
     used = (pl.when(pl.col(str(4 + i)) != "stationary").then(pl.col("kinds").list.get(i)) for i in range(MAX_OBJECTS))
@@ -61,7 +68,7 @@ def read_steps(path: Path) -> MotionLog:
 
 def read_skeleton(path: Path) -> MotionLog:
     log, video = MotionLog("cad120-skeleton"), path.name.split(".")[0]
-    rows = numbers(log, read_text(path), str(path), POSITIONS[-1] + 4)
+    rows = numbers(log, cells(read_text(path), str(path), WIDTH), WIDTH)
     listed = _videos_beside(path).filter(recording=video) if path.with_name("activityLabel.txt").is_file() else None
     actor = listed["actor"][0] if listed is not None and listed.height else None
     frames, values = rows["0"].to_numpy(), rows.to_numpy()
@@ -73,13 +80,13 @@ def read_skeleton(path: Path) -> MotionLog:
 
 def read_object(path: Path) -> MotionLog:
     """The file has boxes in pixels. They join the skeleton's space at the depth of the hands that come closest."""
-    log, name = MotionLog("cad120-object"), re.match(r"([0-9]+)_obj([0-9]{1,2})\.", path.name)
+    log, name = MotionLog("cad120-object"), re.match(r"([0-9]+)_obj([0-9]{1,2})\.", path.name.lower())
     listed = _videos_beside(path).filter(recording=name[1] if name else "")
     kind = dict(enumerate(listed["kinds"][0], 1)).get(int(name[2])) if name and listed.height else None
     if name is None or kind is None:
         raise InputError("is no object in activityLabel.txt. Name it as in 0510175411_obj1.txt.", Place(str(path)))
-    text = re.sub(r"(?m)^((?:[^,\n]*,){6}).*", r"\1", read_text(path))  # A transform follows the corners.
-    boxes = numbers(log, text, str(path), 6).filter(pl.col("4") > pl.col("2")).select(
+    rows = cells(read_text(path), str(path), 6).with_columns(problem=None)  # A transform follows the corners.
+    boxes = numbers(log, rows, 6).filter(pl.col("4") > pl.col("2")).select(
         frame="0",
         u=((pl.col("2") + pl.col("4")) / 2 - CENTRE[0]) / FOCAL,
         v=(CENTRE[1] - (pl.col("3") + pl.col("5")) / 2) / FOCAL,
@@ -100,7 +107,7 @@ def read_object(path: Path) -> MotionLog:
 def read_fold(path: Path) -> MotionLog:
     """One row for each segment, frame and object. The steps are those that the authors' first stage predicted."""
     log = MotionLog("cad120-fold")
-    rows = cells(read_text(path), str(path), 16).with_columns(pl.col("2").alias("0"))
+    rows = _names(path, 16).with_columns(pl.col("2").alias("0"))
     # The file's third axis points up.
     place = {axis: decimal(pl.col("15").str.split(" ").list.get(i, null_on_oob=True)) for i, axis in enumerate("xzy")}
     rows = rows.with_columns(

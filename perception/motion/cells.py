@@ -1,22 +1,33 @@
 """The cells of files that have no header."""
 
+import re
+
 import polars as pl
 
-from perception.logs.tables import Header, cells_under
+from perception.logs.cells import Header, cells_under
+from perception.logs.headless import first_line, untitled
 from perception.motion.log import MotionLog, decimal, whole
 
 
-def cells(text: str, file: str, width: int, separator: str = ",") -> pl.DataFrame:
+def separator_in(text: str) -> str:
+    """What follows the first row's first number. A space stands for any run of spaces and tabs."""
+    found = re.match(r'"?[\d.]*"? *([,;|]|\t(?![\t ]))', first_line(text))
+    return found[1] if found else " "
+
+
+def cells(text: str, file: str, width: int) -> pl.DataFrame:
     """Text under the columns' numbers, with `line`."""
-    return cells_under(Header(0, separator, [""] * width, {}, False), text, file).with_columns(
-        problem=pl.when(pl.col("problem").is_not_null()).then(pl.lit(f"more than {width} cells"))
-    )
+    separator, text = separator_in(text), untitled(text)
+    if separator == " ":
+        text = re.sub(r"(?m)^ | $", "", re.sub(r"[^\S\n]+", " ", text))
+    rows = cells_under(Header(0, separator, [""] * width, {}, False), text, file)
+    return rows.with_columns(problem=pl.when(pl.col("problem").is_not_null()).then(pl.lit(f"more than {width} cells")))
 
 
-def numbers(log: MotionLog, text: str, file: str, width: int, separator: str = ",") -> pl.DataFrame:
+def numbers(log: MotionLog, rows: pl.DataFrame, width: int) -> pl.DataFrame:
     """The rows that hold a frame number and then numbers alone. Of rows with the same frame, the last."""
     names = [str(index) for index in range(width)]
-    rows = cells(text, file, width, separator).filter(pl.col("0").ne_missing("END"))
+    rows = rows.filter(pl.col("0").str.to_uppercase().ne_missing("END"))
     rows = rows.with_columns(whole("0"), *(decimal(pl.col(name)) for name in names[1:]))
     needs = {f"expected a frame number and {width - 1} numbers": pl.all_horizontal(pl.col(names).is_not_null())}
     return log.usable(rows, needs).unique("0", keep="last", maintain_order=True).select(names)

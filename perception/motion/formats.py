@@ -9,7 +9,9 @@ from pathlib import Path
 import polars as pl
 
 from perception.errors import InputError, Place
+from perception.logs.headless import first_line
 from perception.motion import boxes, cad120, plain, utkinect
+from perception.motion.cells import separator_in
 from perception.motion.log import MotionLog
 from perception.text import OPENERS, read_text
 
@@ -26,16 +28,18 @@ READERS = {
 }
 FORMATS = tuple(READERS)
 NUMBER = r"-?\d+(\.\d+)?(e[-+]?\d+)?"
-# What a file's name and its first line look like.
-SIGNS = {
-    "cad120-activities": (r".*", r"\d{9,10},[a-z][^,\n]*,subject\d+(,\d+:[^,\n]+)*,* *$"),
-    "cad120-steps": (r"labeling.*", r"\d{9,10},\d+,\d+,[a-z]"),
-    "cad120-skeleton": (r"\d{10}\.txt.*", rf"\d+(,{NUMBER}){{170}},? *$"),
-    "cad120-object": (r"\d{10}_obj\d+\.txt.*", r"\d+,\d+,"),
-    "cad120-fold": (r".*", rf'("?\d+"?,){{2}}"?\d{{9,10}}"?,([^,\n]*,){{12}}"?{NUMBER} {NUMBER} {NUMBER}"?$'),
-    "cad120-boxes": (r".*", r'\{[\s\S]*"(loc_list|video_label)"'),
-    "utkinect-joints": (r"joints_.*", rf"\d+([ \t]+{NUMBER}){{60}}[ \t]*$"),
-    "utkinect-labels": (r".*", r"s\d+_e\d+\s+\w+:"),
+# What a file's name and its first row look like, with commas and decimal points.
+ROWS = {
+    "cad120-activities": (r".*", r"\d{9,10},[^\W\d][^,]*,subject\d+(,\d+:[^,]+)*$"),
+    "cad120-steps": (r"labeling.*", rf"\d{{9,10}},{NUMBER},{NUMBER},[^\W\d]"),
+    "cad120-skeleton": (r"\d{10}\.txt.*", rf"{NUMBER}(,{NUMBER}){{11}}"),
+    "cad120-object": (r"\d{10}_obj\d+\.txt.*", rf"({NUMBER},){{2}}"),
+    "cad120-fold": (r".*", rf"(\d+,){{2}}\d{{9,10}},([^,]*,){{12}}{NUMBER} {NUMBER} {NUMBER}$"),
+    "utkinect-joints": (r"joints_.*", rf"{NUMBER}(,{NUMBER}){{30}}"),
+}
+STARTS = {
+    "cad120-boxes": r'\s*\{[\s\S]*"(loc_list|video_label)"',
+    "utkinect-labels": r'(?:.*\n){0,20}?[ "]*s\d+_e\d+[,;|"]*\s[\s,;|"]*\w+ ?:',
 }
 FIRST_BYTES = 8192
 
@@ -67,8 +71,18 @@ def _recognise(path: Path) -> str:
     except (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, lzma.LZMAError, zlib.error):
         return ""  # The reader of sensor logs says what is wrong with it.
     text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
-    text = re.sub(r"\r\n?", "\n", text).lstrip()
-    for format, (name, start) in SIGNS.items():
-        if re.fullmatch(name, path.name, re.I) and re.match(start, text, re.I | re.M):
+    text = re.sub(r"\r\n?", "\n", text)
+    row = _first_row(text)
+    for format, (name, start) in ROWS.items():
+        if re.fullmatch(name, path.name, re.I) and re.match(start, row, re.I):
+            return format
+    for format, start in STARTS.items():
+        if re.match(start, text, re.I):
             return format
     return found[0] if (found := plain.table_in(text)) else ""
+
+
+def _first_row(text: str) -> str:
+    separator = separator_in(text)
+    cells = first_line(text).split(separator.strip(" ") or None)
+    return ",".join(cell.strip(' "').replace(",", ".") for cell in cells).rstrip(",")

@@ -1,5 +1,6 @@
 """What a reader of motion data returns."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -54,6 +55,16 @@ class MotionLog:
         }
         steps = shaped(self.usable(rows, needs), STEPS)
         self.steps = steps.with_columns(pl.col("objects").fill_null([]).list.drop_nulls().list.unique().list.sort())
+
+    def respell(self, known: Collection[str]) -> None:
+        """Gives a recording the known name that differs from its own only in letter case."""
+        spelled = {name.lower(): name for name in known}
+        own = pl.concat(each["recording"] for each in (self.tracks, self.steps, self.activities)).unique()
+        if names := {name: spelled[name.lower()] for name in own if name not in known and name.lower() in spelled}:
+            renamed = pl.col("recording").replace(names)
+            self.tracks, self.steps, self.activities = (
+                each.with_columns(renamed) for each in (self.tracks, self.steps, self.activities)
+            )
 
 
 def decimal(text: pl.Expr) -> pl.Expr:

@@ -6,9 +6,10 @@ from pathlib import Path
 import polars as pl
 
 from perception.errors import InputError, Place
-from perception.logs.columns import plain
+from perception.logs.cells import Header, cells_under, header_lines
+from perception.logs.columns import fits, plain
 from perception.logs.log import shaped
-from perception.logs.tables import Header, cells_under, header_lines
+from perception.logs.names import one_spelling, tidy
 from perception.motion.log import ACTIVITIES, JOINTS, TRACKS, MotionLog, decimal, whole
 from perception.text import read_text
 
@@ -18,6 +19,7 @@ TABLES = {
     "steps": (("recording", "first", "last", "step"), ("objects", "certainty", "actor")),
     "activities": (("recording", "activity"), ("actor",)),
 }
+MEASURES = ("x", "y", "z", "width", "height")
 
 
 def table_in(text: str) -> tuple[str, Header] | None:
@@ -26,7 +28,7 @@ def table_in(text: str) -> tuple[str, Header] | None:
         names = [plain(cell) for cell in cells]
         for kind, (needed, optional) in TABLES.items():
             # With a time or a sensor beside them, a recording and an activity are a sensor log's.
-            alone = kind != "activities" or set(names) <= {*needed, *optional, ""}
+            alone = kind != "activities" or fits([name for name in names if name not in optional], needed)
             if "recording" in names and alone and len(set(needed) & set(names)) >= max(2, len(needed) - 1):
                 return kind, Header(number, separator, names, {}, False)
     return None
@@ -47,10 +49,11 @@ def read_plain(path: Path) -> MotionLog:
         log.notes.append(f"Columns that were not read: {', '.join(unread)[:300]}.")
     given = {name: pl.col(str(index)) for index, name in enumerate(header.cells)}
     columns = {name: given.get(name, pl.lit(None, pl.String)) for name in needed + optional}
-    tidy = {name: _tidy(cell) for name, cell in columns.items()}
-    rows = cells_under(header, text, str(path)).select("line", "problem", **tidy)
+    cells = {name: tidy(cell) for name, cell in columns.items()}
+    rows = cells_under(header, text, str(path)).select("line", "problem", **cells)
+    rows = rows.with_columns(one_spelling(name) for name in ("recording", "step", "activity", "actor") if name in rows)
     if kind == "tracks":
-        log.tracks = _tracks(log, rows)
+        log.tracks = _tracks(log, rows, str(path))
     elif kind == "steps":
         log.add_steps(rows.with_columns(pl.col("objects").str.extract_all(r"[^+;,| ](?:[^+;,|]*[^+;,| ])?")))
     else:
@@ -63,22 +66,32 @@ def read_plain(path: Path) -> MotionLog:
     return log
 
 
-def _tidy(cell: pl.Expr) -> pl.Expr:
-    return cell.str.normalize("NFC").str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars().replace("", None)
-
-
 def _part(name: str) -> str:
     """`HandLeft` and `left_hand` are the left hand; `box1` and `box_1` are box 1."""
-    words = plain(name).split()
-    joints = [joint for joint in JOINTS if sorted(joint.split()) == sorted(words)]
+    letters = plain(name).replace(" ", "")
+    joints = [joint for joint in JOINTS if letters in ("".join(joint.split()), "".join(joint.split()[::-1]))]
     return joints[0] if joints else re.sub(r"(?<=[^\W\d_])[ _-]?([0-9]+)$", r" \1", name)
 
 
-def _tracks(log: MotionLog, rows: pl.DataFrame) -> pl.DataFrame:
-    measures = ("x", "y", "z", "width", "height")
+def _check_marks(rows: pl.DataFrame, file: str) -> None:
+    """1,234 is unclear unless other numbers show a decimal comma, and so is 1.234 once they do."""
+    numbers = rows.unpivot(MEASURES, index="line")
+    commas = numbers.filter(pl.col("value").str.contains(r"^[-+]?[0-9]*,[0-9]+$"))
+    if commas.is_empty():
+        return
+    points = numbers.filter(pl.col("value").str.contains(".", literal=True))
+    for marked in (commas, points):
+        if marked.height and marked["value"].str.contains(r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$").all():
+            line, _, value = marked.sort("line").row(0)
+            message = f"{value} could have a decimal mark or a thousands separator. Save numbers as 1234.5."
+            raise InputError(message, Place(file, line))
+
+
+def _tracks(log: MotionLog, rows: pl.DataFrame, file: str) -> pl.DataFrame:
+    _check_marks(rows, file)
     names = {name: _part(name) for name in rows["part"].drop_nulls().unique()}
-    numeric = pl.all_horizontal(pl.col(name).is_null() | decimal(pl.col(name)).is_not_null() for name in measures)
-    rows = rows.with_columns(whole("frame"), pl.col("part").replace(names))
+    numeric = pl.all_horizontal(pl.col(name).is_null() | decimal(pl.col(name)).is_not_null() for name in MEASURES)
+    rows = rows.with_columns(whole("frame"), pl.col("part").replace(names)).with_columns(one_spelling("part"))
     needs = {
         "no recording or no part is named": pl.col("recording").is_not_null() & pl.col("part").is_not_null(),
         "the frame must be a whole number": pl.col("frame").is_not_null(),
@@ -91,5 +104,5 @@ def _tracks(log: MotionLog, rows: pl.DataFrame) -> pl.DataFrame:
     }
     rows = log.usable(log.usable(rows, needs), once)
     return shaped(
-        rows.with_columns(*(decimal(pl.col(name)) for name in measures), joint=pl.col("part").is_in(JOINTS)), TRACKS
+        rows.with_columns(*(decimal(pl.col(name)) for name in MEASURES), joint=pl.col("part").is_in(JOINTS)), TRACKS
     )
