@@ -40,18 +40,31 @@ def corrected(labels: pl.DataFrame, made: Sequence[Correction]) -> pl.DataFrame:
     files = labels.filter(pl.col("file") != CORRECTIONS).with_columns(pl.col("time", "end").to_physical())
     parts = []
     for actor in dict.fromkeys([*files["actor"].unique(maintain_order=True), *(each.actor for each in made)]):
-        later, own = spans.united([]), []
-        for line, each in reversed(list(enumerate(made, 1))):
-            if each.actor == actor:
-                own += [(line, *span, each.activity, actor) for span in spans.without(each.time, later).tolist()]
-            if None in (actor, each.actor) or each.actor == actor:
-                later = spans.united([*later.tolist(), *each.time])
+        start, end, latest = _latest(made, actor)
+        own = [
+            (index + 1, *span, made[index].activity, actor)
+            for *span, index in zip(start.tolist(), end.tolist(), latest.tolist(), strict=True)
+            if made[index].actor == actor
+        ]
         marked = pl.DataFrame(own, ["line", "time", "end", "activity", "actor"], orient="row")
         parts += [
-            _outside(files.filter(pl.col("actor").eq_missing(actor)), later),
+            _outside(files.filter(pl.col("actor").eq_missing(actor)), np.column_stack([start, end])),
             shaped(marked.with_columns(file=pl.lit(CORRECTIONS)).head(len(own)), files.schema),
         ]
     return pl.concat(parts).with_columns(pl.col("time", "end").cast(INSTANT)).sort("time", maintain_order=True)
+
+
+def _latest(made: Sequence[Correction], actor: str | None) -> tuple[Ints, Ints, Ints]:
+    """The spans in which any correction speaks of the actor, and for each the index of the last that does."""
+    said = [(index, each) for index, each in enumerate(made) if None in (actor, each.actor) or each.actor == actor]
+    rows = np.array([(index, *span) for index, each in said for span in each.time], np.int64).reshape(-1, 3)
+    bounds = np.unique(rows[:, 1:])
+    latest = np.full(len(bounds), -1)  # From each bound to the next.
+    for index, (first, last) in zip(rows[:, 0], np.searchsorted(bounds, rows[:, 1:]), strict=True):
+        latest[first:last] = index
+    changes = np.flatnonzero(np.diff(latest, prepend=-1))
+    begins = np.flatnonzero(latest[changes] >= 0)
+    return bounds[changes[begins]], bounds[changes[begins + 1]], latest[changes[begins]]
 
 
 def _outside(rows: pl.DataFrame, time: Ints) -> pl.DataFrame:
