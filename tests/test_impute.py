@@ -10,8 +10,8 @@ import kb
 from kb.data.imputed import imputer
 from reasoning import spans
 from reasoning.homes.stream import State, Stream
+from reasoning.imputation.contexts import Contexts, tanimoto
 from reasoning.imputation.measurements import means, strongest
-from reasoning.imputation.repair import tanimoto
 from reasoning.imputation.segments import MISSING, States
 
 DAY = [("00:00:00", "bed", "on"), ("07:00:00", "bed", "off"), ("07:05:00", "fridge", "on"), ("07:05:20", "fridge", "off"),
@@ -92,6 +92,16 @@ def test_a_defined_activity_suggests_the_sensor_that_a_window_lacks(workspace, w
     found = [row for row in imputed(workspace, write, log(lost, 31, day)) if row[3] == "structural"]
     assert found == [("02 07:01:30", "kettle", "on", "structural"), ("02 07:01:35", "kettle", "off", "structural")]
     assert 0.25 <= workspace.homes()[0].imputed.filter(method="structural", word="on")["certainty"].item() < 0.9
+
+
+def test_sparse_contexts_are_as_alike_as_their_matrices():
+    random = np.random.default_rng(0)
+    matrix, chosen = (random.random((40, 30)) < 0.1).astype(np.float32), random.integers(0, 40, 9)
+    window, sensor = (np.tile(each, 2) for each in np.nonzero(matrix))
+    contexts = Contexts.of(40, window, sensor)
+    listed = Contexts.listing(list(map(contexts.heard_in, chosen)))
+    assert (contexts[chosen[::-1]].likeness(listed) == tanimoto(matrix[chosen[::-1]], matrix[chosen])).all()
+    assert (contexts.vectors(np.array([3, 29])) == matrix[:, [3, 29]]).all()
 
 
 def test_tanimoto_is_the_overlap_over_the_union():

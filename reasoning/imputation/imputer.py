@@ -11,13 +11,15 @@ from reasoning.engine.interpretation import Ints
 from reasoning.homes.domain import Domain
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording, Windows
+from reasoning.imputation.contexts import Contexts
 from reasoning.imputation.facts import Facts
 from reasoning.imputation.measurements import means, strongest
-from reasoning.imputation.repair import Contexts, Habits, Seen, by_sensor
+from reasoning.imputation.repair import Habits, Seen, by_sensor
 from reasoning.imputation.segments import States, segment
 from reasoning.imputation.structure import absent, descriptions
 
 WINDOW = 3 * spans.MINUTE
+Segmented = tuple[dict[int, Seen], Contexts, Ints]
 
 
 class Imputer:
@@ -26,8 +28,9 @@ class Imputer:
     def __init__(
         self, domain: Domain, methods: Mapping[int, Set[str]], recordings: Sequence[Recording], time: Ints | None = None
     ) -> None:
-        self.methods, self.size = methods, max(methods, default=0) + 1
+        self.methods, size = methods, max(methods, default=0) + 1
         seen = defaultdict(list)
+        self._fitted: dict[int, tuple[Stream, Segmented]] = {}  # By end, since what was fitted on is usually filled in.
         for each in recordings:
             whole = [(each.start, each.end)]
             for first, end in whole if time is None else spans.without(whole, spans.complement(time)):
@@ -36,38 +39,36 @@ class Imputer:
                     if time is None
                     else each.stream[slice(*np.searchsorted(each.stream.time, (first, end)))]
                 )
-                for sensor, own in self._segmented(stream, end)[0].items():
+                segmented = _segmented(stream, end)
+                self._fitted[end] = stream, segmented
+                for sensor, own in segmented[0].items():
                     seen[sensor].append(own)
         habits = {
-            sensor: Habits.of(own, self.size, bool({"locf", "nocb"} & methods[sensor])) for sensor, own in seen.items()
+            sensor: Habits.of(own, size, bool({"locf", "nocb"} & methods[sensor])) for sensor, own in seen.items()
         }
         self.habits = {sensor: found for sensor, found in habits.items() if found}
-        self.described = descriptions(domain, list(self.habits), self.size)
-
-    def _segmented(self, stream: Stream, end: int) -> tuple[dict[int, Seen], Contexts, Ints]:
-        """Each sensor's states, and the sensors that open (cq4) or close (cq5) in each window in which any does."""
-        states = States.of(stream, end)
-        begins = np.unique(stream.time[stream.state <= State.ON] // WINDOW) * WINDOW
-        contexts = np.zeros((len(begins), self.size), np.float32)
-        for query in (4, 5) if len(begins) else ():
-            found = segment(states, Windows(begins, begins + WINDOW), query)
-            contexts[found.window, states.sensor[found.state]] = 1
-        return by_sensor(stream, states, contexts, begins), contexts, begins
+        self.described = descriptions(domain, list(self.habits), size)
+        self.loss, self.usual = np.zeros(size), np.zeros(size, np.int64)
+        for sensor, found in self.habits.items():
+            self.loss[sensor] = min(found.loss, 1)
+            self.usual[sensor] = np.clip(np.median(found.durations), 1, WINDOW // 2 - 1)
+        self.measuring = {
+            impute: np.array([method in methods.get(sensor, ()) for sensor in range(size)])
+            for method, impute in (("strongest", strongest), ("mean", means))
+        }
 
     def facts(self, recording: Recording) -> Facts:
         """Nothing is imputed outside the recording, or for a sensor while it is unavailable."""
         stream = recording.stream
-        seen, contexts, begins = self._segmented(stream, recording.end)
-        loss, usual = np.zeros(self.size), np.zeros(self.size, np.int64)
+        fitted = self._fitted.get(recording.end)
+        seen, contexts, begins = fitted[1] if fitted and fitted[0] is stream else _segmented(stream, recording.end)
         parts: list[Facts] = []
         for sensor, habits in self.habits.items():
-            loss[sensor], usual[sensor] = min(habits.loss, 1), np.clip(np.median(habits.durations), 1, WINDOW // 2 - 1)
             parts += habits.repairs(sensor, seen[sensor], self.methods[sensor]) if sensor in seen else ()
-        lacking = Facts.joined(absent(self.described, contexts, begins + WINDOW // 2, loss, usual))
+        lacking = Facts.joined(absent(self.described, contexts, begins + WINDOW // 2, self.loss, self.usual))
         if len(lacking.time):
             parts.append(_while_off(lacking, Facts.joined(parts).added_to(stream), recording.end))
-        for method, impute in (("strongest", strongest), ("mean", means)):
-            chosen = np.array([method in self.methods.get(sensor, ()) for sensor in range(self.size)])
+        for impute, chosen in self.measuring.items():
             parts += impute(stream[np.flatnonzero(chosen[stream.sensor] & ~np.isnan(stream.value))])
         facts = Facts.joined(parts)
         allowed = (recording.start <= facts.time) & (facts.time < recording.end)
@@ -79,6 +80,16 @@ class Imputer:
 
     def filled(self, recording: Recording) -> Recording:
         return replace(recording, stream=self.facts(recording).added_to(recording.stream))
+
+
+def _segmented(stream: Stream, end: int) -> Segmented:
+    """Each sensor's states, and the sensors that open (cq4) or close (cq5) in each window in which any does."""
+    states, begins = States.of(stream, end), stream.time[stream.state <= State.ON] // WINDOW * WINDOW
+    begins = begins[np.diff(begins, prepend=begins[:1] - 1) > 0]
+    found = [segment(states, Windows(begins, begins + WINDOW), query) for query in (4, 5) if len(begins)]
+    window, state = np.concatenate([np.zeros((2, 0), np.int64), *(each[:2] for each in found)], axis=1)
+    contexts = Contexts.of(len(begins), window, states.sensor[state])
+    return by_sensor(stream, states, contexts, begins), contexts, begins
 
 
 def _while_off(facts: Facts, stream: Stream, end: int) -> Facts:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.stream import State, Stream
+from reasoning.imputation.contexts import Contexts
 from reasoning.imputation.facts import Facts
 from reasoning.imputation.segments import MISSING, States
 from reasoning.spans import SECOND, ranges
@@ -19,15 +20,6 @@ HABIT = 0.45  # Readings lost at random make under half of the rest repeats. A s
 FEW = 5  # Counts up to this may be chance.
 INSTANCES = 128
 FOREIGN = 0.3  # A sensor ends another's state if it fires this much more rarely during that state than at other times.
-Contexts = NDArray[np.float32]
-
-
-def tanimoto(first: Contexts, second: Contexts) -> Contexts:
-    """Eq. 10 for each pair of rows. Of sets it is the overlap over the union, which is Eq. 13."""
-    shared = first @ second.T
-    union = (first * first).sum(axis=1)[:, None] + (second * second).sum(axis=1) - shared
-    similarity: Contexts = shared / np.maximum(union, 1)
-    return similarity
 
 
 @dataclass(frozen=True)
@@ -46,6 +38,7 @@ class Seen:
     ended: NDArray[np.bool_]  # Whether another state follows at `until`, and not an outage or the recording's end.
     contexts: Contexts
     activations: Stream
+    totals: Ints  # How many of those each sensor has.
 
     @cached_property
     def crowd(self) -> Ints:
@@ -89,7 +82,10 @@ class Habits:
         taken = np.argsort(durations)[np.unique(np.linspace(0, len(durations) - 1, INSTANCES).round().astype(int))]
         owner = np.repeat(np.arange(len(seen)), [own.sum() for own in trusted])[taken]
         windows = np.concatenate([each.windows[own] for each, own in pairs])[taken]
-        starts, ends = (np.array([seen[k].contexts[w] for k, w in zip(owner, side, strict=True)]) for side in windows.T)
+        starts, ends = (
+            Contexts.listing([seen[k].contexts.heard_in(w) for k, w in zip(owner, side, strict=True)])
+            for side in windows.T
+        )
         foreign = _foreign(pairs, size) if carried else np.zeros(size, bool)
         return cls(loss, (off, on), durations[taken], (starts, ends), float(durations.max()), crowd, foreign)
 
@@ -98,6 +94,8 @@ class Habits:
         unclosed = np.flatnonzero((~seen.closed & seen.ended) | split)
         unopened = np.flatnonzero(~seen.opened | split)
         since = np.where(split, seen.start, seen.since)
+        if not len(unclosed) and not len(unopened):
+            return
         others = seen.activations if self.foreign.any() else seen.activations[:0]
         barriers = np.r_[-(2**61), others.time[self.foreign[others.sensor] & (others.sensor != sensor)], 2**61]
         ends = seen.start[unclosed] + self._lengths(seen, unclosed, 0, "locf" in methods)
@@ -124,7 +122,7 @@ class Habits:
         if carried:
             return np.full(len(states), int(self.longest))
         windows, own = np.unique(seen.windows[states, side], return_inverse=True)
-        weights = np.cumsum(np.square(np.square(tanimoto(seen.contexts[windows], self.contexts[side]))), axis=1)
+        weights = np.cumsum(np.square(np.square(seen.contexts[windows].likeness(self.contexts[side]))), axis=1)
         lengths: Ints = self.durations[(weights >= weights[:, -1:] / 2).argmax(axis=1)][own]
         return lengths.clip(1)
 
@@ -138,10 +136,10 @@ def _foreign(trusted: list[tuple[Seen, NDArray[np.bool_]]], size: int) -> NDArra
             np.searchsorted(time, each.until[own].clip(each.start[own] + 1)),
         )
         during += np.bincount(sensor[inside], minlength=size)
-        always += np.bincount(sensor, minlength=size)
+        always[: len(each.totals)] += each.totals
         held, elapsed = (
             held + int((each.until - each.start)[own].sum()),
-            elapsed + int(np.ptp(time) if len(time) else 0),
+            elapsed + int(time[-1] - time[0] if len(time) else 0),
         )
     return during <= FOREIGN * always * held / elapsed
 
@@ -150,6 +148,7 @@ def by_sensor(stream: Stream, states: States, contexts: Contexts, begins: Ints) 
     """`begins` has the start of each window of `contexts`."""
     opened, closed = states.opening != MISSING, states.closing != MISSING
     activations = stream[np.sort(states.opening[opened])]
+    totals = np.bincount(activations.sensor)
     last = np.diff(states.sensor, append=-1) != 0
     ended = ~last & (np.roll(states.start, -1) == states.until)
     since = np.where(np.roll(last, 1), stream.time[:1], np.roll(states.until, 1))
@@ -158,7 +157,7 @@ def by_sensor(stream: Stream, states: States, contexts: Contexts, begins: Ints) 
     return {
         int(states.sensor[own.start]): Seen(
             states.start[own], states.until[own], opened[own], closed[own], since[own], windows[own], ended[own],
-            contexts, activations,
+            contexts, activations, totals,
         )
         for own in owns
     }  # fmt: skip

@@ -8,8 +8,8 @@ from reasoning.engine.interpretation import Floats, Ints
 from reasoning.homes.domain import ACTIVITY, WINDOW, Domain
 from reasoning.homes.firing import Firing
 from reasoning.homes.stream import State
+from reasoning.imputation.contexts import Contexts, Vectors, tanimoto
 from reasoning.imputation.facts import Facts
-from reasoning.imputation.repair import Contexts, tanimoto
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.recognition.rules import subclasses
@@ -25,7 +25,7 @@ def separated(domain: Domain) -> dict[str, list[c.Concept]]:
     return {each.name.name: list(c.conjuncts(each.concept)) for each in defined}
 
 
-def descriptions(domain: Domain, sensors: Sequence[int], size: int) -> Contexts:
+def descriptions(domain: Domain, sensors: Sequence[int], size: int) -> Vectors:
     """For each defined activity, a row with 1 for each sensor that alone can make one of its conjuncts hold."""
     firings = {sensor: Firing(domain, domain.rules, [sensor]) for sensor in sensors}
     defined = separated(domain)
@@ -35,17 +35,20 @@ def descriptions(domain: Domain, sensors: Sequence[int], size: int) -> Contexts:
             if isinstance(each, c.Some) and (WINDOW, each.role) in domain.temporal:
                 able = [sensor for sensor, firing in firings.items() if firing.can_fire(each)]
                 row[able[: len(able) == 1]] = 1
-    several: Contexts = rows[rows.sum(axis=1) > 1]
+    several: Vectors = rows[rows.sum(axis=1) > 1]
     return several
 
 
-def absent(described: Contexts, contexts: Contexts, middles: Ints, loss: Floats, usual: Ints) -> Iterator[Facts]:
+def absent(described: Vectors, contexts: Contexts, middles: Ints, loss: Floats, usual: Ints) -> Iterator[Facts]:
     """A state for each such sensor, as certain as it is that both its readings were lost rather than never made."""
     if not len(described) or not len(contexts):
         return
-    similarity = tanimoto(contexts * described.any(axis=0), described)
+    sensors = np.flatnonzero(described.any(axis=0))
+    heard, described = contexts.vectors(sensors), described[:, sensors]
+    similarity = tanimoto(heard, described)
     best, likeness = similarity.argmax(axis=1), similarity.max(axis=1)
-    window, sensor = np.nonzero((described[best] > contexts) & (likeness >= LEAST_SIMILARITY)[:, None])
+    window, column = np.nonzero((described[best] > heard) & (likeness >= LEAST_SIMILARITY)[:, None])
+    sensor = sensors[column]
     lost = likeness[window] * loss[sensor] ** 2
     certainty = lost / (lost + 1 - likeness[window])
     window, sensor, certainty = (each[certainty >= LEAST_CERTAINTY] for each in (window, sensor, certainty))
