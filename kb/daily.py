@@ -12,7 +12,7 @@ from reasoning.engine.interpretation import Floats, Ints
 from reasoning.spans import MINUTE
 
 if TYPE_CHECKING:
-    from kb.timeline import Recognition
+    from kb.recognition import Recognition
 
 SCHEMA = pl.Schema({
     "day": pl.Date, "activity": pl.String, "minutes": pl.Float64, "episodes": pl.UInt32,

@@ -9,14 +9,14 @@ import polars as pl
 
 from kb.data.frames import FRAME, ORIGIN, slot_of, slot_span
 from kb.data.home import Home
-from kb.timeline import Recognition
+from kb.recognition import Recognition
 from kb.times import local
 from perception.errors import InputError, Place, suggestion
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language.writer import statement_text
 from reasoning.recognition.decoder import NO_DATA, confidence
-from reasoning.recognition.reasons import reasons
+from reasoning.recognition.reasons import around, reasons
 from reasoning.recognition.rules import Belief
 from reasoning.sequences.recogniser import SequenceRecogniser
 from reasoning.spans import DAY
@@ -112,15 +112,15 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
         raise InputError(f"{home.name} has no readings. Ingest a sensor log first.")
     labels = home.labels.filter(pl.col("time").to_physical() <= moment, pl.col("end").to_physical() > moment)
     known = local(moment, zone), home.name, model.actor, recognition.identity, labels["activity"].to_list()
-    around = [each for each in recognition.stretches if each.windows.start[0] <= moment < each.windows.end[-1]]
-    if not around:
+    holders = [each for each in recognition.stretches if each.windows.start[0] <= moment < each.windows.end[-1]]
+    if not holders:
         first, last = (local(each, zone) for each in (home.recordings[0].start, home.recordings[-1].end))
         if not first <= known[0] <= last:
             raise InputError(
                 f"the data run from {first:%Y-%m-%dT%H:%M} to {last:%Y-%m-%dT%H:%M}. Choose a time in them."
             )
         return Explanation(*known)
-    recording, shown, decoded = around[0]
+    recording, shown, decoded = holders[0]
     window, windows = int(np.searchsorted(shown.start, moment, side="right")) - 1, recognition.windows(recording)
     outages = recording.stream.outages(recording.end)
     lost = outages[(outages[:, 0] <= windows.middle[window]) & (windows.middle[window] < outages[:, 1]), 2]
@@ -129,6 +129,9 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
     if own == NO_DATA:
         return Explanation(*known, unavailable=unavailable)
     recogniser = recognition.recogniser
+    found = decoded.instances
+    holding = np.flatnonzero((found.activity == own) & (found.first <= window) & (window < found.last))
+    windows, window = around(recogniser.programs, recogniser.domain, windows, window)
     degrees = recogniser.evidence(recording, windows).degrees[window]
     shares = confidence(np.tile(degrees, (len(degrees), 1)), model.description.decoder.scale, np.arange(len(degrees)))
 
@@ -162,8 +165,6 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
         )
 
     name = next((name for name, slot in home.slots.items() if slot == slot_of(moment)), None)
-    found = decoded.instances
-    holding = np.flatnonzero((found.activity == own) & (found.first <= window) & (window < found.last))
     times = [shown.start[found.first[holding[0]]], shown.end[found.last[holding[0]] - 1]] if len(holding) else []
     start, end = [local(each, zone) for each in times] or (None, None)
     filters = _filters(recognition, recording, windows, window)

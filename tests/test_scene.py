@@ -12,9 +12,10 @@ import pytest
 from reasoning.homes.domain import EVENT, LIST, ORDER, WINDOW, Domain
 from reasoning.homes.scene import Scene
 from reasoning.homes.stream import State, Stream
-from reasoning.homes.windows import Windows
+from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language.parser import parse
+from reasoning.recognition.reasons import around, degrees_at
 from reasoning.spans import MINUTE, SECOND
 
 ZONE, START = "Europe/Madrid", 1711846200 * SECOND  # Ten minutes before clocks go forward.
@@ -158,3 +159,19 @@ def test_no_chunking_changes_a_degree(seed):
     whole = scene.degrees()
     for block in (1, 2, 7):
         np.testing.assert_array_equal(scene.degrees(block=block), whole)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_some_windows_have_the_degrees_that_they_have_among_all(seed):
+    concepts, scene = scene_of(seed, "zadeh")
+    own, windows, chosen = scene.domain, scene.windows, np.array([17, 0, 29, 4, 17])
+    recording = Recording(scene.stream, START, START + 30 * MINUTE, ZONE)
+    for concept, whole in zip(concepts, scene.degrees().T, strict=True):
+        program, found = own.compile([(WINDOW, concept)]), np.full(len(chosen), np.nan, np.float32)
+        for some, degrees in degrees_at(program, own, recording, windows, chosen):
+            found[some] = degrees[0]
+        np.testing.assert_array_equal(found, whole[chosen])
+        for window in chosen:
+            near, index = around([program], own, windows, window)
+            assert len(near) < len(windows)
+            assert Scene(program, own, scene.stream, near, ZONE).degrees()[index, 0] == whole[window]

@@ -10,13 +10,15 @@ from kb.data.corrections import CORRECTIONS
 from kb.data.days import days_between
 from kb.data.quality import Track
 from kb.data.store import LIVE
-from kb.timeline import Recognition
+from kb.recognition import Recognition
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.engine.interpretation import Floats, Ints
+from reasoning.homes.domain import WINDOW
 from reasoning.homes.windows import Windows
 from reasoning.language.english import english
 from reasoning.recognition.decoder import Instances
 from reasoning.recognition.reasons import degrees_at
+from reasoning.recognition.rules import Rule
 
 MOST_INTERVALS = 150_000
 
@@ -83,26 +85,34 @@ def _instances(recognition: Recognition) -> list[list[int]]:
 
 def terms(recognition: Recognition) -> list[list[Any]]:
     """For each instance, the runner-up at its clearest moment, and the terms of both there, in percent."""
-    recogniser, rows = recognition.recogniser, []
+    recogniser, rows = recognition.recogniser, list[list[Any]]()
     rules = [recogniser.rule(name) for name in recogniser.activities]
-    concepts = [term.concept for rule in rules for term in rule.terms]
-    offsets = np.cumsum([0, *(len(rule.terms) for rule in rules)])
+    outputs = [(WINDOW, term.concept) for rule in rules for term in rule.terms]
+    domain, program = recogniser.domain, recogniser.domain.compile(outputs, recogniser.rules)
     for recording, windows, (_, found) in recognition.stretches:
-        held = degrees_at(recogniser, concepts, recording, recognition.windows(recording), found.clearest)
-        own = np.split(held, offsets[1:-1], axis=1)
-        weighted = [each * [term.weight for term in rule.terms] for each, rule in zip(own, rules, strict=True)]
-        degrees = np.array(
-            [
-                each.max(1, initial=0) if rule.kind == "the best of" else each.sum(1)
-                for each, rule in zip(weighted, rules, strict=True)
-            ]
-        )
-        degrees[found.activity, np.arange(len(held))] = -1
-        percent, rivals = [np.rint(100 * each).astype(int) for each in own], degrees.argmax(0).tolist()
-        for index in np.flatnonzero(np.less(*_times(recognition, windows, found))):
-            rival = rivals[index]
-            rows.append([rival, percent[found.activity[index]][index].tolist(), percent[rival][index].tolist()])
+        shown, own = np.flatnonzero(np.less(*_times(recognition, windows, found))), dict[int, list[Any]]()
+        for some, held in degrees_at(program, domain, recording, recognition.windows(recording), found.clearest[shown]):
+            own.update(zip(some.tolist(), _contests(rules, found.activity[shown[some]], held), strict=True))
+        rows += (own[index] for index in range(len(shown)))
     return rows
+
+
+def _contests(rules: list[Rule], activity: Ints, held: Floats) -> list[list[Any]]:
+    """From a terms × instances matrix."""
+    own = np.split(np.ascontiguousarray(held.T), np.cumsum([len(rule.terms) for rule in rules])[:-1], axis=1)
+    weighted = [each * [term.weight for term in rule.terms] for each, rule in zip(own, rules, strict=True)]
+    degrees = np.array(
+        [
+            each.max(1, initial=0) if rule.kind == "the best of" else each.sum(1)
+            for each, rule in zip(weighted, rules, strict=True)
+        ]
+    )
+    degrees[activity, np.arange(len(activity))] = -1
+    percent = [np.rint(100 * each).astype(int) for each in own]
+    return [
+        [rival, percent[winner][index].tolist(), percent[rival][index].tolist()]
+        for index, (winner, rival) in enumerate(zip(activity.tolist(), degrees.argmax(0).tolist(), strict=True))
+    ]
 
 
 def _times(recognition: Recognition, windows: Windows, found: Instances) -> Ints:

@@ -16,10 +16,11 @@ from kb.daily import daily, time_of_day
 from kb.data.quality import tracks
 from kb.evaluation import saved
 from kb.ontology.loading import Ontology, load_workspace
+from kb.recognition import Recognition
 from kb.report.knowledge import ontology_page, rule_pages, sensor_classes
 from kb.report.lanes import lanes, terms
 from kb.report.recordings import recordings
-from kb.timeline import Recognition, Timeline
+from kb.timeline import Timeline
 from kb.times import to_the_minute
 from perception.errors import InputError
 from reasoning import spans

@@ -5,8 +5,8 @@ from typing import Any
 import polars as pl
 
 from kb.data.frames import frame_of, slot_of, step_parts
+from kb.recognition import Recognition
 from kb.report.knowledge import rule_pages
-from kb.timeline import Recognition
 
 
 def recordings(recognition: Recognition) -> dict[str, Any]:

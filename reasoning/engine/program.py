@@ -16,7 +16,7 @@ from reasoning.language.theory import Refusal
 NO_EDGES = Edges(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Program:
     """Columns live in registers, which are reused, so that a block's working set stays in the processor's cache."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from reasoning.engine.interpretation import Column, Edges, Floats, Interpretation, Ints
 from reasoning.engine.program import Program
-from reasoning.engine.structure import THING
+from reasoning.engine.structure import THING, Structure
 from reasoning.homes.domain import ACTIVATED, ACTIVE, EVENT, ORDER, PERFORMS, PRODUCED_BY, WINDOW, Domain
 from reasoning.homes.features import Actions
 from reasoning.homes.kernels import active_sensors, counts_up_to, nearest_events
@@ -24,6 +24,8 @@ from reasoning.spans import DAY, HOUR, SECOND, ranges
 BLOCK_WINDOWS, BLOCK_EVENTS, BLOCK_DEGREES = 8192, 20_000, 2**20
 THURSDAY = 3  # Days from Monday, on the first of 1970.
 Degrees = NDArray[np.float32]
+# The same for each of a home's recordings, which may be thousands.
+_things = lru_cache(2)(Structure.interpretation)
 
 
 class Block(NamedTuple):
@@ -37,7 +39,7 @@ class Scene:
 
     def __init__(self, program: Program, domain: Domain, stream: Stream, windows: Windows, zone: str) -> None:
         self.program, self.domain, self.stream, self.windows, self.zone = program, domain, stream, windows, zone
-        self.things = domain.things.interpretation(program)
+        self.things = _things(domain.things, program)
         self.level, self.news = stream.folded
         if domain.derived.any():  # What a rule concludes happens, but never stops.
             self.news = np.where(

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from reasoning.engine.interpretation import Floats, Ints, Range
+from reasoning.engine.program import Program
 from reasoning.engine.structure import THING
-from reasoning.homes.domain import EVENT, PERFORMS, WINDOW
+from reasoning.homes.domain import EVENT, LIST, ORDER, PERFORMS, WINDOW, Domain
 from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
@@ -33,18 +35,33 @@ class Reason:
 
 
 def degrees_at(
-    recogniser: Recogniser, concepts: Sequence[c.Concept], recording: Recording, windows: Windows, chosen: Ints
-) -> Floats:
-    """A chosen windows × concepts matrix."""
+    program: Program, domain: Domain, recording: Recording, windows: Windows, chosen: Ints
+) -> Iterator[tuple[Ints, Floats]]:
+    """Block by block, positions in `chosen`, and an outputs × positions matrix for those windows."""
     from reasoning.homes.scene import Scene
 
-    program = recogniser.domain.compile([(WINDOW, each) for each in concepts], recogniser.rules)
-    degrees = np.zeros((len(chosen), len(concepts)))
-    scene = Scene(program, recogniser.domain, recording.stream, windows, recording.zone)
-    for block in scene.blocks(int(chosen.min()), int(chosen.max()) + 1) if len(chosen) else ():
-        here = (chosen >= block.windows.start) & (chosen < block.windows.stop)
-        degrees[here] = program.run(block.interpretation)[:, chosen[here] - block.windows.start].T
-    return degrees
+    order = np.argsort(chosen, kind="stable")
+    chosen = chosen[order]
+    # Only a role from event to event depends on the windows in between.
+    bounds = {(sort, bound) for (sort, _), own in LIST.items() if sort == EVENT for bound in own}
+    if not any((each.sort, each.name) in bounds for each in program.inputs):
+        taken, chosen = np.unique(chosen, return_inverse=True)
+        windows = Windows(windows.start[taken], windows.end[taken])
+    scene = Scene(program, domain, recording.stream, windows, recording.zone)
+    for block in scene.blocks(int(chosen[0]), int(chosen[-1]) + 1) if len(chosen) else ():
+        here = slice(*np.searchsorted(chosen, (block.windows.start, block.windows.stop)))
+        yield order[here], program.run(block.interpretation)[:, chosen[here] - block.windows.start]
+
+
+def around(programs: Sequence[Program], domain: Domain, windows: Windows, window: int) -> tuple[Windows, int]:
+    """The windows on which the degrees of one can depend, and its index among them."""
+    reach = max(
+        *(side for each in programs for side in each.reach),
+        *(domain.horizons[role.name] for each in programs for _, role in each.roles if role.name in ORDER),
+    )
+    first = int(np.searchsorted(windows.end, windows.start[window] - int(reach)))
+    last = int(np.searchsorted(windows.start, windows.end[window] + int(reach), "right"))
+    return Windows(windows.start[first:last], windows.end[first:last]), window - first
 
 
 def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows: Windows, window: int) -> list[Reason]:
@@ -64,6 +81,11 @@ def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows
     columns = {(each.sort, each.name): values for each, values in block.interpretation.columns.items()}
     middle = windows.middle[window]
 
+    @cache
+    def last_on(sensor: int) -> int:
+        before = slice(np.searchsorted(stream.time, middle, "right"))
+        return int(np.flatnonzero((stream.state[before] == State.ON) & (stream.sensor[before] == sensor))[-1])
+
     def witnesses(restriction: c.Some) -> list[int]:
         role = roles[WINDOW, restriction.role]
         if degrees[WINDOW, restriction][0] == 0:
@@ -77,16 +99,11 @@ def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows
         targets = targets[degrees[THING if role == THING else EVENT, restriction.operand][targets] > 0]
         if role != THING:
             return [int(target) + int(block.events.start) for target in targets]
-        on = stream.state == State.ON
         if restriction.role == PERFORMS:
-            own = np.flatnonzero(
-                on
-                & np.isin(stream.sensor, targets)
-                & (stream.time >= windows.start[window])
-                & (stream.time < windows.end[window])
-            )
+            own = np.arange(*np.searchsorted(stream.time, (windows.start[window], windows.end[window])))
+            own = own[(stream.state[own] == State.ON) & np.isin(stream.sensor[own], targets)]
             return list(map(int, own[stream.certainty[own] >= stream.certainty[own].max(initial=0) / 2]))
-        return [int(np.flatnonzero(on & (stream.time <= middle) & (stream.sensor == sensor))[-1]) for sensor in targets]
+        return list(map(last_on, targets.tolist()))
 
     def literal(concept: c.Concept) -> Literal:
         events = {event for restriction in reached[concept] for event in witnesses(restriction)}
