@@ -8,6 +8,7 @@ from reasoning.engine.opcodes import EPSILON, Op
 
 MAX_ROUNDS = 100_000
 SETTLED = 1e-13
+STRIDE = 64
 
 
 @kernel
@@ -26,6 +27,13 @@ def over_edges(
     out: Floats, filler: Floats, offsets: Ints, targets: Ints, degrees: Floats, count: bool, lukasiewicz: bool
 ) -> None:
     """Takes the edges from both ends: one edge and two, the usual cases, then take the same branches."""
+    uneven = 0
+    for i in range(len(out) + 1):
+        uneven |= offsets[i] ^ i
+    if not uneven:  # One edge each, as from an event to its sensor. This loop is vectorised.
+        for i in range(len(out)):
+            out[i] = max(0.0, both(degrees[i], filler[np.uint64(targets[i])], lukasiewicz))
+        return
     one = np.uint64(1)  # Unsigned indices spare numba its test for negative ones.
     for i in range(len(out)):
         total, first, last = 0.0, np.uint64(offsets[i]), np.uint64(offsets[i + 1])
@@ -54,12 +62,15 @@ def first_reaching(bounds: Floats, x: float, density: float) -> int:
 @kernel
 def find_support(out: Floats, x: Floats, y: Floats, above: float, most: float) -> None:
     found = 0
-    for i in range(len(x)):
-        found += int(above < min(x[i], y[i])) & int(min(x[i], y[i]) <= most)
-    out[-1], at = found, 0
-    for i in range(len(x) if found else 0):
-        out[np.uint64(at)] = i
-        at += int(above < min(x[i], y[i])) & int(min(x[i], y[i]) <= most)
+    for first in range(0, len(x), STRIDE):
+        # Counting is vectorised, and among many sensors most strides have nothing.
+        some, start, end = 0, np.uint64(first), np.uint64(min(first + STRIDE, len(x)))
+        for i in range(start, end):
+            some += int(above < min(x[i], y[i])) & int(min(x[i], y[i]) <= most)
+        for i in range(start, end if some else start):
+            out[np.uint64(found)] = i
+            found += int(above < min(x[i], y[i])) & int(min(x[i], y[i]) <= most)
+    out[-1] = found
 
 
 @kernel
@@ -146,8 +157,11 @@ def execute(
     line, rounds, rose = 0, 0, False
     while line < len(code):
         op, argument = code[line, 0], code[line, 6]
+        ranged = op == Op.SOME_IN_RANGE or op == Op.COUNT_IN_RANGE
         out, args, values = column(code[line, 1]), operands[code[line, 2] : code[line, 3]], numbers[code[line, 4] :]
-        n = len(out)
+        # The first operands are found here once, because each call of `column` is compiled anew.
+        first, second = args[0] if len(args) else 0, args[1] if len(args) > 1 else 0
+        n, x, y = len(out), column(first, int(op == Op.NEAREST)), column(second, int(ranged))
         if op == Op.LINEAR:
             bias = values[0]
             for i in range(0 if len(args) else n):
@@ -159,7 +173,6 @@ def execute(
                 for i in range(n):
                     out[i] = min(high, max(low, (out[i] if k else bias) + weight * x[i]))
         elif op == Op.MINIMUM or op == Op.MAXIMUM:
-            x, y = column(args[0]), column(args[1])
             for i in range(n):
                 out[i] = min(x[i], y[i]) if op == Op.MINIMUM else max(x[i], y[i])
             for k in range(2, len(args)):
@@ -167,26 +180,25 @@ def execute(
                 for i in range(n):
                     out[i] = min(out[i], x[i]) if op == Op.MINIMUM else max(out[i], x[i])
         elif op == Op.TRAPEZOID:
-            x, a, b, c, d = column(args[0]), values[0], values[1], values[2], values[3]
+            a, b, c, d = values[0], values[1], values[2], values[3]
             rise, fall = 1 / (b - a), 1 / (d - c)
             for i in range(n):
                 out[i] = min(rising(x[i], a, b, rise), rising(-x[i], -d, -c, fall))
         elif op == Op.AT_MOST:
-            x, y = column(args[0]), column(args[1])
             for i in range(n):
                 out[i] = x[i] <= y[i] + EPSILON
         elif op == Op.SUPPORT:
-            find_support(column(code[line, 1], 1), column(args[0]), column(args[1]), values[0], values[1])
+            find_support(column(code[line, 1], 1), x, y, values[0], values[1])
         elif op == Op.NEAREST:
-            find_nearest(out, column(args[0], 1), column(args[1]), column(args[2]), values[0] > 0)
+            find_nearest(out, x, y, column(args[2]), values[0] > 0)
         elif op == Op.SOME or op == Op.COUNT:
             edge = first_edge[argument]
             own = offsets[first_offset[argument] :]
-            over_edges(out, column(args[0]), own, targets[edge:], degrees[edge:], op == Op.COUNT, lukasiewicz)
-        elif op == Op.SOME_IN_RANGE or op == Op.COUNT_IN_RANGE:
+            over_edges(out, x, own, targets[edge:], degrees[edge:], op == Op.COUNT, lukasiewicz)
+        elif ranged:
             over_range(
-                out, column(args[0]), column(args[1], 1), column(args[2]), column(args[3]), column(args[4]),
-                column(args[5]), values, op == Op.COUNT_IN_RANGE, lukasiewicz,
+                out, x, y, column(args[2]), column(args[3]), column(args[4]), column(args[5]),
+                values, op == Op.COUNT_IN_RANGE, lukasiewicz,
                 column(args[6]) if len(args) > 6 else out[:0], column(args[-1]),
             )  # fmt: skip
         elif op == Op.VARIABLE:
@@ -194,7 +206,6 @@ def execute(
                 out[i] = 0.0
             rounds = 0
         elif op == Op.RAISE:
-            x = column(args[0])
             for i in range(n):
                 # Each individual stops by itself, so that its degree does not depend on the others in the block.
                 if x[i] > out[i] + SETTLED:

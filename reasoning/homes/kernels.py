@@ -10,7 +10,6 @@ from reasoning.homes.stream import State
 NEAREST = 16  # An order role looks past this many doubtful events at most.
 
 
-@kernel
 def fold_states(
     sensor: Ints, state: NDArray[np.int8], certainty: Floats, value: Floats
 ) -> tuple[Floats, NDArray[np.int8]]:
@@ -19,9 +18,18 @@ def fold_states(
     Off is news only for a sensor that was on. On is news each time, because many motion sensors never report off,
     except where it repeats a measurement over the threshold or the state from before an outage.
     """
-    size = sensor.max() + 1 if len(sensor) else 0
-    known, lost = np.zeros(size), np.zeros(size, np.bool_)
-    level, news = np.empty(len(sensor)), np.full(len(sensor), State.NONE.value, np.int8)
+    size = sensor.max(initial=0) + 1
+    level, news = np.empty(len(sensor)), np.full(len(sensor), State.NONE, np.int8)
+    _fold(sensor, state, certainty, value, np.zeros(size), np.zeros(size, bool), level, news)
+    return level, news
+
+
+@kernel
+def _fold(
+    sensor: Ints, state: NDArray[np.int8], certainty: Floats, value: Floats,
+    known: Floats, lost: NDArray[np.bool_], level: Floats, news: NDArray[np.int8],
+) -> None:  # fmt: skip
+    """It is given its arrays, since numba takes longer to compile making them than the loop."""
     for e in range(len(sensor)):
         s = sensor[e]
         if state[e] == State.ON:
@@ -36,7 +44,6 @@ def fold_states(
             news[e] = State.SUSPECTED.value
         lost[s] = state[e] >= State.UNAVAILABLE
         level[e] = 1.0 * (state[e] == State.SUSPECTED) if lost[s] else known[s]
-    return level, news
 
 
 @kernel
@@ -85,11 +92,14 @@ def nearest_events(
     return offsets, targets[:count], degrees[:count]
 
 
-@kernel
 def counts_up_to(time: Ints, moments: Ints) -> Ints:
     """For each of the sorted moments, how many of the sorted times are at or before it."""
+    return _counts_from(int(time.searchsorted(moments[0])) if len(moments) else 0, time, moments)
+
+
+@kernel
+def _counts_from(k: int, time: Ints, moments: Ints) -> Ints:
     counts = np.empty(len(moments), np.int64)
-    k = np.searchsorted(time, moments[0]) if len(moments) else 0
     for w in range(len(moments)):
         while k < len(time) and time[k] <= moments[w]:
             k += 1
