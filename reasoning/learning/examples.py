@@ -1,6 +1,6 @@
 """The moments that rules are learned from, their weights, and the degree of each literal at each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from reasoning.engine.program import Program
 from reasoning.homes.domain import Domain
 from reasoning.homes.scene import Scene
 from reasoning.homes.segmentation import Segmentation
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.learning.labels import UNCOVERED, Labels
 
@@ -85,23 +86,29 @@ def _distance(moments: Ints, times: Ints) -> Ints:
 def literal_degrees(
     program: Program, domain: Domain, recordings: Sequence[Recording], moments: Ints, lengths: Ints
 ) -> tuple[Literals, Literals]:
-    """Two literals × moments matrices, from 0 to FULL: the literals, and their negations.
+    """Two literals × moments matrices, from 0 to FULL: the least degrees that they may have, and the greatest.
 
-    As in recognition, neither gets any credit from a sensor that is unavailable.
+    They differ where a sensor is unavailable: as in recognition, that credits neither a literal nor its negation.
     """
-    low = np.full((len(program.outputs), len(moments)), FULL, np.uint8)
-    high = np.zeros_like(low)
-    block = max(16, 2**20 // len(program.outputs))
-    for recording in recordings:
+    doubts = [each.stream.suspected(each.end) for each in recordings]
+    low = np.empty((len(program.outputs), len(moments)), np.uint8)
+
+    def blocks(recording: Recording, stream: Stream) -> Iterator[tuple[slice, Literals]]:
         first, last = np.searchsorted(moments, (recording.start, recording.end))
         start = moments[first:last] - lengths[first:last] // 2
         windows = Windows(start, start + lengths[first:last])
-        for stream in (
-            filter(None, (recording.stream, recording.stream.suspected(recording.end))) if len(windows) else ()
-        ):
-            for each in Scene(program, domain, stream, windows, recording.zone).blocks(0, len(windows), block):
-                degrees = (program.run(each.interpretation) * FULL + 0.5).astype(np.uint8)
-                for bound, keep in ((low, np.minimum), (high, np.maximum)):
-                    own = bound[:, first:last][:, each.windows]
-                    keep(own, degrees, out=own)
-    return low, FULL - high
+        for each in Scene(program, domain, stream, windows, recording.zone).blocks(0, len(start)) if len(start) else ():
+            degrees = program.run(each.interpretation)
+            degrees *= FULL
+            degrees += 0.5
+            yield slice(first + each.windows.start, first + each.windows.stop), degrees.astype(np.uint8)
+
+    for recording in recordings:
+        for own, degrees in blocks(recording, recording.stream):
+            low[:, own] = degrees
+    high = low.copy() if any(doubts) else low
+    for recording, stream in zip(recordings, doubts, strict=True):
+        for own, degrees in blocks(recording, stream) if stream else ():
+            np.minimum(low[:, own], degrees, out=low[:, own])
+            np.maximum(high[:, own], degrees, out=high[:, own])
+    return low, high

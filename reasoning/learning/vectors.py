@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,15 @@ from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.windows import Recording
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.learning.examples import Examples, Literals, choose_examples, literal_degrees, systematic
+from reasoning.learning.examples import FULL, Examples, Literals, choose_examples, literal_degrees, systematic
 from reasoning.learning.labels import Labels
 from reasoning.learning.literals import Candidates, levels
 from reasoning.spans import contain
 
 MOST_CANDIDATES = 1500
+AT_ONCE = (
+    4000  # Candidates in one program. Each block of windows repeats its work on sensors, and more need more blocks.
+)
 SCREENED = 3000  # Examples on which candidates are first compared, if there are very many.
 
 
@@ -81,16 +85,22 @@ class Vectoriser:
             shares = np.minimum(1, SCREENED * examples.balanced / examples.balanced.sum())
             taken = systematic(shares)
             sample = Examples._make(column[taken] for column in examples._replace(balanced=examples.balanced / shares))
-            offered = [offered[index] for index in _promising(degrees(offered, sample)[0], sample)]
+            screened = np.empty((len(offered), len(sample.moments)), np.uint8)
+            for first in range(0, len(offered), AT_ONCE):
+                screened[first : first + AT_ONCE] = degrees(offered[first : first + AT_ONCE], sample)[0]
+            offered = [offered[index] for index in _promising(screened, sample)]
+            del screened
         concepts = [*offered, *given]
-        holds, fails = degrees(concepts, examples)
+        holds, may_hold = degrees(concepts, examples)
         kept = np.r_[_promising(holds[: len(offered)], examples), len(offered) : len(concepts)]
-        return Vectors([concepts[k] for k in kept], len(kept) - len(given), holds[kept], fails[kept], support)
+        fails = FULL - may_hold[kept]
+        return Vectors([concepts[k] for k in kept], len(kept) - len(given), holds[kept], fails, support)
 
 
 def _promising(literals: Literals, examples: Examples) -> Ints:
     """The literals that vary and repeat no earlier one; of too many, those best correlated with some activity."""
-    first = {row.tobytes(): index for index, row in reversed(list(enumerate(literals))) if row.min() < row.max()}
+    varying = np.flatnonzero(literals.min(axis=1) < literals.max(axis=1)).tolist()
+    first = {sha256(literals[index].data).digest(): index for index in reversed(varying)}
     kept = np.array(sorted(first.values()), np.int64)
     if len(kept) <= MOST_CANDIDATES:
         return kept
@@ -98,6 +108,7 @@ def _promising(literals: Literals, examples: Examples) -> Ints:
     members = (examples.activity == np.unique(examples.activity)[:, None]) * weight
     shares, scores = members.sum(axis=1), []
     for some in np.array_split(kept, len(kept) // 256):
-        centred = literals[some] - (literals[some] @ weight)[:, None]
+        centred = literals[some].astype(np.float32)
+        centred -= (centred @ weight)[:, None]
         scores.append(((centred @ members.T) ** 2 / shares).max(axis=1) / ((centred * centred) @ weight))
     return np.sort(kept[np.argsort(-np.concatenate(scores), kind="stable")[:MOST_CANDIDATES]])
