@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +30,7 @@ IMPUTATION = {
     SENSOR.Beacon: "strongest",
     SENSOR.SampledSensor: "mean",
 }
+DECLARING = {RDF.type, *WORDS, VALUES.activeAbove, UNCERTAINTY.reliability}
 LONGEST_REACH = 31 * 86400
 
 
@@ -42,9 +43,10 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
         place = each.place or Place("")
         lines[str(Path(place.file).relative_to(root))][max(place.line, 1)].append(statement_text(each))
     sensors: dict[str, dict[str, Sensor]] = defaultdict(dict)
+    sensor_of = sensor_reader(ontology)
     for term, home in graph.subject_objects(KERNEL.inHome):
         for source in graph.objects(term, KERNEL.loggedAs):
-            sensors[str(home)][folded(str(source))] = sensor_of(ontology, term)
+            sensors[str(home)][folded(str(source))] = sensor_of(term)
     valued = {names.of(term) for term in graph.subjects(RDF.type, OWL.DatatypeProperty)}
     files = [*(document.path for document in ontology.documents), *ontology.catalogs]
     return Vocabulary(
@@ -66,7 +68,7 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
             names.of(role): _seconds(ontology, role, TIME.horizon, 1)[0] for role in graph.subjects(TIME.horizon)
         },
         sensors=dict(sensors),
-        plain=sensor_of(ontology, KERNEL.Sensor),
+        plain=sensor_of(KERNEL.Sensor),
         bindings={
             folded(str(spelling)): None if kind == OWL.Nothing else names.of(kind)
             for label, kind in sorted(graph.subject_objects(KERNEL.denotes), key=str)
@@ -79,6 +81,19 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
 
 def _classes(ontology: Ontology, names: Names, root: Node) -> dict[str, str]:
     return {squeezed("".join(words)): names.of(kind) for words, kind in Synonyms(ontology, root).phrases.items()}
+
+
+def sensor_reader(ontology: Ontology) -> Callable[[Node], Sensor]:
+    """`sensor_of`, worked out once for sensors that are declared alike. Their classes must not change meanwhile."""
+    known: dict[frozenset[tuple[Node, Node]], Sensor] = {}
+
+    def read(term: Node) -> Sensor:
+        said = frozenset(pair for pair in ontology.graph.predicate_objects(term) if pair[0] in DECLARING)
+        if said not in known:
+            known[said] = sensor_of(ontology, term)
+        return replace(known[said], iri=str(term))
+
+    return read
 
 
 def sensor_of(ontology: Ontology, term: Node) -> Sensor:

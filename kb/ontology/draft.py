@@ -11,7 +11,7 @@ from rdflib import OWL, RDF, RDFS, Graph, Literal, Namespace, URIRef
 from rdflib.term import Node
 
 from kb.files import write_whole
-from kb.ontology.digest import sensor_of
+from kb.ontology.digest import sensor_reader
 from kb.ontology.loading import DRAFT, ROOT, load_workspace
 from kb.ontology.synonyms import Synonyms, words
 from kb.ontology.terms import BASE, INGESTED, KERNEL, LOCATION, PREFIXES, SENSOR, local_name, of_home, slug
@@ -49,9 +49,10 @@ class Draft:
         self.unedited = {term for term in map(URIRef, drafted) if self._digest(term) == drafted[str(term)]}
         self.values: dict[str, list[str]] = {}
         self.changed = False
+        self._read = sensor_reader(self.ontology)
 
     def state_words(self) -> set[str]:
-        return set(sensor_of(self.ontology, KERNEL.Sensor).words)
+        return set(self._read(KERNEL.Sensor).words)
 
     def add_sensors(self, home: str, sensors: pl.DataFrame, readings: pl.DataFrame) -> None:
         _check_count(sensors.height, "sensors")
@@ -66,7 +67,7 @@ class Draft:
             term = self.sensors[home, folded(source)]
             if numeric:
                 self._add(term, RDF.type, SENSOR.NumericSensor)
-            sensor = sensor_of(self.ontology, term)
+            sensor = self._read(term)
             numeric &= not {"strongest", "mean"} & set(sensor.imputation)  # These are meant to have no threshold.
             unknown = [word for word in said if word not in sensor.words] + ["numbers"] * (
                 numeric and sensor.above is None
