@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 import pyshacl
-from commands import write_log
 from harness import best, compare
 from rdflib import Graph
+from simulated import Size, write_logs
 
 import kb
 from kb.ontology.loading import load_workspace
@@ -22,7 +22,7 @@ SPARQL = """
 with tempfile.TemporaryDirectory() as folder:
     workspaces = []
     for rows in (100_000, 1_000_000):
-        write_log(Path(folder, "log.csv"), rows)
+        write_logs(Path(folder), Size(rows, sensors=30))
         workspaces.append(kb.Workspace.create(Path(folder, str(rows)), zone="UTC"))
         workspaces[-1].ingest(Path(folder, "log.csv"))
     small, large = workspaces

@@ -10,7 +10,7 @@ from accuracy import HOMES, at, labelled
 from harness import KB, best, command, compare, data
 
 import kb
-from kb.timeline import Recognition
+from kb.recognition import Recognition
 
 with tempfile.TemporaryDirectory() as folder:
     workspace = kb.Workspace.create(folder, zone="UTC")
