@@ -55,7 +55,8 @@ def http(path):
 
 
 def sparql(root):
-    return "/sparql?" + urlencode({"query": (root.parent / "query.rq").read_text()})
+    query = (root.parent / "query.rq").read_text()
+    return "/sparql?" + urlencode({"query": query, "from": HOUR["start"], "to": HOUR["end"]})
 
 
 def write_query(root):
