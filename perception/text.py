@@ -3,7 +3,9 @@
 import gzip
 import lzma
 import zlib
+from array import array
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -43,3 +45,14 @@ def pieces(text: str, start: int = 0) -> Iterator[str]:
         end = text.find("\n", start + PIECE) + 1 or len(text)
         yield text[start:end]
         start = end
+
+
+class Lines:
+    """The lines of a text by their numbers, without a string for each."""
+
+    def __init__(self, text: str) -> None:
+        lengths = (len(line) + 1 for piece in pieces(text) for line in piece.removesuffix("\n").split("\n"))
+        self._text, self._starts = text, array("q", accumulate(lengths, initial=0))
+
+    def at(self, number: int) -> str | None:
+        return self._text[self._starts[number - 1] : self._starts[number] - 1] if number < len(self._starts) else None

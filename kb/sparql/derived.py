@@ -19,7 +19,7 @@ from reasoning.imputation.segments import MISSING, States
 from reasoning.spans import HOUR
 
 if TYPE_CHECKING:
-    from kb.timeline import Recognition
+    from kb.recognition import Recognition
 
 Span = tuple[int, int]
 RECORDINGS = (*LABELS[:3], Property("home", KERNEL.ofHome, XSD.string))

@@ -47,12 +47,10 @@ def instants(cells: pl.Series, lines: pl.Series, options: Options, file: str) ->
         newest_first = frame.select((wall.diff() < pl.duration()).mean() > 0.5).item()
         frame = _repeated_hour(frame.reverse()).reverse() if newest_first else _repeated_hour(frame)
     skipped = wall.is_not_null() & ~pl.col("zoned") & pl.col("early").is_null()
-    problem = (
-        pl.when(wall.is_null())
-        .then(pl.lit("no date and time such as 2024-03-31 14:05:00"))
-        .when(skipped)
-        .then(pl.lit(f"clocks in {options.zone} skipped this time; give the logger's zone with --tz"))
-    )
+    unread = "no date and time such as 2024-03-31 14:05:00"
+    absent = f"clocks in {options.zone} skipped this time; give the logger's zone with --tz"
+    kind = pl.Enum([unread, absent])
+    problem = pl.when(wall.is_null()).then(pl.lit(unread, kind)).when(skipped).then(pl.lit(absent, kind))
     return frame.select(pl.when(~skipped).then("instant"), problem.alias("problem"), "guessed", "early", "late")
 
 

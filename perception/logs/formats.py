@@ -1,13 +1,11 @@
 """Recognises a log's format from its content, and reads it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from perception.errors import InputError, Place
 from perception.logs.aras import is_aras, read_aras
@@ -18,7 +16,7 @@ from perception.logs.recorder import is_database, read_recorder
 from perception.logs.tables import read_tables
 from perception.logs.ucami import is_ucami, read_ucami
 from perception.logs.xes import is_xes, read_xes
-from perception.text import pieces, read_text
+from perception.text import Lines, read_text
 
 READERS = {
     "casas": read_casas,
@@ -41,9 +39,9 @@ def read_logs(path: Path, options: Options, format: str | None = None) -> Iterat
     if not path.is_file():
         raise InputError("no such file. Check the path.", place)
     database = format == "recorder" or is_database(path)
-    text = "" if database else read_text(path)
-    starts = cache(lambda: _line_starts(text))
-    for log in [read_recorder(path, options)] if database else _read(text, options, str(path), format):
+    # The text is let go once it is in cells, and read again only for rows that are refused.
+    lines = cache(lambda: Lines("" if database else read_text(path)))
+    for log in [read_recorder(path, options)] if database else _read(read_text(path), options, str(path), format):
         taken = max(log.readings.height, log.labels.height, log.sensors.height)
         # A watch can lose its clock in mid-session; under that format's header, the rest is still read rightly.
         if log.refused.height > taken and not (taken and log.format == "ucami"):
@@ -51,8 +49,9 @@ def read_logs(path: Path, options: Options, format: str | None = None) -> Iterat
             raise InputError(f"{reason}. Most rows are unusable, so none was taken.", place._replace(line=line))
         if not taken:
             raise InputError("there are no rows under the header. Export the file again.", place)
-        lines = [text[starts()[n - 1] : starts()[n] - 1] if n < len(starts()) else None for n in log.refused["line"]]
-        log.refused = log.refused.with_columns(text=pl.Series(lines, dtype=pl.String))
+        log.refused = log.refused.with_columns(
+            text=pl.Series([lines().at(n) for n in log.refused["line"]], dtype=pl.String)
+        )
         log.readings, log.labels, log.sensors = (_normal(frame) for frame in (log.readings, log.labels, log.sensors))
         yield log
 
@@ -66,30 +65,22 @@ def read_log(path: Path, options: Options, format: str | None = None) -> Log:
     return first
 
 
-def _read(text: str, options: Options, file: str, format: str | None) -> Iterator[Log]:
-    if (format := FORMATS[format] if format else _evident(text, options)) not in (None, "table"):
-        yield READERS[str(format)](text, options, file)
-        return
-    logs = read_tables(text, options, file)
+def _read(text: str, options: Options, file: str, format: str | None) -> Iterable[Log]:
+    if (format := FORMATS[format] if format else _evident(text, options)) in READERS:
+        return [READERS[format](text, options, file)]
     try:
-        yield next(logs)
+        return read_tables(text, options, file)
     except UnknownFormat:
         # A table whose header is not understood needs --columns; only a file without a header is a CASAS log.
         if format or options.columns or not is_casas(text):
             raise
-        yield read_casas(text, options, file)
-    yield from logs
+    return [read_casas(text, options, file)]
 
 
 def _evident(text: str, options: Options) -> str | None:
     tests = {"xes": is_xes, "aras": is_aras}
     tests |= {} if options.columns else {"opportunity": is_opportunity, "ucami": is_ucami}
     return next((format for format, fits in tests.items() if fits(text)), None)
-
-
-def _line_starts(text: str) -> NDArray[np.int64]:
-    lengths = (np.fromiter(map(len, piece.removesuffix("\n").split("\n")), np.int64) + 1 for piece in pieces(text))
-    return np.concatenate([[0], *lengths]).cumsum()
 
 
 def _normal(frame: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Turns rows of text under standard column names into typed readings and labels. Every format ends here."""
 
 from datetime import timedelta
+from itertools import pairwise
 
 import polars as pl
 
@@ -13,38 +14,47 @@ THOUSANDS = r"^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"
 GROUPED = r"^[-+]?[0-9]{1,3}([.,][0-9]{3})+[.,][0-9]+$"
 LONGEST_PAUSE = timedelta(hours=20)  # Within a run of events that name one activity.
 MAX_NAME = 200
+SLICES = 1000
 
 
 def typed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataFrame:
     """The usable rows, with their times and values read. The others go to `log.refused` with the first reason found."""
-    problems = [pl.col("problem")] if "problem" in rows else []
+    problems = [(pl.col("problem").is_not_null(), pl.col("problem"))] if "problem" in rows else []
     for column in (name for name in ("time", "end") if name in rows):
         read = instants(rows[column], rows["line"], options, file)
         optional = pl.lit(rows[column]).is_null() & pl.lit(column == "end" and "value" in rows)
-        problems.append(pl.when(~optional).then(pl.lit(read["problem"])))
-        rows = rows.with_columns(read["instant"].alias(column))
+        rows = rows.with_columns(
+            read["instant"].alias(column),
+            pl.when(~optional).then(read["problem"]).alias(problem := f"{column} problem"),
+        )
+        problems.append((pl.col(problem).is_not_null(), pl.col(problem).cast(pl.String)))
         if column == "end":
             rows = rows.with_columns(end=_after_start(read, "same_date" in rows, options.zone))
         elif read["guessed"].any():
             line = rows["line"].filter(read["guessed"])[0]
             log.notes.append(f"line {line} is in the hour that clocks repeat; it is read as the first of the two.")
     if "end" in rows:
-        problems.append(pl.when(pl.col("end") < pl.col("time")).then(pl.lit("it ends before it starts")))
+        problems.append((pl.col("end") < pl.col("time"), pl.lit("it ends before it starts")))
     name, what = ("source", "sensor") if "source" in rows else ("activity", "activity")
-    problems.append(pl.when(pl.col(name).is_null()).then(pl.lit(f"no {what} is named")))
-    problems.append(pl.when(pl.col(name).str.len_bytes() > MAX_NAME).then(pl.lit(f"a name over {MAX_NAME} bytes")))
+    problems.append((pl.col(name).is_null(), pl.lit(f"no {what} is named")))
+    problems.append((pl.col(name).str.len_bytes() > MAX_NAME, pl.lit(f"a name over {MAX_NAME} bytes")))
     if "value" in rows:
-        problems.append(pl.when(pl.col("value").is_null()).then(pl.lit("no value is given")))
+        problems.append((pl.col("value").is_null(), pl.lit("no value is given")))
         rows = rows.hstack(_values(rows, file))
     if "certainty" in rows:
         given = pl.col("certainty")
         share = number(given.str.strip_suffix("%").str.strip_chars()) / (1 + 99 * given.str.ends_with("%"))
         rows = rows.with_columns(certainty=pl.when(given.is_null()).then(1.0).otherwise(share))
         outside = ~pl.col("certainty").is_between(0, 1).fill_null(False)
-        problems.append(pl.when(outside).then(pl.lit("the certainty is no number from 0 to 1")))
-    rows = rows.with_columns(reason=pl.coalesce(problems))
-    refuse(log, rows.filter(pl.col("reason").is_not_null()))
-    return rows.filter(pl.col("reason").is_null()).drop("reason")
+        problems.append((outside, pl.lit("the certainty is no number from 0 to 1")))
+    faults = rows.select(pl.any_horizontal(test for test, _ in problems)).to_series().fill_null(False)
+    if not faults.any():
+        return rows
+    reasons = (pl.when(test).then(reason) for test, reason in problems)
+    refuse(log, rows.filter(faults).with_columns(reason=pl.coalesce(reasons)))
+    bounds = [-1, *faults.arg_true(), rows.height]
+    # Slices copy nothing, but many of them are slow.
+    return pl.concat(rows[a + 1 : b] for a, b in pairwise(bounds)) if len(bounds) < SLICES else rows.filter(~faults)
 
 
 def _after_start(read: pl.DataFrame, same_date: bool, zone: str) -> pl.Expr:
@@ -82,7 +92,9 @@ def _values(rows: pl.DataFrame, file: str) -> pl.DataFrame:
         raise InputError(message, Place(file, first["line"]))
     values = values.with_columns(pl.when(pl.col("number").is_finite()).then("number"))
     values = values.with_columns(word=pl.when(pl.col("number").is_null()).then(text.str.to_lowercase()))
-    return rows.select("value").join(values, on="value", how="left", maintain_order="left").drop("value")
+    index = rows["value"].cast(pl.Enum(values["value"].drop_nulls())).to_physical()
+    values = values.drop_nulls("value").drop("value")
+    return values.select(pl.all().gather(index))
 
 
 def add_readings(log: Log, rows: pl.DataFrame) -> None:

@@ -1,7 +1,7 @@
 """Delimited tables: readings, labels, one column a sensor, or a list of sensors."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -17,7 +17,7 @@ RULE = re.compile(r"^-{2,}[- \t]*$", re.MULTILINE)
 FOOTER = re.compile(r"^Length:\s+\d+\s*\Z", re.MULTILINE)
 
 
-def read_tables(text: str, options: Options, file: str) -> Iterator[Log]:
+def read_tables(text: str, options: Options, file: str) -> Iterable[Log]:
     """One log for each home. Each is read as if it were a file of its own, and only when it is asked for."""
     if RULE.search(text, 0, 5000) and "\t" in text:
         # Ordóñez and Kasteren align their columns under a rule of dashes, with as many tabs as it takes.
@@ -35,18 +35,17 @@ def read_tables(text: str, options: Options, file: str) -> Iterator[Log]:
         columns |= _unnamed(cells, header, columns, options, file)
     rows = cells.with_columns(_joined(indices, field) for field, indices in columns.items() if field != "sensors")
     rows = rows.rename({"sensor": "source"}, strict=False)
-    for home, own in _homes(rows, file):
-        log = Log("table", header="|".join(map(naming.plain, header.cells)), home=home)
-        _read_rows(own, header, columns, log, options, file)
-        yield log
+    homes = _homes(rows, file)
+    logs = (_log(rows if own is None else rows[own], home, header, columns, options, file) for home, own in homes)
+    return logs if len(homes) > 1 else list(logs)
 
 
-def _homes(rows: pl.DataFrame, file: str) -> Iterator[tuple[str | None, pl.DataFrame]]:
+def _homes(rows: pl.DataFrame, file: str) -> list[tuple[str | None, pl.Series | None]]:
+    """Each home with the numbers of its rows, or None for all."""
     spellings = rows["home"].drop_nulls().unique(maintain_order=True).to_list() if "home" in rows else []
     first = {home_name(each).casefold(): home_name(each) for each in reversed(spellings)}
     if len(first) < 2:
-        yield next(iter(first.values()), None), rows
-        return
+        return [(next(iter(first.values()), None), None)]
     if len(first) > MAX_HOMES:
         raise InputError(f"{len(first):,} homes are over the limit of {MAX_HOMES:,}. Check the columns.", Place(file))
     if rows["home"].has_nulls():
@@ -54,13 +53,13 @@ def _homes(rows: pl.DataFrame, file: str) -> Iterator[tuple[str | None, pl.DataF
         raise InputError("names no home, though other rows name several. Fill in the home.", Place(file, line))
     names = {each: first[home_name(each).casefold()] for each in spellings}
     homes = rows.select(pl.col("home").replace_strict(names, return_dtype=pl.Enum(sorted(first.values()))))
-    for home, own in zip(*homes.with_row_index().group_by("home").agg("index").sort("home"), strict=True):
-        yield home, rows[own]
+    return list(zip(*homes.with_row_index().group_by("home").agg("index").sort("home"), strict=True))
 
 
-def _read_rows(
-    rows: pl.DataFrame, header: Header, columns: naming.Columns, log: Log, options: Options, file: str
-) -> None:
+def _log(
+    rows: pl.DataFrame, home: str | None, header: Header, columns: naming.Columns, options: Options, file: str
+) -> Log:
+    log = Log("table", header="|".join(map(naming.plain, header.cells)), home=home)
     if len(columns.get("end", [])) > 1 and columns["end"][0] == columns.get("time", [None])[0]:
         rows = rows.with_columns(same_date=True)
     if "time" not in columns:
@@ -74,6 +73,7 @@ def _read_rows(
         add_labels(log, typed(rows, log, options, file))
     else:
         _read_wide(rows, header, log, options, file)
+    return log
 
 
 def _joined(indices: list[int], field: str) -> pl.Expr:
