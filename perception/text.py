@@ -20,6 +20,11 @@ OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     """The file's text with every line ending in a line feed. The limit applies after decompression."""
+    return decoded(path, limit)[0]
+
+
+def decoded(path: Path, limit: int = MAX_BYTES) -> tuple[str, bool]:
+    """The text, and whether it is Unicode. Other bytes do not say which letters they stand for."""
     place = Place(str(path))
     too_large = InputError(f"larger than the limit of {limit >> 20} MiB. Split it into smaller files.", place)
     try:
@@ -29,6 +34,8 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
             raw = stream.read(limit + 1)
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}.", place) from None
+    except MemoryError:
+        raise InputError("needs more memory than there is. Unpack it, or split it.", place) from None
     if len(raw) > limit:
         raise too_large
     readings = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
@@ -36,7 +43,9 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     text = max(readings, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
     if text is None:
         raise InputError("not a text file. Save it as UTF-8 text; save a spreadsheet as CSV.", place)
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n"), any(
+        "utf" in each for each in text.could_be_from_charset
+    )
 
 
 def pieces(text: str, start: int = 0) -> Iterator[str]:

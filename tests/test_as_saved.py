@@ -133,9 +133,12 @@ ANY_ROWS = {
     "quoted": lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
     "spaces after commas": lambda text: text.replace(",", ", "),
     "title": lambda text: "sep=,\nMy export,,,\n\n" + text,
+    "title with a date": lambda text: "Date,25/03/2024\n" + text,
+    "minus signs": lambda text: text.replace(",-", ",−") if "TIMESTAMP" in text else text,
     "empty rows": lambda text: ",,,\n" + text.replace("\n", ",\n,,,\n"),
     "separate accents": lambda text: normalize("NFD", text),
     "day first": dated(r"\1.03.2024"),
+    "month first with points": dated(r"03.\1.2024"),
     "month first": dated(r"3/\1/2024"),
     "month name": dated(r"\1 Mar 2024"),
     "twelve hours": lambda text: re.sub(r"14(:\d\d:\d\d(\.\d+)?)", r"2\1 PM", text),
@@ -207,6 +210,48 @@ def test_a_label_across_a_change_of_the_clocks(read, text, day, start, end):
     assert [(last - first).total_seconds() / 60 for first, last, *_ in labels] == [5, 20]
 
 
+@pytest.mark.parametrize("name", ["readings.csv", "wide.csv"])
+def test_a_title_that_looks_like_a_header(read, name):
+    assert read(name, "Day,Monday\n" + FILES[name]) == read(name, FILES[name])
+
+
+def test_joined_exports_are_one_table(read):
+    header, first, second = ROWS["readings.csv"]
+    assert read("a.csv", "\n".join([header, first, header.upper(), second])) == read("a.csv", FILES["readings.csv"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "in_utc"),
+    [
+        ("02:50,a 02:10,b", "00:50 01:10"),
+        ("03:10,a 02:10,b 02:50,a 01:50,a", "02:10 01:10 00:50 23:50"),
+        ("01:50,a 02:50,a 02:10,b 02:20,b", "23:50 00:50 00:10 00:20"),
+        ("02:50,a 02:10,a 02:40,b 02:20,b 03:00,b", "00:50 01:10 00:40 01:20 02:00"),
+    ],
+)
+def test_the_order_of_rows_in_the_repeated_hour(write, rows, in_utc):
+    log = read_log(write("time,sensor\n" + "\n".join(f"2024-10-27 {row}" for row in rows.split())), MADRID)
+    assert [f"{time:%H:%M}" for time in log.readings["time"]] == in_utc.split()
+
+
+def test_a_wide_table_keeps_actors_and_certainties(write):
+    log = read_log(write(f"time,actor,certainty,watch\n{A},Ann,0.5,on\n{B},Bo,,on\n{C},Ann,,on"), MADRID)
+    assert log.readings["actor", "certainty"].rows() == [("Ann", 0.5), ("Bo", 1)]
+
+
+@pytest.mark.parametrize(("encoding", "told"), [("cp1250", True), ("utf-8", False), ("utf-16", False)])
+def test_an_encoding_that_cannot_be_known_is_told(write, encoding, told):
+    log = read_log(write(f"time,sensor\n{A},kuchyně", encoding=encoding), MADRID)
+    assert any("Windows-1252" in note for note in log.notes) == told
+
+
+def test_an_actor_is_one_in_any_letter_case(workspace, write):
+    workspace.ingest(write(f"start,end,activity,actor\n{A},{B},a,Zoë\n{B},{C},b,ZOË", "labels.csv"))
+    workspace.ingest(write(f"time,sensor,actor\n{A},bed,zoë"))
+    (home,) = workspace.homes()
+    assert {*home.labels["actor"], *home.readings["actor"], *home.entries[0].actors} == {"Zoë"}
+
+
 TRACKS, SETTINGS = "recording;frame;part;x;y\n", 'format = 1\ntimezone = "UTC"\n'
 EXCLUDE = "[[exclude]]\nstart = 2024-03-25\nend = "
 
@@ -217,6 +262,10 @@ EXCLUDE = "[[exclude]]\nstart = 2024-03-25\nend = "
         ("a.txt", f"{A},1,0,1\n{B},0,0,1", ":1: cannot tell what the columns"),
         ("a.txt", f"{A},M003,,Sleep", ":1: no sensor or no value"),
         ("a.txt", f"{A} EST M003 ON", ":1: no date and time"),
+        ("a.csv", f"time,sensor,value\n{A},a,on\ntime,value,sensor\n{B},on,a", ":3: a second header"),
+        ("a.csv", f"time;sensor;value\n{A};a;987,5\n{B};a;1.234", ":3: 1.234 could have a decimal mark"),
+        ("a.csv", f"time;sensor;value\n{A};a;−1,234", ":2: −1,234 could have a decimal mark"),
+        ("a.csv", "time,sensor,value\n25 marras 2024 10:00,a,on", ":2: no date and time"),
         ("DAY_2.txt", "x" + FILES["DAY_2.txt"], ":1: cannot tell"),
         ("floor.csv", FILES["floor.csv"].replace("01,10", "1,1"), ":2: expected a module such as 01,07"),
         ("floor.csv", FILES["floor.csv"].replace(".", ","), ":2: .* 8 capacitances with decimal points"),

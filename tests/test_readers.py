@@ -65,7 +65,7 @@ def test_windows_encodings(write, encoding):
     ("text", "words"),
     [
         ("time,sensor,value\n01/02/2024 10:00,a,on", r":2: 01/02/2024 10:00 does not show .* --dates dmy"),
-        ('time,sensor,value\n2024-01-02 10:00,a,"1,234"', ":2: 1,234 could have a decimal comma"),
+        ('time,sensor,value\n2024-01-02 10:00,a,"1,234"', ":2: 1,234 could have a decimal mark"),
         ('time,sensor,value\n\n2024-01-02 10:00,"a,on\n', ":3: a quotation mark is not closed"),
         ("when,what,how\n2024-01-02 10:00,a,on", ":1: cannot tell what the columns when, what, how hold"),
         ("time,sensor,value\n1.71137E+12,a,on", ":2: no date and time"),

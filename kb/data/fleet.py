@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from kb.data.actors import spelled_alike
 from kb.data.home import Home
 from kb.data.imputed import with_imputed
 from kb.data.store import Damaged, Entry, Manifest, Store, several
@@ -78,8 +79,8 @@ class Fleet:
         store = Store(self.root)
 
         def read(own: list[Entry], known: Vocabulary) -> Home:
-            rows = store.rows(own, "readings"), store.rows(own, "labels"), store.rows(own, "refused")
-            return Home(name, own, *rows, known, self.settings, store.tracks(own))
+            rows = spelled_alike(own, store.rows(own, "readings"), store.rows(own, "labels"))
+            return Home(name, *rows, store.rows(own, "refused"), known, self.settings, store.tracks(own))
 
         try:
             home = read(self.entries[name], vocabulary)

@@ -12,7 +12,7 @@ import polars as pl
 from kb.data.frames import on_the_clock, slot_span
 from kb.data.parts import identified, identity
 from kb.data.staging import Staged, Staging, sources
-from kb.data.store import LIVE, Entry, Kind, Manifest, Store, several
+from kb.data.store import HOME, LIVE, Entry, Kind, Manifest, Store, several
 from kb.ontology.draft import Draft, Unclassified
 from kb.scheduler import Scheduler
 from perception.errors import InputError, Place
@@ -102,6 +102,7 @@ def _take(
         draft.add_sensors(home, log.sensors, log.readings)
     else:
         frames, log = 0, read.log
+        log.notes += draft.doubts(home, log.sensors)
         draft.describe(home, log.sensors)
     known = _add(store, manifest, read.entry, replacing) if read.entry else 0
     counts = read.readings, read.labels, known, log.sensors.height, frames
@@ -132,7 +133,7 @@ def draft_sensors(root: Path, home: str, readings: pl.DataFrame) -> None:
 
 
 def chosen_home(chosen: str | None, manifest: Manifest) -> str:
-    if chosen is not None and not re.fullmatch(r"\w[\w-]{0,63}", chosen):
+    if chosen is not None and not HOME.fullmatch(chosen):
         raise InputError(f"{chosen} cannot name a home. Use up to 64 letters, digits, - and _.")
     if chosen is None and len(manifest.homes) > 1:
         raise InputError(several(manifest.homes))

@@ -47,5 +47,5 @@ def append(path: Path, page: Page) -> None:
 def pages(path: Path) -> Iterator[Page]:
     """A last line that was cut short was never acknowledged."""
     for line in path.read_bytes().split(b"\n")[:-1]:
-        with suppress(ValueError, TypeError):
+        with suppress(ValueError, TypeError, RecursionError):
             yield Page(*json.loads(line))

@@ -30,6 +30,7 @@ SCHEMAS: dict[Kind, pl.Schema] = {
     "refused": pl.Schema({**REFUSED, "text": pl.String()}),
 }
 PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused|tracks)\.parquet")
+HOME = re.compile(r"\w[\w-]{0,63}")
 WAIT_SECONDS = 120
 LIVE = "live"  # The format of what kb watch took.
 MERGED = 20_000  # Live readings go on joining an entry that has fewer.
@@ -108,7 +109,11 @@ class Store:
         own, name = list(pages(path)), path.stem[-32:]
         if own and not any(entry.id == name for entry in manifest.files):
             home, origin, observes = own[0].home, own[0].origin, [each.observes for each in own]
-            rows = readings_of([row for each in own for row in each.rows])
+            try:
+                rows = readings_of([row for each in own for row in each.rows])
+                _checked(Entry(name, origin, LIVE, home, observes, []))
+            except (ValueError, TypeError, pl.exceptions.PolarsError):
+                raise _damaged(path) from None
             earlier = [entry for entry in manifest.of(home) if (entry.path, entry.format) == (origin, LIVE)][-1:]
             stored = self.rows(earlier, "readings").drop("file")
             # Equal readings of one instant are told apart by their rank in one entry.
@@ -133,8 +138,8 @@ class Store:
             return Manifest()
         try:
             content = json.loads(self._manifest.read_bytes())
-            return Manifest(**content | {"files": [Entry(**entry) for entry in content["files"]]})
-        except (ValueError, TypeError, KeyError):
+            return Manifest(**content | {"files": [_checked(Entry(**entry)) for entry in content["files"]]})
+        except (ValueError, TypeError, KeyError, RecursionError):
             raise _damaged(self._manifest) from None
 
     def commit(self, manifest: Manifest) -> None:
@@ -145,7 +150,9 @@ class Store:
         """Deletes the parts that the published manifest does not list, such as those of a killed ingest."""
         entries = self._read_manifest().files
         listed = {self.folder / part for entry in entries for parts in entry.parts.values() for part in parts}
-        own = (each for folder in self.folder.glob("[!.]*") for each in (folder, *folder.rglob("*")))
+        # A link may lead out of the workspace. Only rglob, and only below its own folder, follows none.
+        folders = (folder for folder in self.folder.glob("[!.]*") if not folder.is_symlink())
+        own = (each for folder in folders for each in (folder, *folder.rglob("*")))
         for path in sorted([*own, *self.folder.glob(".*.partial")], reverse=True):
             if (PART.fullmatch(path.name) and path not in listed) or path.suffix == ".partial":
                 path.unlink()
@@ -215,6 +222,15 @@ class Store:
                 for part in parts:  # To name the one at fault.
                     self._read([[part]], schema)
             raise _damaged(files[0][0]) from None
+
+
+def _checked(entry: Entry) -> Entry:
+    """Raises `ValueError` or `TypeError` for an entry that this program cannot have written."""
+    times = [bound for start, end in (*entry.observes, *entry.covers) for bound in (start, end)]
+    names = [entry.id, entry.path, *entry.sources, *entry.activities, *entry.actors]
+    if not HOME.fullmatch(entry.home) or {*map(type, times + entry.extent)} - {int} or {*map(type, names)} - {str}:
+        raise ValueError
+    return entry
 
 
 def several(homes: Sequence[str]) -> str:

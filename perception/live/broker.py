@@ -55,7 +55,8 @@ class Broker:
                 client.tls_set(str(authority) if authority else None)
             client.connect(self.host, self.port, clean_start=False, properties=properties)
         except OSError as error:
-            raise InputError(f"cannot reach {self.origin}: {error}. Check the address and --ca-file.") from None
+            also = " and --ca-file" * (url.scheme == "mqtts")
+            raise InputError(f"cannot reach {self.origin}: {error}. Check the address{also}.") from None
         self._await("the login. Set KB_MQTT_USER and KB_MQTT_PASSWORD")
 
     def _await(self, what: str) -> None:

@@ -22,7 +22,7 @@ from perception.logs.rows import MAX_NAME, NUMBER
 
 MAX_MESSAGE = 2**16
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
-IS_NUMBER = re.compile(NUMBER).match
+IS_NUMBER, PLAIN = re.compile(NUMBER).match, str.maketrans(",−", ".-")
 
 
 class Reading(NamedTuple):
@@ -145,4 +145,4 @@ def _columns(header: tuple[str, ...]) -> Columns:
 
 
 def _number(text: str) -> float | None:
-    return number if IS_NUMBER(text) and math.isfinite(number := float(text.replace(",", "."))) else None
+    return number if IS_NUMBER(text) and math.isfinite(number := float(text.translate(PLAIN))) else None

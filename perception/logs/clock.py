@@ -7,9 +7,8 @@ import polars as pl
 from perception.errors import InputError, Place
 from perception.logs.log import INSTANT, Options
 
-MONTHS = dict(
-    zip(("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"), range(1, 13), strict=True)
-)
+YEAR = "january february march april may june july august september october november december"
+MONTHS = {name[:size]: number for number, name in enumerate(YEAR.split(), 1) for size in range(3, len(name) + 1)}
 SPELLED = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<a>[0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<b>[0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
@@ -22,7 +21,9 @@ YEARS = (1971, 2200)
 SPREADSHEET_EPOCH = 25569  # 1970-01-01 as a spreadsheet's day number.
 
 
-def instants(cells: pl.Series, lines: pl.Series, options: Options, file: str) -> pl.DataFrame:
+def instants(
+    cells: pl.Series, lines: pl.Series, options: Options, file: str, sources: pl.Series | None = None
+) -> pl.DataFrame:
     """Columns `instant`, in UTC, and `problem`, where that is null.
 
     In the hour that clocks repeat, `early` and `late` differ, and `guessed` is set unless the rows' order told which.
@@ -44,8 +45,8 @@ def instants(cells: pl.Series, lines: pl.Series, options: Options, file: str) ->
         instant=pl.coalesce("early", wall.dt.replace_time_zone("UTC").cast(INSTANT)), guessed=False
     )
     if (frame["early"] != frame["late"]).any():
-        newest_first = frame.select((wall.diff() < pl.duration()).mean() > 0.5).item()
-        frame = _repeated_hour(frame.reverse()).reverse() if newest_first else _repeated_hour(frame)
+        frame = frame.with_columns(twice=(pl.col("early") != pl.col("late")).fill_null(False), list=_lists(sources))
+        frame = _repeated_hour(frame.reverse()).reverse() if _is_newest_first(frame) else _repeated_hour(frame)
     skipped = wall.is_not_null() & ~pl.col("zoned") & pl.col("early").is_null()
     unread = "no date and time such as 2024-03-31 14:05:00"
     absent = f"clocks in {options.zone} skipped this time; give the logger's zone with --tz"
@@ -59,10 +60,24 @@ def _in_zone(wall: pl.Expr, zone: str, ambiguous: str) -> pl.Expr:
     return zoned.dt.convert_time_zone("UTC")
 
 
+def _lists(sources: pl.Series | None) -> pl.Series | int:
+    """Where the rows are sorted by sensor, the time steps back at each new one, whatever the clocks do."""
+    if sources is None or not (lists := sources.rle_id())[-1] + 1 == sources.n_unique() < len(sources):
+        return 0
+    return lists
+
+
+def _is_newest_first(frame: pl.DataFrame) -> bool:
+    """One step back within the repeated hour may be the clocks' own."""
+    step, twice = pl.col("wall").diff(), pl.col("twice")
+    back = step < pl.duration()
+    return bool(frame.select(back.sum() - (back & twice & twice.shift(1)).any() > (step > pl.duration()).sum()).item())
+
+
 def _repeated_hour(frame: pl.DataFrame) -> pl.DataFrame:
     """When clocks go back, rows are in the second pass once the time has stepped back within that hour."""
-    twice = (pl.col("early") != pl.col("late")).fill_null(False)
-    frame = frame.with_columns(run=twice.rle_id(), back=twice & twice.shift(1) & (pl.col("wall").diff() < -JITTER))
+    twice, run = pl.col("twice"), (pl.col("list").cast(pl.Int64) * 2 + pl.col("twice")).rle_id()
+    frame = frame.with_columns(run=run, back=twice & (run.diff() == 0) & (pl.col("wall").diff() < -JITTER))
     second = pl.col("back").fill_null(False).cum_sum().over("run") > 0
     return frame.with_columns(
         instant=pl.when(second).then("late").otherwise("instant"), guessed=twice & ~pl.col("back").any().over("run")
@@ -112,7 +127,7 @@ def _spelled(rows: pl.DataFrame, order: str | None, file: str) -> pl.DataFrame:
 
     def wall(year: str, month: str, day: str) -> pl.Expr:
         full = number(year) + pl.when(number(year) >= 100).then(0).when(number(year) < 70).then(2000).otherwise(1900)
-        named = pl.col(month).str.head(3).replace_strict(MONTHS, default=None)
+        named = pl.col(month).replace_strict(MONTHS, default=None)
         date = pl.format("{}-{}-{}", full, pl.coalesce(number(month), named), day).str.to_date("%Y-%m-%d", strict=False)
         return date.cast(pl.Datetime("us")) + pl.duration(microseconds="micros")
 
@@ -141,7 +156,7 @@ def _spelled(rows: pl.DataFrame, order: str | None, file: str) -> pl.DataFrame:
 
 def _date_order(rows: pl.DataFrame, file: str) -> str:
     """The only order of day, month and year that fits the rows."""
-    if (rows["mark"] == ".").all():
+    if (rows["mark"] == ".").all() and rows["dmy"].null_count() <= rows["mdy"].null_count():
         return "dmy"
     possible = ["dmy", "mdy"] + (["ymd"] if (rows["c"].str.len_chars() <= 2).all() and rows["mark"][0] == "-" else [])
     fitting = [

@@ -16,7 +16,7 @@ from perception.logs.recorder import is_database, read_recorder
 from perception.logs.tables import read_tables
 from perception.logs.ucami import is_ucami, read_ucami
 from perception.logs.xes import is_xes, read_xes
-from perception.text import Lines, read_text
+from perception.text import Lines, decoded, read_text
 
 READERS = {
     "casas": read_casas,
@@ -41,7 +41,8 @@ def read_logs(path: Path, options: Options, format: str | None = None) -> Iterat
     database = format == "recorder" or is_database(path)
     # The text is let go once it is in cells, and read again only for rows that are refused.
     lines = cache(lambda: Lines("" if database else read_text(path)))
-    for log in [read_recorder(path, options)] if database else _read(read_text(path), options, str(path), format):
+    logs, unicode = ([read_recorder(path, options)], True) if database else _read_text(path, options, format)
+    for log in logs:
         taken = max(log.readings.height, log.labels.height, log.sensors.height)
         # A watch can lose its clock in mid-session; under that format's header, the rest is still read rightly.
         if log.refused.height > taken and not (taken and log.format == "ucami"):
@@ -53,6 +54,8 @@ def read_logs(path: Path, options: Options, format: str | None = None) -> Iterat
             text=pl.Series([lines().at(n) for n in log.refused["line"]], dtype=pl.String)
         )
         log.readings, log.labels, log.sensors = (_normal(frame) for frame in (log.readings, log.labels, log.sensors))
+        if not unicode:
+            log.notes.append("it is read as Windows-1252. If names look wrong, save it as UTF-8 and give --replace.")
         yield log
 
 
@@ -63,6 +66,11 @@ def read_log(path: Path, options: Options, format: str | None = None) -> Log:
         message = f"holds several homes, such as {first.home} and {others[0].home}. Give a file of one home."
         raise InputError(message, Place(str(path)))
     return first
+
+
+def _read_text(path: Path, options: Options, format: str | None) -> tuple[Iterable[Log], bool]:
+    text, unicode = decoded(path)
+    return _read(text, options, str(path), format), unicode
 
 
 def _read(text: str, options: Options, file: str, format: str | None) -> Iterable[Log]:

@@ -9,9 +9,9 @@ from perception.errors import InputError, Place
 from perception.logs.clock import instants
 from perception.logs.log import LABELS, READINGS, REFUSED, SENSORS, Log, Options, shaped
 
-NUMBER = r"^[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?$"
-THOUSANDS = r"^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"
-GROUPED = r"^[-+]?[0-9]{1,3}([.,][0-9]{3})+[.,][0-9]+$"
+NUMBER = r"^[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?$"
+THOUSANDS = r"^[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+GROUPED = r"^[-+−]?[0-9]{1,3}([.,][0-9]{3})+[.,][0-9]+$"
 LONGEST_PAUSE = timedelta(hours=20)  # Within a run of events that name one activity.
 MAX_NAME = 200
 SLICES = 1000
@@ -21,7 +21,7 @@ def typed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
     """The usable rows, with their times and values read. The others go to `log.refused` with the first reason found."""
     problems = [(pl.col("problem").is_not_null(), pl.col("problem"))] if "problem" in rows else []
     for column in (name for name in ("time", "end") if name in rows):
-        read = instants(rows[column], rows["line"], options, file)
+        read = instants(rows[column], rows["line"], options, file, rows.get_column("source", default=None))
         optional = pl.lit(rows[column]).is_null() & pl.lit(column == "end" and "value" in rows)
         rows = rows.with_columns(
             read["instant"].alias(column),
@@ -75,20 +75,22 @@ def refuse(log: Log, rows: pl.DataFrame) -> None:
 
 
 def number(text: pl.Expr) -> pl.Expr:
-    dotted = pl.when(text.str.contains(NUMBER)).then(text.str.replace(",", ".", literal=True))
+    dotted = pl.when(text.str.contains(NUMBER)).then(text.str.replace_many([",", "−"], [".", "-"]))
     return dotted.cast(pl.Float64, strict=False)
 
 
 def _values(rows: pl.DataFrame, file: str) -> pl.DataFrame:
     """Columns `word` and `number`, one of which is null. Each distinct value is read once."""
-    text = pl.col("value").str.replace("−", "-", literal=True)
+    text = pl.col("value")
     values = rows.select(pl.col("value").unique()).with_columns(number=number(text))
-    commas = values.filter(pl.col("number").is_not_null() & pl.col("value").str.contains(","))["value"]
-    unclear = commas if commas.str.contains(THOUSANDS).all() else commas.clear()
-    unclear = pl.concat([unclear, values["value"].filter(values["value"].str.contains(GROUPED))])
+    numbers = values.drop_nulls("number")["value"]
+    commas, points = (numbers.filter(numbers.str.contains(mark, literal=True)) for mark in ",.")
+    # A point is a decimal one, unless commas are.
+    marked = (each for each in (commas, points)[: 1 + bool(len(commas))] if each.str.contains(THOUSANDS).all())
+    unclear = pl.concat([*marked, values["value"].filter(values["value"].str.contains(GROUPED))])
     if len(unclear):
         first = rows.filter(pl.col("value").is_in(unclear.implode())).row(0, named=True)
-        message = f"{first['value']} could have a decimal comma or a thousands separator. Save numbers as 1234.5."
+        message = f"{first['value']} could have a decimal mark or a thousands separator. Save numbers as 1234.5."
         raise InputError(message, Place(file, first["line"]))
     values = values.with_columns(pl.when(pl.col("number").is_finite()).then("number"))
     values = values.with_columns(word=pl.when(pl.col("number").is_null()).then(text.str.to_lowercase()))
@@ -131,10 +133,11 @@ def runs(rows: pl.DataFrame, sampled: bool = False) -> pl.DataFrame:
 def changes(rows: pl.DataFrame, sensors: dict[str, str]) -> pl.DataFrame:
     """One row a reading, from one column a sensor: a cell counts where it differs from the one above."""
     rows = rows.sort("time", maintain_order=True)
+    kept, above = [name for name in ("line", "time", "actor", "certainty") if name in rows], pl.col("value").shift(1)
     pieces = [
-        rows.select("line", "time", source=pl.lit(name), value=pl.col(column))
+        rows.select(*kept, source=pl.lit(name), value=pl.col(column))
         .drop_nulls("value")
-        .filter(pl.col("value").ne_missing(pl.col("value").shift(1)))
+        .filter(pl.col("value").ne_missing(above.over("actor") if "actor" in kept else above))
         for column, name in sensors.items()
     ]
     return pl.concat(pieces).sort("time", maintain_order=True)

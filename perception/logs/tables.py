@@ -12,6 +12,7 @@ from perception.logs.log import SENSORS, Log, Options, UnknownFormat, home_name,
 from perception.logs.rows import NUMBER, add_labels, add_readings, changes, refuse, runs, typed
 
 MAX_HOMES = 10_000
+DATED = re.compile(r"\d\d:\d\d|\d{4}-\d\d|\d[./]\d\d?[./]\d{4}|^\d{9}")
 LEGEND = re.compile(r"^\W*(\d+)\]?[\s:]*'(.+?)'\s*$", re.MULTILINE)
 RULE = re.compile(r"^-{2,}[- \t]*$", re.MULTILINE)
 FOOTER = re.compile(r"^Length:\s+\d+\s*\Z", re.MULTILINE)
@@ -23,7 +24,7 @@ def read_tables(text: str, options: Options, file: str) -> Iterable[Log]:
         # Ordóñez and Kasteren align their columns under a rule of dashes, with as many tabs as it takes.
         text = RULE.sub("", re.sub(r" *\t[ \t]*| {2,}", "\t", FOOTER.sub("", text)))
     header = _header(text, options, file)
-    cells = cells_under(header, text, file)
+    cells = _without_repeats(header, cells_under(header, text, file), file)
     legend = dict(LEGEND.findall("\n".join(text[: 10 * MAX_LINE].split("\n")[: header.skipped])))
     columns = dict(header.columns)
     if legend and "id" in (names := [naming.plain(cell) for cell in header.cells]):
@@ -38,6 +39,21 @@ def read_tables(text: str, options: Options, file: str) -> Iterable[Log]:
     homes = _homes(rows, file)
     logs = (_log(rows if own is None else rows[own], home, header, columns, options, file) for home, own in homes)
     return logs if len(homes) > 1 else list(logs)
+
+
+def _without_repeats(header: Header, cells: pl.DataFrame, file: str) -> pl.DataFrame:
+    """Exports that were joined repeat their header. Under another header, rows would be misread."""
+    if "time" not in header.columns:
+        return cells
+    time, own = pl.col(str(index := header.columns["time"][-1])), list(map(naming.plain, header.cells))
+    repeats = []
+    for line, *row in cells.filter(time >= "A").filter(~time.str.contains("[0-9]")).head(MAX_HOMES).iter_rows():
+        names = [naming.plain(cell or "") for cell in row[: len(own)]]
+        if names == own:
+            repeats.append(line)
+        elif sum(map(bool, names)) > 1 and (names[index] == own[index] or "time" in naming.by_name([names[index]])):
+            raise InputError("a second header has other columns. Save each table as its own file.", Place(file, line))
+    return cells.filter(~pl.col("line").is_in(repeats)) if repeats else cells
 
 
 def _homes(rows: pl.DataFrame, file: str) -> list[tuple[str | None, pl.Series | None]]:
@@ -136,23 +152,29 @@ def _read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, f
     if len(set(sensors.values())) < len(sensors):
         raise InputError("two columns have the same name. Rename one.", Place(file, header.skipped))
     rows = typed(rows.drop("value", strict=False).with_columns(source=pl.lit("")), log, options, file)
-    add_readings(log, typed(changes(rows, sensors), log, options, file))
+    add_readings(log, typed(changes(rows, sensors).cast({pl.Float64: pl.String}), log, options, file))
     if "activity" in rows:
         add_labels(log, runs(rows, sampled=True))
 
 
 def _header(text: str, options: Options, file: str) -> Header:
-    """The first line that names a time and something else, or else a sensor and what it is."""
-    candidates = []
+    """The line that names a time and something else, or else a sensor and what it is. A title may name a date."""
+    candidates, timed = [], list[Header]()
     for number, separator, cells in header_lines(text):
+        dated = any(DATED.search(cell) for cell in cells)
+        if timed and dated:
+            break
         told = options.columns or options.remembered.get("|".join(map(naming.plain, cells)))
         columns = (naming.as_told(cells, told) if told else naming.by_name(cells)) or {}
         headless = "time" in columns and bool(re.search(r"\d\d:\d\d|^\d{9}", cells[columns["time"][-1]]))
         header = Header(number - headless, separator, cells, columns, bool(told))
-        dated = any(re.search(r"\d\d:\d\d|\d{4}-\d\d", cell) for cell in cells)
         if "time" in columns and sum(map(bool, cells)) > 1 and (headless or not dated):
-            return header
+            if headless or len(columns) > 1:
+                return header
+            timed.append(header)
         candidates.append(header)
+    if timed:
+        return timed[-1]
     for header in candidates:
         named = header.columns.keys()
         if {"sensor"} < named <= {"sensor", "type", "object", "room"} and len(named) > len(header.cells) / 2:
