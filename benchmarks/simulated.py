@@ -25,9 +25,9 @@ class Size(NamedTuple):
         return [f"{PLACES[number % len(PLACES)]} {number}" for number in range(self.sensors)]
 
 
-def write_logs(folder, size):
+def write_logs(folder, size, seed=0):
     """log.csv and labels.csv. Each activity, and idle time, trips every ninth sensor."""
-    random, kinds = np.random.default_rng(0), len(ACTIVITIES) + 1
+    random, kinds = np.random.default_rng(seed), len(ACTIVITIES) + 1
     seconds = max(4, size.observations // DAILY) * 86400
     bounds = np.unique([0, *random.integers(0, seconds // 60, seconds // 2400) * 60, seconds])
     doing = random.integers(0, kinds, len(bounds) - 1)
