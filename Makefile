@@ -3,6 +3,7 @@ PYTHON ?= python3
 .PHONY: demo test lint
 
 demo: .venv/installed
+	@echo "To use kb in this shell: source .venv/bin/activate"
 	.venv/bin/kb demo
 
 test: .venv/installed-dev

@@ -45,4 +45,4 @@ def write_classes(theory: Theory, root: Path, home: str, target: Path) -> Path:
     for statement in theory.statements:
         writer.statement(statement)
     imported.write_catalog(target.parent)
-    return write_graph(writer.graph, target)
+    return write_graph(writer.graph, target, shared=True)

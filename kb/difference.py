@@ -52,7 +52,10 @@ class Difference:
 
 
 def diff(before: str | Path, after: str | Path | None = None, *, workspace: Workspace | None = None) -> Difference:
-    """Compares two files or model folders; in a workspace, also two git revisions, or one with the present."""
+    """Compares two files or models; in a workspace, also two git revisions, or one with the present."""
+    models = {model.name: model.folder for model in all_models(workspace.root)} if workspace else {}
+    if after and {before, after} <= models.keys():
+        before, after = models[str(before)], models[str(after)]
     paths = [Path(each) for each in (before, after) if each is not None and Path(each).exists()]
     if len(paths) == 2:
         rules = any(path.is_dir() or is_fuzzydl(path) for path in paths)

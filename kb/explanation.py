@@ -92,7 +92,9 @@ class Explanation:
 
 def moment_in(home: Home, text: str) -> int:
     """The instant of `recording:frame`, or the middle of a recording."""
-    name, _, frame = (text, "", "") if text in home.slots else text.rpartition(":")
+    spelled = {name.casefold(): name for name in home.slots}
+    name, _, frame = (text, "", "") if text.casefold() in spelled else text.rpartition(":")
+    name = spelled.get(name.casefold(), name)
     if name not in home.slots or not (frame or "0").isdecimal():
         raise InputError(f"{text} is no recording or recording:frame.{suggestion(name or text, home.slots)}")
     first, last = slot_span(home.slots[name])

@@ -9,11 +9,12 @@ from uuid import uuid4
 
 import numpy as np
 import tomli_w
+from filelock import FileLock
 
 from kb.data.frames import slot_of
 from kb.data.residents import Resident
-from kb.files import inside, write_whole
-from kb.models import DEFINERS, DESCRIPTION, NETWORK, SHARED, TEMPLATES, Learned, all_models
+from kb.files import inside, private_folder, write_whole
+from kb.models import DEFINERS, DESCRIPTION, NETWORK, SHARED, TEMPLATES, Description, Learned, all_models
 from kb.pooling import pooled
 from kb.times import local
 from kb.training import Training
@@ -57,31 +58,24 @@ def learn(root: Path, people: Sequence[Resident], training: Training) -> NewMode
     earlier = training.start.description.learned if training.start else None
     seen = [local(moment, home.zone) for each in people for moment in each.labels.covered.ravel()[[0, -1]]]
     seen += [earlier.first, earlier.last] if earlier else []
-    draft = inside(root, "rules", f".{uuid4().hex}")
+    # As deep as the model's folder, so that the paths in its catalog hold there.
+    draft = inside(private_folder(root, "build"), uuid4().hex)
     try:
         if training.method in DEFINERS:
             from kb.class_files import write_classes
 
             written = write_classes(parse(text, "the learned classes"), root, home.name, draft / CLASSES)
         else:
-            written = write_whole(draft / RULES, text)
+            written = write_whole(draft / RULES, text, shared=True)
         if events.statements:
-            write_whole(draft / "events.fdl", theory_text(events))
+            write_whole(draft / "events.fdl", theory_text(events), shared=True)
         if perceiver:
             np.savez_compressed(draft / TEMPLATES, allow_pickle=False, **perceiver.arrays())
             (draft / TEMPLATES).chmod(0o600)  # It holds people's movements.
         if isinstance(recogniser, NetworkRecogniser):
             np.savez_compressed(draft / NETWORK, **recogniser.network._asdict())
-        number = 1 + max((each.number for model in all_models(root) if (each := model.description.learned)), default=0)
-        while (folder := draft.with_name(f"learned-{number}")).exists():
-            number += 1
-        origin = Learned(number, owner, min(seen), max(seen), actor, training.causal, perceiver is not None)
-        described = asdict(
-            replace(training.description, version=str(number), decoder=decoder, learned=origin, trust=trust),
-            dict_factory=_stated,
-        )
-        write_whole(draft / DESCRIPTION, LEGEND + tomli_w.dumps(described))
-        draft.rename(folder)  # Fails, and so overwrites nothing, if another kb learn took the name meanwhile.
+        origin = Learned(1, owner, min(seen), max(seen), actor, training.causal, perceiver is not None)
+        folder = _numbered(root, draft, replace(training.description, decoder=decoder, trust=trust), origin)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     wanted = {*labels.names, *(training.start.recogniser(home.vocabulary).activities if training.start else ())}
@@ -105,6 +99,18 @@ def learn(root: Path, people: Sequence[Resident], training: Training) -> NewMode
         terms,
         sorted(wanted - set(recogniser.activities)),
     )
+
+
+def _numbered(root: Path, draft: Path, description: Description, origin: Learned) -> Path:
+    """Moves the draft to rules/ under the next number, which two commands cannot both take."""
+    with FileLock(inside(draft.parent, ".learn.lock")):
+        number = 1 + max((each.number for model in all_models(root) if (each := model.description.learned)), default=0)
+        while (folder := inside(root, "rules", f"learned-{number}")).exists():
+            number += 1
+        description = replace(description, version=str(number), learned=replace(origin, number=number))
+        write_whole(draft / DESCRIPTION, LEGEND + tomli_w.dumps(asdict(description, dict_factory=_stated)), shared=True)
+        folder.parent.mkdir(exist_ok=True)
+        return draft.rename(folder)
 
 
 def _stated(settings: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -192,7 +192,7 @@ def all_models(root: Path) -> list[Model]:
 
 def named(models: Sequence[Model], name: str) -> Model:
     for model in models:
-        if model.name == name:
+        if name.rstrip("/") in (model.name, f"rules/{model.name}"):
             return model
     names = [model.name for model in models]
     raise InputError(f"rules/ has no model {name}.{suggestion(name, names) or ' It has: ' + ', '.join(names) + '.'}")
@@ -217,8 +217,6 @@ def chosen(models: Sequence[Model], settings: Settings, home: str, method: str, 
 def latest_learned(models: Sequence[Model], home: str, *methods: str) -> list[Model]:
     models = [model for model in models if model.description.method in methods]
     learned = [(each, model) for model in models if (each := model.description.learned) and each.home == home]
-    # Of a model and a copy such as learned-1-old, the shorter name is the original.
-    latest = {
-        each.actor: model for each, model in sorted(learned, key=lambda pair: (pair[0].number, -len(pair[1].name)))
-    }
-    return list(latest.values())
+    # A copy has its original's number, and must not take its place.
+    learned.sort(key=lambda pair: (pair[0].number, pair[1].name == f"learned-{pair[0].number}", -len(pair[1].name)))
+    return list({each.actor: model for each, model in learned}.values())

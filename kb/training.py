@@ -127,7 +127,10 @@ class Training:
             return InputError("no recording has both tracks and annotated sub-activities. Ingest both.")
         if actor and actor not in actors:
             return InputError(f"no label is of {actor}. The actors are: {', '.join(actors) or 'none'}.")
-        return InputError("no labels and readings share that time. Ingest a sensor log and a start,end,activity file.")
+        if not any(map(fleet.has_readings, fleet.labelled)):
+            message = "no home has both readings and labels. Ingest a sensor log and a start,end,activity file"
+            return InputError(f"{message} into one home." if len(fleet.names) > 1 else f"{message}.")
+        return InputError("no labels and readings share that time. Check their dates, and --from and --to.")
 
     def stages(self, home: Home, time: Ints) -> Stages:
         """What comes before the recogniser, fitted on that time. Event rules are those of `start` or the starter."""

@@ -319,14 +319,17 @@ class Workspace:
 
     def query(
         self, query: str | Path, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
-        model: str | None = None, endpoint: str | None = None,
+        model: str | None = None, endpoint: str | None = None, timeout: float | None = None,
     ) -> "Answer":  # fmt: skip
-        """Runs SPARQL, given as a name in queries/, a model's name, a file or text, here or on the `endpoint`."""
+        """Runs SPARQL, given as a name in queries/, a model's name, a file or text, here or on the `endpoint`.
+
+        With a `timeout` in seconds, a query here runs in a process of its own, and is stopped then or at 8 GiB.
+        """
         from kb.sparql.queries import answer, query_text
         from kb.sparql.scope import Scope
 
         scope = Scope(self, start, end, home, model)
-        return answer(query_text(query, scope), scope, endpoint)
+        return answer(query_text(query, scope), scope, endpoint, timeout)
 
     def export_rdf(
         self, output: str | Path | BinaryIO, *, start: Moment | None = None, end: Moment | None = None,
@@ -349,11 +352,11 @@ class Workspace:
 
         return publish(Scope(self, start, end, home, model), Server(endpoint), windows)
 
-    def output(self, path: str | Path) -> Path:
+    def output(self, path: str | Path, *endings: str) -> Path:
         """The path, if writing a result there would destroy none of the workspace and no ingested file."""
         from kb.outputs import checked_output
 
-        return checked_output(Path(path), workspace=self)
+        return checked_output(Path(path), workspace=self, endings=endings)
 
     def report(
         self, output: str | Path | None = None, *, day_start: str = "00:00", start: Moment | None = None,
@@ -363,6 +366,10 @@ class Workspace:
         """Writes one HTML file that needs no network, by default build/report.html, and returns its path."""
         from kb.report.page import page
 
+        path = (
+            self.output(output, ".html", ".htm")
+            if output
+            else inside(private_folder(self.root, "build"), "report.html")
+        )
         timeline = self.recognise(start=start, end=end, home=home, method=method, model=model, decoder=decoder)
-        path = self.output(output) if output else inside(private_folder(self.root, "build"), "report.html")
         return write_whole(path, page(self.root, timeline, day_start))

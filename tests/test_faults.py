@@ -78,6 +78,7 @@ def test_results_are_private_and_knowledge_is_not(home, run, tmp_path):
         assert run(*command, "-o", folder / name).code == 0
     kb.convert(folder / "d.owl", folder / "d.ttl")
     assert {mode(path) for path in folder.rglob("*") if path.is_file()} == {0o600}
+    home.learn()
     kb.convert("rules/home/everyday.fdl", "rules/own/rules.owl")
     assert {mode(path) for path in (*home.root.glob("rules/*/*"), *home.root.glob("ontologies/*.*"))} == {0o644}
 
@@ -162,8 +163,8 @@ def test_a_full_disk_gives_a_message_and_changes_nothing(home, change):
 
 
 def test_writers_at_once_lose_nothing(home, write):
-    commands = ["learn"], ["ingest", write(LATER, "later.csv")]
+    commands = ["learn"], ["learn"], ["ingest", write(LATER, "later.csv")]
     writers = [subprocess.Popen([*KB, *each], stdout=subprocess.DEVNULL) for each in commands]
-    assert [each.wait() for each in writers] == [0, 0]
-    assert state(home.root) == (13, 2)
+    assert [each.wait() for each in writers] == [0, 0, 0]
+    assert state(home.root) == (13, 3)
     assert home.validate().conforms

@@ -73,6 +73,14 @@ def test_forgotten_time_is_a_gap(workspace, write):
     assert "Toileting" not in timeline.instances["activity"]
 
 
+def test_typing_errors_in_a_list_of_sensors_are_told(workspace, write):
+    workspace.ingest(write("time,sensor\n2024-03-01 10:00,hall motion\n2024-03-01 10:00,front door"))
+    (taken,) = workspace.ingest(
+        write("sensor,type,room\nhall moton,motion,hall\nfront door,presure,kitchn", "s.csv")
+    ).files
+    assert [note.rpartition(" ")[2] for note in taken.notes] == ["motion?", "pressure?", "kitchen?"]
+
+
 def test_a_list_of_sensors_classifies_those_that_names_do_not(workspace, write):
     assert workspace.ingest(write(NIGHT.replace("shower", "x17"))).unclassified.sensors == ["x17"]
     assert "Showering" not in workspace.recognise().instances["activity"]

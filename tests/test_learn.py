@@ -1,4 +1,5 @@
 import re
+import shutil
 import tomllib
 from collections import Counter
 
@@ -58,7 +59,9 @@ def test_learning_is_deterministic_and_never_destroys_an_edit(labelled):
     assert "Showering" not in labelled.recognise().instances["activity"]
     (second,) = labelled.learn(end=CUT)
     assert (first.path.read_text(), second.path.read_text()) == (edited, original)
+    shutil.copytree(second.path.parent, labelled.root / "rules/old")
     assert labelled.recognise().models[0]["name"] == second.name == "learned-2"
+    assert labelled.recognise(model="rules/old/").models[0]["name"] == "old"
 
 
 def test_learning_beats_the_starter_and_finds_the_toilet_inside_the_night(labelled):

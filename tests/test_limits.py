@@ -15,7 +15,6 @@ import kb
 from kb.sparql import templates
 from kb.sparql.queries import answer, query_text
 from kb.sparql.scope import Scope
-from kb.sparql.syntax import Query
 
 MEBIBYTE = 2**20
 CHILD = """
@@ -124,11 +123,10 @@ def test_a_template_is_stopped(workspace, write, monkeypatch, text, words):
         workspace.query(write(text, "own.rq.j2"))
 
 
-def test_a_query_is_stopped_at_its_limit_and_is_otherwise_the_same(workspace, write):
+def test_a_query_is_stopped_at_its_limit_and_is_otherwise_the_same(workspace, write, run):
     workspace.ingest(write(NIGHT))
     scope = Scope(workspace)
-    with pytest.raises(kb.InputError, match=r"stopped at the limit of 0\.5 s"):
-        answer(Query(CASES["count.rq"][0], {}), scope, seconds=0.5)
+    assert "stopped at the limit of 0.5 s" in run("query", CASES["count.rq"][0], "--timeout", 0.5).err
     for text in ("cq2", "CONSTRUCT WHERE { ?e time:occurredAt ?t }"):
         found = answer(query := query_text(text, scope), scope, seconds=60)
         assert found.table.height

@@ -8,7 +8,7 @@ from random import Random
 import generators
 import numpy as np
 import pytest
-from homes import NIGHT, PREFIXES, tell
+from homes import NIGHT, PREFIXES, model, tell
 from rdflib import OWL, RDF, RDFS, SKOS, Graph, URIRef
 from test_evaluator import LEAVES, ROLES, random_structure
 from test_evaluator import run as evaluate
@@ -238,6 +238,14 @@ def test_diff_between_git_revisions_shows_the_change_in_the_timeline(workspace, 
     assert found["changed"] == [[f"rules/home: (define-concept Snack ({w} BusyWithFood))" for w in (0.55, 0.5)]]
     assert found["timeline"][0] == {"home": "home", "before": "Showering", "after": "Grooming", "minutes": 10}
     assert run("diff", "nowhere").code == 2
+
+
+def test_diff_shows_a_long_rule_around_its_change(workspace, run):
+    terms = " ".join(f"(0.01 (some withinAMinute (b-some producedBySensor s{number})))" for number in range(20))
+    for name, own in {"a": terms, "b": terms.replace(" s9)", " s99)")}.items():
+        model(workspace, f"(define-concept Sleeping (w-sum {own}))", name=name)
+    old, new = run("diff", "a", "b").out.splitlines()
+    assert (old.replace("s9", "s99")[1:], old.count("…"), len(old) < 250) == (new[1:], 2, True)
 
 
 def test_repeats_keep_their_greater_degree_and_queries_their_order(write, tmp_path):

@@ -145,6 +145,13 @@ def test_a_formula_in_a_label_stays_text(night, write, run):
         (["recognise", "-o", "data/manifest.json"], "is left as it is"),
         (["report", "-o", "../log.csv"], "is left as it is"),
         (["recognise", "--from", "2030-01-01"], "no data in that time"),
+        (["report", "-o", "report.pdf"], "End it in .html"),
+        (["export", "--daily", "-o", "daily.xlsx"], "End it in .csv"),
+        (["explain", "2020-01-01", "10:00"], "the data run from"),
+        (["learn"], "no home has both readings and labels"),
+        (["query", "ASK { ?s a sensor:Sensor }"], "Did you mean kernel:Sensor?"),
+        (["query", "SELCT * {}"], "Did you mean SELECT?"),
+        (["query", "SELECT ?s (COUNT(*) AS ?n) { ?s ?p ?o }"], "GROUP BY"),
         (["forget"], "say what to forget"),
     ],
 )
@@ -164,7 +171,7 @@ def test_bad_usage_exits_with_2_and_a_remedy(night, run, arguments, words):
 )
 def test_mistakes_in_settings_have_a_line(night, line, words):
     (night.root / "kb.toml").write_text(f"format = 1\ntimezone = 'UTC'\n{line}\n")
-    with pytest.raises(InputError, match=f"kb.toml:3: {words}"):
+    with pytest.raises(InputError, match=f"kb.toml:3(:6)?: {words}"):
         night.recognise()
 
 
@@ -172,7 +179,8 @@ def test_mistakes_in_settings_have_a_line(night, line, words):
     ("command", "unwanted"),
     [
         ("recognise", {"rdflib", "sklearn"}),
-        ("validate", {"numba"}),
+        ("validate", {"numba", "jinja2"}),
+        ("query ASK{}", {"numba"}),
         ("ingest ../log.csv", {"numba"}),
         ("--help", {"numpy", "polars", "rich"}),
     ],

@@ -200,5 +200,5 @@ def test_hours_are_local_a_state_left_on_is_open_and_a_misspelt_term_is_named(tm
     workspace.ingest(write("time,sensor,value\n2024-03-02 07:00:00,bed,on\n"))
     assert workspace.query("SELECT (HOURS(?t) AS ?h) { ?e time:occurredAt ?t }").table["h"].to_list() == [7]
     assert workspace.query("cq1").table.height == 1
-    with pytest.raises(kb.InputError, match="Did you mean activityName"):
+    with pytest.raises(kb.InputError, match="Did you mean kernel:activityName"):
         workspace.query("SELECT * { ?a kernel:activityname ?n }")

@@ -18,7 +18,6 @@ from homes import NIGHT, PREFIXES, model, tell
 from rdflib import RDF, Graph, URIRef
 
 import kb
-from kb.validation.query_lints import query_lints
 
 SECRET = "kept-from-strangers"
 ALL = "SELECT * { ?s ?p ?o }"
@@ -173,6 +172,36 @@ def test_links(workspace, outside, said, link):
     said(["forget", "--home", "home"])
 
 
+def test_nothing_is_swept_behind_a_link(workspace, write, tmp_path):
+    (theirs := tmp_path / "theirs" / "empty").mkdir(parents=True)
+    (theirs.parent / f"{'0' * 32}.readings.parquet").touch()
+    workspace.ingest(write(NIGHT))
+    for link in ("data/other", "data/home/other"):
+        (workspace.root / link).symlink_to(theirs.parent)
+    workspace.forget(home="home")
+    assert len(list(theirs.parent.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("manifest.json", lambda text: "[" * 100_000),
+        ("manifest.json", lambda text: text.replace('"covers": []', '"covers": "x"')),
+        ("manifest.json", lambda text: text.replace('"home": "home"', '"home": "a b>"')),
+        ("1.journal", lambda text: '["home", "x", [1, 2], [["x"]]]\n'),
+    ],
+)
+def test_a_damaged_store_is_named(workspace, outside, said, name, edit):
+    (workspace.root / "data" / name).write_text(edit((workspace.root / "data/manifest.json").read_text()))
+    assert f"{name}: is damaged" in said(["recognise"])
+
+
+def test_a_shape_with_too_deep_a_query(workspace, outside, said):
+    shape = f'[] sh:targetClass kernel:Sensor ; sh:sparql [ sh:select "SELECT $this {"{" * 50_000}" ] .'
+    (workspace.root / "ontologies/shapes/own.ttl").write_text(PREFIXES + shape)
+    assert "nested over 100" in said(["validate"])
+
+
 def test_a_loop_of_links(workspace, outside, said):
     (workspace.root / "rules/home/own.fdl").symlink_to("own.fdl")
     assert "own.fdl: cannot be read" in said(["recognise"])
@@ -254,14 +283,14 @@ def test_odd_names_stay_text_from_the_log_to_each_output(workspace, write, run, 
 
 
 def test_the_files_of_queries_are_checked(workspace):
-    assert list(query_lints(workspace.root)) == []
+    assert workspace.validate().conforms
     files = {
         "sound.rq": "ASK {}", "sound.sparql": "ASK {}", "cut.rq": "ASK {\n?s ?p", "case.rq": "ASK { ?s a kernel:sensor }",
         "far.rq": "ASK { SERVICE <urn:x> {} }", "filter.rq.j2": "\n{{ start | nothing }}",
     }  # fmt: skip
     for name, text in files.items():
         (workspace.root / "queries" / name).write_text(text)
-    assert {(each.component, Path(each.source).name) for each in query_lints(workspace.root)} == {
+    assert {(each.component, Path(each.source).name) for each in workspace.validate().lints if 'Query' in each.component} == {
         ("HiddenQuery", "sound.rq"), ("BrokenQuery", "cut.rq:2"), ("BrokenQuery", "case.rq"),
         ("FederatedQuery", "far.rq"), ("BrokenQuery", "filter.rq.j2:2"),
     }  # fmt: skip

@@ -154,6 +154,15 @@ def test_lints_on_ontologies(workspace, write):
     assert "locatedAt" in Path(file).read_text(encoding="utf-8").splitlines()[int(line) - 1]
 
 
+def test_a_sensor_under_another_name_than_its_own(workspace, write):
+    workspace.ingest(write(NIGHT))
+    tell(workspace, "h:showr a sensor:IgnoredSensor . :toilet sensor:attachedTo h:bed_object . :hall a location:Room .")
+    assert [each.message for each in workspace.validate().lints if each.component == "UnloggedSensor"] == [
+        "toilet has no loggedAs, so no reading is of it. Did you mean <https://w3id.org/activity-kb/homes/home#toilet>?",
+        "showr has no loggedAs, so no reading is of it. Did you mean shower?",
+    ]
+
+
 def test_lints_on_rules_and_data(workspace, write):
     busy = "".join(f"{1709400000 + 3600 * n},hall motion,on\n" for n in range(200))
     workspace.ingest(

@@ -10,13 +10,13 @@ import typer
 
 # Plain help: drawing it with rich takes longer than the rest of start-up. Tracebacks must not show private values.
 app = typer.Typer(
-    help="Smart-home sensor logs in, an explained timeline of activities out.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 
+CSV = (".csv", ".txt")
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Home = Annotated[str | None, typer.Option(metavar="NAME", help="One home of the workspace.")]
 From = Annotated[str | None, typer.Option("--from", metavar="TIME", help="The first time, as 2024-03-31[T14:05].")]
@@ -26,6 +26,21 @@ ModelName = Annotated[str | None, typer.Option("--model", metavar="NAME", help="
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")]
 DayStart = Annotated[str, typer.Option(metavar="HH:MM", help="When a day begins; 12:00 keeps nights whole.")]
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"activity-kb {version('activity-kb')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version and exit.")] = False,
+) -> None:
+    """Smart-home sensor logs in, an explained timeline of activities out."""
 
 
 def say(text: str = "") -> None:

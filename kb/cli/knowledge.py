@@ -1,5 +1,6 @@
 """Commands for those who edit ontologies and rules."""
 
+import re
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from kb.validation.findings import Finding
 
 SHOWN = 5
+CONTEXT = 4  # Words.
 
 
 @app.command()
@@ -153,11 +155,23 @@ def diff(
     if json:
         return say_json(found)
     lines = [*(f"- {each}" for each in found.removed), *(f"+ {each}" for each in found.added)]
-    say("\n".join([*lines, *(f"~ {old}\n> {new}" for old, new in found.changed)]) or "No axiom or rule differs.")
+    say("\n".join([*lines, *(_changed(*pair) for pair in found.changed)]) or "No axiom or rule differs.")
     if found.timeline:
         rows = [[f"{each.home}: {each.before} → {each.after}", f"{each.minutes:,.0f}"] for each in found.timeline]
         return say("\n" + aligned([["timeline", "minutes"], *rows]))
     return None if found.timeline is None else say("The timeline is the same.")
+
+
+def _changed(old: str, new: str) -> str:
+    """Long runs of words that both have are left out."""
+    from difflib import SequenceMatcher
+
+    before, after = (re.findall(r"[\s()]*[^\s()]+|[\s()]+", each) for each in (old, new))
+    for first, second, size in reversed(SequenceMatcher(None, before, after).get_matching_blocks()):
+        if size > 3 * CONTEXT:
+            for words, at in ((before, first), (after, second)):
+                words[at + CONTEXT : at + size - CONTEXT] = [" …"]
+    return f"~ {''.join(before)}\n> {''.join(after)}"
 
 
 @app.command()

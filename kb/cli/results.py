@@ -8,6 +8,7 @@ import typer
 
 import kb
 from kb.cli.app import (
+    CSV,
     DayStart,
     From,
     Home,
@@ -75,7 +76,7 @@ def recognise(
         hours = (length + 1).sum() if unit == "frames" else length.dt.total_seconds().sum() / 3600
         totals = table.group_by("activity").agg(pl.len(), hours).sort("activity").rows()
         say(aligned([["activity", "instances", unit], *([name, f"{n:,}", f"{h:,.1f}"] for name, n, h in totals)]))
-    _deliver(table, output and workspace.output(output), timeline, json)
+    _deliver(table, output and workspace.output(output, *CSV), timeline, json)
     for first, last, *owner in missing.select("start", "end", pl.col("^home$")).head(3).rows():
         where = f" in {owner[0]}" if owner else ""
         note(f"No data{where} from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}; that time is not idle.")
@@ -101,7 +102,7 @@ def _identity(model: dict[str, str]) -> str:
 
 @app.command()
 def explain(
-    time: Annotated[str, typer.Argument(metavar="TIME", help="As 2024-03-31T14:05, or RECORDING[:FRAME].")],
+    time: Annotated[list[str], typer.Argument(metavar="TIME", help="As 2024-03-31T14:05, or RECORDING[:FRAME].")],
     home: Home = None,
     method: Method = "rules",
     model: ModelName = None,
@@ -110,7 +111,7 @@ def explain(
 ) -> None:
     """Show why an activity is recognised at a time."""
     with working("Recognising"):
-        explanations = kb.Workspace().explain(time, home=home, method=method, model=model, decoder=decoder)
+        explanations = kb.Workspace().explain(" ".join(time), home=home, method=method, model=model, decoder=decoder)
     if json:
         return say_json(explanations if len(explanations) > 1 else explanations[0])
     return say("\n\n".join("\n".join(_explained(each)) for each in explanations))
@@ -168,7 +169,7 @@ def _terms(title: str, candidate: "Candidate") -> list[str]:
             if term.degree > 0
         )
         missing = [each.reading for each in term.conditions if each.degree < 0.5]
-        lines += [f"{'':20}missing: {'; '.join(missing)}"] if missing and len(term.conditions) > 1 else []
+        lines += [f"{'':20}missing or weak: {'; '.join(missing)}"] if missing and len(term.conditions) > 1 else []
     return lines
 
 
@@ -248,7 +249,7 @@ def export(
         table = timeline.daily(day_start)
     if json:
         say_json(json_rows(table))
-    return _deliver(table, output and workspace.output(output), timeline, json)
+    return _deliver(table, output and workspace.output(output, *CSV), timeline, json)
 
 
 def _exported(output: Path, json: bool) -> None:

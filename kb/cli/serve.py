@@ -11,7 +11,9 @@ from kb.cli.app import From, Home, Json, Method, ModelName, To, app, note, say, 
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback on Linux needs a token.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but loopback on Linux needs a token.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="NUMBER", help="0 is any free port.")] = 8765,
     start: From = None,
     end: To = None,

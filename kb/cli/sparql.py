@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import kb
-from kb.cli.app import From, Home, Json, ModelName, Output, To, app, counted, note, say, say_json, working
+from kb.cli.app import CSV, From, Home, Json, ModelName, Output, To, app, counted, note, say, say_json, working
 
 if TYPE_CHECKING:
     from kb.sparql.answer import Answer
 
 SHOWN = 200
+ENDINGS = (*CSV, ".json", ".srj", ".ttl", ".nt")
 
 
 @app.command()
@@ -22,6 +23,7 @@ def query(
     home: Home = None,
     model: ModelName = None,
     endpoint: Annotated[str | None, typer.Option(metavar="URL", help="Ask this server instead.")] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="Stop a query that runs here after this.")] = 600,
     output: Output = None,
     json: Json = False,
 ) -> None:
@@ -36,7 +38,7 @@ def query(
 
     workspace = kb.Workspace()
     with working("Querying"):
-        found = workspace.query(given, start=start, end=end, home=home, model=model, endpoint=endpoint)
+        found = workspace.query(given, start=start, end=end, home=home, model=model, endpoint=endpoint, timeout=timeout)
     suffix = output.suffix.lower() if output else ""
     if suffix in (".ttl", ".nt") and found.triples is None:
         raise kb.InputError("only CONSTRUCT and DESCRIBE give RDF. Write this result to a .csv or .json file.")
@@ -51,7 +53,7 @@ def query(
     else:
         text = csv_text(found.table)
     if output:
-        path = checked_output(output, *[Path(given)] * isfile(given), workspace=workspace)  # noqa: PTH113
+        path = checked_output(output, *[Path(given)] * isfile(given), workspace=workspace, endings=ENDINGS)  # noqa: PTH113
         note(f"Wrote {write_whole(path, text)}.")
     elif sys.stdout.isatty():
         say(text.rstrip("\n"))

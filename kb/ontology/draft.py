@@ -16,9 +16,10 @@ from kb.ontology.loading import DRAFT, ROOT, load_workspace
 from kb.ontology.synonyms import Synonyms, words
 from kb.ontology.terms import BASE, INGESTED, KERNEL, LOCATION, PREFIXES, SENSOR, local_name, of_home, slug
 from kb.ontology.vocabulary import folded
-from perception.errors import InputError, Place
+from perception.errors import InputError, Place, suggestion
 
-MAX_NAMES = 10_000
+MAX_NAMES, MOST_DOUBTS = 10_000, 10
+ANY_SENSOR = {OWL.NamedIndividual, SENSOR.NumericSensor}  # Types that do not say what kind it is.
 LABELS = Namespace(f"{BASE}labels#")
 
 
@@ -75,18 +76,32 @@ class Draft:
             if unknown and not sensor.ignored:
                 self.values[source] = list(dict.fromkeys(self.values.get(source, []) + unknown))
 
+    def doubts(self, home: str, sensors: pl.DataFrame) -> list[str]:
+        """What looks mistyped in a user's list of sensors. It may well name new rooms, and sensors not yet heard."""
+        _check_count(sensors.height, "sensors")
+        listed = {folded(name): name for name in sensors["source"]}
+        known = {name: term for (own, name), term in self.sensors.items() if own == home}
+        others = [str(self.graph.value(term, KERNEL.loggedAs)) for name, term in known.items() if name not in listed]
+        new = [name for key, name in listed.items() if known and key not in known]
+        found = [f"no log names {name}.{suggestion(name, others)}" for name in new[:MOST_DOUBTS]]
+        for column, kinds in (("type", self.types), ("object", self.objects), ("room", self.rooms)):
+            unknown = [word for word in sensors[column].drop_nulls().unique().sort() if not kinds.within(word)]
+            usual = [" ".join(phrase) for phrase in kinds.phrases]
+            found += [f"{word} is no known {column}.{suggestion(word, usual)}" for word in unknown[:MOST_DOUBTS]]
+        return found
+
     def describe(self, home: str, sensors: pl.DataFrame) -> None:
         """Applies a user's list of sensors, which replaces what was guessed."""
-        _check_count(sensors.height, "sensors")
         for row in sensors.iter_rows(named=True):
             term = self.sensors.get((home, folded(row["source"]))) or self._sensor(home, row["source"])
-            for column, predicate in (("type", RDF.type), ("object", SENSOR.attachedTo), ("room", LOCATION.locatedAt)):
-                for value in set(self.document.graph.objects(term, predicate)) - {
-                    OWL.NamedIndividual,
-                    SENSOR.NumericSensor,
-                }:
-                    if row[column]:
-                        self._remove(term, predicate, value)
+            said = {
+                RDF.type: self.types.within(row["type"]),
+                SENSOR.attachedTo: row["object"],
+                LOCATION.locatedAt: row["room"],
+            }
+            for predicate in filter(said.get, said):
+                for value in set(self.document.graph.objects(term, predicate)) - ANY_SENSOR:
+                    self._remove(term, predicate, value)
             self._classify(home, term, row)
             self.unedited.discard(term)
 
@@ -100,7 +115,7 @@ class Draft:
         """Says what is not yet said, from the file's own columns first and from the sensor's name otherwise."""
         source, graph = row["source"], self.graph
         name = f"{source} {row['title'] or ''}"
-        if not set(graph.objects(term, RDF.type)) - {OWL.NamedIndividual, SENSOR.NumericSensor}:
+        if not set(graph.objects(term, RDF.type)) - ANY_SENSOR:
             kind = self.types.within(row["type"]) or self.types.matching(source) or self.types.within(name)
             self._add(term, RDF.type, kind or KERNEL.Sensor)
         watched = self.objects.within(row["object"]) if row["object"] else (
@@ -177,7 +192,7 @@ class Draft:
                 ordered.bind(prefix, namespace)
             for triple in sorted(self.document.graph, key=str):
                 ordered.add(triple)
-            write_whole(self.document.path, ordered.serialize(format="xml"))
+            write_whole(self.document.path, ordered.serialize(format="xml"), shared=True)
 
     def unclassified(self, homes: Set[str]) -> Unclassified:
         def vague(term: Node) -> bool:

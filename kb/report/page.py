@@ -81,7 +81,7 @@ def home_page(recognition: Recognition, day_start: str, ontology: Ontology) -> d
     days = float(np.diff(known).sum()) / spans.DAY
     totals = (
         table.group_by("activity")
-        .agg(pl.col("minutes", "episodes").sum() / days)
+        .agg(pl.col("minutes", "episodes").sum() / max(days, 1))
         .sort("minutes", "activity", descending=True)
     )
     return {

@@ -91,8 +91,8 @@ class Views:
 
     def example(self, name: str, home: str | None = None) -> str:
         from kb.sparql.queries import query_text
+        from kb.sparql.query_files import query_files
         from kb.sparql.scope import Scope
-        from kb.sparql.templates import query_files
 
         if name not in (files := query_files(self.root)):
             raise InputError("there is no such file in queries/. Choose another.")
@@ -135,8 +135,8 @@ class Views:
         return _json(views={"evaluation": self._html("evaluation", evaluation=found) if found else ""})
 
     def _knowledge(self) -> str:
+        from kb.sparql.query_files import query_files
         from kb.sparql.scope import Scope
-        from kb.sparql.templates import query_files
 
         views = {"ontology": self._html("ontology", ontology=ontology_page(self._ontology()))}
         examples = [name for name in query_files(self.root) if name[0] != "_"]

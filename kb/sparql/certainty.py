@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import numpy as np
@@ -15,8 +16,11 @@ from kb.ontology.vocabulary import DERIVED
 from kb.rdf_view import Property, Table
 from kb.sparql.derived import Span, event_iris, sensor_iris
 from perception.logs.log import INSTANT
-from reasoning.events.joins import NOTHING, Deductions
+from reasoning.events.chain import NOTHING
 from reasoning.language.writer import statement_text
+
+if TYPE_CHECKING:
+    from reasoning.events.joins import Deductions
 
 CLASS = Property("class", RDF.type)
 EVENTS = (
@@ -81,7 +85,7 @@ def deductions(home: Home, model: Model, span: Span, events: bool, statements: b
         yield from _statements(rows, readings.select("row", sensor=sensors).unique(maintain_order=True))
 
 
-def _premises(found: Deductions) -> pl.DataFrame:
+def _premises(found: "Deductions") -> pl.DataFrame:
     widths = np.concatenate([np.full(len(run), run.shape[1]) for run in found.premises])
     premise = np.concatenate([run.ravel() for run in found.premises])
     pairs = pl.DataFrame({"event": np.arange(len(widths), dtype=np.uint32).repeat(widths), "premise": premise})

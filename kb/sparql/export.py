@@ -15,7 +15,8 @@ def export(scope: Scope, output: Path | BinaryIO, windows: bool) -> None:
     if not isinstance(output, Path):
         return _write(scope, output, ".nq", windows)
     if output.suffix.lower() not in SUFFIXES:
-        message = f"cannot be written with this ending. Use one of {', '.join(SUFFIXES)}, or .owl for Protégé."
+        message = f"cannot be written with this ending. Use one of {', '.join(SUFFIXES)}, .owl or .xes."
+        message += " For CSV, give --daily or use kb recognise."
         raise InputError(message, Place(str(output)))
     with replacing(output) as stream:
         return _write(scope, stream, output.suffix.lower(), windows)

@@ -14,10 +14,11 @@ from kb.ontology.terms import BASE
 from kb.sparql.answer import Answer
 from kb.sparql.dataset import WINDOWS, parts_for
 from kb.sparql.engine import open_and_run, run
+from kb.sparql.query_files import query_files
 from kb.sparql.scope import Scope
 from kb.sparql.snapshots import snapshot
 from kb.sparql.syntax import Query, time_term
-from kb.sparql.templates import LATEST, query_files, specialised
+from kb.sparql.templates import LATEST, specialised
 from perception.errors import InputError, Place, suggestion
 from reasoning.language.theory import Refusal
 
@@ -78,13 +79,14 @@ def check_local(query: Query) -> None:
 
 
 def check_terms(query: Query, scope: Scope) -> None:
-    """A term in the wrong letter case would silently match nothing."""
+    """A term in the wrong letter case or namespace would silently match nothing."""
     for iri in sorted(query.terms or ()):
         if re.fullmatch(rf"{re.escape(BASE)}\w+#\w+", iri) and f"<{iri}>" not in scope.knowledge.asserted:
             space, _, name = iri.partition("#")
-            declared = re.findall(rf"(?m)^<{re.escape(space)}#(\w+)>", scope.knowledge.asserted)
-            if name.casefold() in map(str.casefold, declared):
-                raise InputError(f"{name} is no term of {space}.{suggestion(name, declared)}", Place(query.file))
+            meant = re.search(rf"(?m)^<{re.escape(BASE)}(\w+)#((?i:{name}))>", scope.knowledge.asserted)
+            if meant and f"<{space}#" in scope.knowledge.asserted:
+                hint = f"Did you mean {meant[1]}:{meant[2]}?"
+                raise InputError(f"{name} is no term of {space}. {hint}", Place(query.file))
 
 
 def _check_remote(query: Query, scope: Scope, window: dict[str, str]) -> None:

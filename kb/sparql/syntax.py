@@ -32,6 +32,7 @@ GRAPH_FORM = re.compile(
     r"""(?:\s|\#[^\n\r]*|base|prefix(?:\s|\#[^\n\r]*)*+[^:]*:|version|"[^"]*"|'[^']*'|<[^>]*>)*+(?:construct|describe)""",
     re.IGNORECASE,
 )
+FORMS = ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE", "VERSION")
 UPDATE = re.compile(r"insert|delete|load|clear|drop|create|add|move|copy|with", re.IGNORECASE)
 
 
@@ -143,6 +144,12 @@ class Query:
         first = next((each[0] for each, kind in zip(self.tokens, self.outline, strict=True) if kind in "kS"), "")
         if UPDATE.fullmatch(first):
             return InputError("an update is refused: queries only read. Edit the files instead.", Place(self.file))
+        if (first.upper() not in FORMS) and (hint := suggestion(first, FORMS)):
+            return InputError(f"{first} starts no query.{hint}", self._place(self.text.find(first)))
+        if "SELECT contains a variable that is unbound" in str(error):
+            return InputError(
+                "a selected variable is neither aggregated nor in GROUP BY. Add it there.", Place(self.file)
+            )
         for prefix in (each for each in self.undeclared if each not in self.known):
             hint = suggestion(prefix, self.known) or " Declare it with PREFIX."
             at = next(each.start() for each in self.tokens if each[0].startswith(f"{prefix}:"))

@@ -1,4 +1,4 @@
-"""The files in queries/, and their specialisation from the ontology."""
+"""Specialises a query's template from the ontology."""
 
 import re
 from pathlib import Path
@@ -6,24 +6,15 @@ from pathlib import Path
 from pyoxigraph import Literal, NamedNode
 
 from kb.confinement import confined
-from kb.files import inside
+from kb.sparql.query_files import SUFFIXES, is_shipped, query_files
 from kb.sparql.sandbox import rendered
 from kb.sparql.scope import Scope
 from kb.sparql.syntax import MOST_BYTES, time_term
-from kb.starters import artefacts
 from perception.errors import InputError, Place, suggestion
 from perception.text import read_text
 
-SUFFIXES = (".rq", ".sparql", ".j2", ".jinja", ".jinja2")
 SECONDS, GIBIBYTES = 10, 1
 EARLIEST, LATEST = -30610224000 * 10**6, 32503680000 * 10**6  # The years 1000 and 3000.
-
-
-def query_files(root: Path) -> dict[str, Path]:
-    """By name. The workspace's own stand before the shipped ones, of which an older workspace has no copy."""
-    own = [inside(root, path) for path in sorted(inside(root, "queries").glob("[!.]*"))]
-    files = (*sorted((artefacts() / "queries").iterdir()), *own)
-    return {path.name.partition(".")[0]: path for path in files if path.suffix.lower() in SUFFIXES and path.is_file()}
 
 
 def specialised(path: Path, scope: Scope, last: int = LATEST) -> str:
@@ -42,16 +33,6 @@ def specialised(path: Path, scope: Scope, last: int = LATEST) -> str:
     if is_shipped(path, files):
         return rendered(*arguments)
     return confined(rendered, *arguments, seconds=SECONDS, gibibytes=GIBIBYTES, place=Place(str(path)))
-
-
-def is_shipped(path: Path, files: dict[str, Path]) -> bool:
-    """Whether the file, and those that the shipped templates import, are as they came with the package."""
-    shipped = artefacts() / "queries"
-    used = path, *(files[each.name.partition(".")[0]] for each in shipped.glob("_*"))
-    return all(
-        (shipped / each.name).is_file() and read_text(each, MOST_BYTES) == read_text(shipped / each.name, MOST_BYTES)
-        for each in used
-    )
 
 
 def _sensors(scope: Scope) -> list[str]:

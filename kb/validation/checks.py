@@ -18,6 +18,7 @@ from kb.starters import artefacts
 from kb.validation.findings import Validation
 from kb.validation.homes import CheckedHomes, model_lints
 from kb.validation.ontology_lints import idle_shapes, ontology_lints, unimported
+from kb.validation.query_lints import query_lints
 from kb.validation.rule_lints import rule_lints
 from kb.validation.shacl import check_shapes
 from kb.validation.shapes import Shapes
@@ -31,7 +32,7 @@ def check_workspace(fleet: Fleet, extra_shapes: Sequence[Path], scheduler: Sched
     own = [inside(root, path) for path in _files(inside(root, "ontologies", "shapes"))]
     shapes, models = Shapes([read_document(path) for path in (*own, *extra_shapes)]), all_models(root)
     homes = CheckedHomes(fleet, models, ontology, shapes, scheduler)
-    lints = [*ontology_lints(ontology), *unimported(ontology, root / "ontologies"), *homes.lints]
+    lints = [*ontology_lints(ontology), *unimported(ontology, root / "ontologies"), *homes.lints, *query_lints(root)]
     for model in (model for model in models if model not in homes.used):
         learned = model.description.learned
         vocabulary = (

@@ -8,7 +8,7 @@ from rdflib.term import Node
 
 from kb.ontology.loading import CATALOG, Ontology
 from kb.ontology.names import STANDARD
-from kb.ontology.terms import BASE, local_name
+from kb.ontology.terms import BASE, KERNEL, local_name
 from kb.rdf_view import Table
 from kb.rule_files import OWL_SUFFIXES
 from kb.validation.findings import Finding, lint
@@ -43,6 +43,7 @@ def ontology_lints(ontology: Ontology) -> Iterator[Finding]:
                 yield lint("MissingVersion", name, "an ontology has no version IRI", document.place(name))
     if not ontology.missing:
         yield from _undeclared(ontology)
+    yield from _unlogged(ontology)
     yield from _cycles(ontology)
     yield from _disjointness(ontology)
 
@@ -74,6 +75,19 @@ def _undeclared(ontology: Ontology) -> Iterator[Finding]:
                     document.mention(name),
                     "Violation",
                 )
+
+
+def _unlogged(ontology: Ontology) -> Iterator[Finding]:
+    """What is said of a sensor under a mistyped name, or in another namespace, reaches none of its readings."""
+    graph = ontology.graph
+    logged = {local_name(term): term for term in sorted(graph.subjects(KERNEL.loggedAs), key=str)}
+    for term in sorted(term for term in set(graph.subjects()) if isinstance(term, URIRef)):
+        if logged and (term, KERNEL.loggedAs, None) not in graph:
+            kinds, name = ontology.kinds(term), local_name(term)
+            if KERNEL.Sensor in kinds or (name in logged and set(kinds) <= {OWL.NamedIndividual, OWL.Thing}):
+                hint = f" Did you mean <{logged[name]}>?" if name in logged else suggestion(name, logged)
+                message = f"{name} has no loggedAs, so no reading is of it.{hint}"
+                yield lint("UnloggedSensor", term, message, ontology.place(term))
 
 
 def _cycles(ontology: Ontology) -> Iterator[Finding]:

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kb.files import inside
-from kb.sparql.queries import check_local, check_terms
-from kb.sparql.scope import Scope
+from kb.sparql.query_files import SUFFIXES, is_shipped, query_files
 from kb.sparql.syntax import Query
-from kb.sparql.templates import SUFFIXES, is_shipped, query_files, specialised
 from kb.validation.findings import Finding, lint
 from kb.workspace import Workspace
 from perception.errors import InputError, Place
@@ -15,7 +13,7 @@ from perception.errors import InputError, Place
 
 def query_lints(root: Path) -> Iterator[Finding]:
     """Each file that the user added or edited is rendered and parsed, but not run."""
-    scope, files = Scope(Workspace(root)), query_files(root)
+    files = query_files(root)
     for path in sorted(inside(root, "queries").glob("[!.]*")):
         name = path.name.partition(".")[0]
         if path.suffix.lower() in SUFFIXES and path.is_file() and files[name] != path:
@@ -23,18 +21,24 @@ def query_lints(root: Path) -> Iterator[Finding]:
             yield lint("HiddenQuery", name, message, Place(str(path)))
     own = [(name, path) for name, path in files.items() if name[0] != "_" and not is_shipped(path, files)]
     # A mistake in a file that several import is told once.
-    yield from {(each.message, each.source): each for pair in own for each in _lints(*pair, scope)}.values()
+    yield from {(each.message, each.source): each for each in _lints(own, root)}.values() if own else ()
 
 
-def _lints(name: str, path: Path, scope: Scope) -> Iterator[Finding]:
-    try:
-        query = Query(specialised(path, scope), scope.knowledge.prefixes, str(path))
-        _ = query.makes_graph, query.bound({}, scope.zone)
-        check_terms(query, scope)
-    except InputError as error:
-        yield lint("BrokenQuery", name, error.message, error.place, "Violation")
-        return
-    try:
-        check_local(query)
-    except InputError as error:  # It may be meant for a server.
-        yield lint("FederatedQuery", name, error.message, error.place)
+def _lints(files: list[tuple[str, Path]], root: Path) -> Iterator[Finding]:
+    from kb.sparql.queries import check_local, check_terms
+    from kb.sparql.scope import Scope
+    from kb.sparql.templates import specialised
+
+    scope = Scope(Workspace(root))
+    for name, path in files:
+        try:
+            query = Query(specialised(path, scope), scope.knowledge.prefixes, str(path))
+            _ = query.makes_graph, query.bound({}, scope.zone)
+            check_terms(query, scope)
+        except InputError as error:
+            yield lint("BrokenQuery", name, error.message, error.place, "Violation")
+            continue
+        try:
+            check_local(query)
+        except InputError as error:  # It may be meant for a server.
+            yield lint("FederatedQuery", name, error.message, error.place)

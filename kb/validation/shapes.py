@@ -10,6 +10,8 @@ from rdflib.term import Node
 
 from kb.ontology.documents import Document
 from kb.ontology.syntaxes import as_written
+from kb.sparql.depth import too_deep
+from kb.sparql.syntax import Query
 from perception.errors import InputError, Place
 
 TARGETS = (SH.targetClass, SH.targetNode, SH.targetSubjectsOf, SH.targetObjectsOf, SH.target)
@@ -24,6 +26,7 @@ class Shapes:
         triples = [triple for document in documents for triple in document.graph]
         for document in documents:
             _check_patterns(document)
+            _check_queries(document)
         nameless = [s for s, predicate, _ in triples if isinstance(s, BNode) and predicate in (SH.path, *TARGETS)]
         names: dict[Node, Node] = {
             node: URIRef(f"{NAMELESS}{index}") for index, node in enumerate(dict.fromkeys(nameless))
@@ -85,6 +88,15 @@ def _check_patterns(document: Document) -> None:
             raise InputError(
                 f"the pattern {pattern} is no regular expression: {error}.", document.mention("pattern")
             ) from None
+
+
+def _check_queries(document: Document) -> None:
+    """The engine would end the process on one that is too deep."""
+    for kind in (SH.select, SH.ask, SH.construct):
+        for text in document.graph.objects(None, kind):
+            query = Query(str(text), {}, str(document.path))
+            if excess := too_deep(zip(query.tokens, query.outline, strict=True)):
+                raise InputError(f"a shape's query is refused: {excess[0]}", document.mention(kind.fragment))
 
 
 def ntriples(graph: Graph) -> bytes:

@@ -15,6 +15,7 @@ from reasoning.spans import SECOND
 
 Reach = tuple[int, int]
 LONGEST = 50
+NOTHING = -1  # In place of an event's number.
 
 
 class Chain:

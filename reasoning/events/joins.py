@@ -8,7 +8,7 @@ import numpy as np
 
 from reasoning.engine.interpretation import Floats, Ints
 from reasoning.engine.opcodes import EPSILON
-from reasoning.events.chain import Chain
+from reasoning.events.chain import NOTHING, Chain
 from reasoning.events.kernels import surest_near
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording
@@ -16,7 +16,6 @@ from reasoning.language import patterns as p
 from reasoning.language.theory import EventRule
 from reasoning.spans import SECOND
 
-NOTHING = -1
 APART = (p.FARTHEST + 1) * SECOND  # Put between recordings, so that no join crosses from one to the next.
 
 

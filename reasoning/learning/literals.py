@@ -150,7 +150,7 @@ class Candidates:
                 )
                 if mirror := shapes.get((-d, -top, -b, -a)):
                     both = c.joined("g-and", c.Some(role, fired), c.Some(c.Role(mirror), fired))
-                    self._literal(f"{who} fires in the {span} before and after", both)
+                    self._literal(f"{who} fires in both the {span} before and the {span} after", both)
         self._order(who, source)
 
     def _inside(self, who: str, subject: c.Concept) -> None:

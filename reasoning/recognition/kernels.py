@@ -39,5 +39,7 @@ def best_path(
             if earlier < leader_began[at]:
                 at = earlier
             path[earlier] = leader[at]
-    carried[:kinds], carried[kinds] = score, ahead
+    for k in range(kinds):  # Assigning a slice would take a second to compile.
+        carried[k] = score[k]
+    carried[kinds] = ahead
     return path
