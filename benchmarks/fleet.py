@@ -68,13 +68,13 @@ def sizes(root, small, large):
         print(f"{name}: ingest, validate, recognise {steps}; {seconds[1] / seconds[0]:.1f}× a million's time")
 
 
-def workers(root, files):
-    steps, seconds = [*STEPS, ["evaluate"]], []
+def workers(root, files, steps):
+    seconds = []
     for count in (1, 2):
         with cluster(root.parent, count) as address:
             pipeline(root, files[:5], steps, "--scheduler", address)  # So that the workers have imported everything.
             seconds.append([each.seconds for each in pipeline(root, files, steps, "--scheduler", address)])
-    names = "ingest", "validate", "recognise", "evaluate", "all four"
+    names = "ingest", *(step[0] for step in steps), "in all"
     for name, one, two in zip(names, *([*each, sum(each)] for each in seconds), strict=True):
         print(f"{name}: one worker {one:.1f} s, two {two:.1f} s, {one / two:.2f}×")
 
@@ -84,4 +84,6 @@ with tempfile.TemporaryDirectory() as temporary:
     if "workers" not in sys.argv:
         sizes(Path(temporary, "workspace"), small, large)
     if "sizes" not in sys.argv:
-        workers(Path(temporary, "workspace"), list(large.values())[-1])
+        for name, files, steps in (("Ten million", large, STEPS), ("A million", small, [*STEPS, ["evaluate"]])):
+            print(f"{name} observations in {HOMES} homes")
+            workers(Path(temporary, "workspace"), list(files.values())[-1], steps)

@@ -70,15 +70,15 @@ class Recognition:
 
     def _apart(self, windows: Windows, index: int) -> Windows:
         """The windows, with the first and last cut short where they reach into another recording or excluded time."""
-        start, end = windows.start.copy(), windows.end.copy()
+        start, end = windows.start, windows.end
         length = end[0] - start[0]
         recording, nearest = self.home.recordings[index], self.home.recordings[max(index - 1, 0) : index + 2]
         others = [(each.start - length, each.end + length) for each in nearest if each is not recording]
         taken = spans.united([*others, *self.home.excluded])
         if spans.contain(taken, np.array([start[0], recording.start - 1])).any():
-            start[0] = recording.start
+            start = np.r_[recording.start, start[1:]]
         if spans.contain(taken, np.array([end[-1] - 1, recording.end])).any():
-            end[-1] = recording.end
+            end = np.r_[end[:-1], recording.end]
         return Windows(start, end)
 
     @cached_property

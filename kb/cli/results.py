@@ -85,11 +85,10 @@ def recognise(
 
 
 def _deliver(table: "pl.DataFrame", output: Path | None, timeline: "Timeline", json: bool) -> None:
-    from kb.files import write_whole
-    from kb.tables import csv_text
+    from kb.tables import csv_text, write_csv
 
     if output:
-        note(f"Wrote {counted(table.height, 'row')} to {write_whole(output, csv_text(table))}.")
+        note(f"Wrote {counted(table.height, 'row')} to {write_csv(output, table)}.")
     elif not json:
         typer.echo(csv_text(table), nl=False)
     for model in timeline.models:

@@ -1,10 +1,11 @@
 """The ontology that ingest writes: an individual for each sensor, room, object and label of the logs."""
 
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from rdflib import OWL, RDF, RDFS, Graph, Literal, Namespace, URIRef
@@ -57,7 +58,7 @@ class Draft:
 
     def add_sensors(self, home: str, sensors: pl.DataFrame, readings: pl.DataFrame) -> None:
         _check_count(sensors.height, "sensors")
-        for row in sensors.iter_rows(named=True):
+        for row in self._matched(sensors):
             if (home, folded(row["source"])) not in self.sensors:
                 self._classify(home, self._sensor(home, row["source"]), row)
         number = pl.col("number")
@@ -92,7 +93,7 @@ class Draft:
 
     def describe(self, home: str, sensors: pl.DataFrame) -> None:
         """Applies a user's list of sensors, which replaces what was guessed."""
-        for row in sensors.iter_rows(named=True):
+        for row in self._matched(sensors):
             term = self.sensors.get((home, folded(row["source"]))) or self._sensor(home, row["source"])
             said = {
                 RDF.type: self.types.within(row["type"]),
@@ -105,21 +106,26 @@ class Draft:
             self._classify(home, term, row)
             self.unedited.discard(term)
 
+    def _matched(self, sensors: pl.DataFrame) -> Iterator[dict[str, Any]]:
+        """The rows, each with the type, object and room whose pattern its name fits."""
+        found = [kinds.matching(sensors["source"]) for kinds in (self.types, self.objects, self.rooms)]
+        return (row | {"matched": [each.get(row["source"]) for each in found]} for row in sensors.iter_rows(named=True))
+
     def _sensor(self, home: str, source: str) -> URIRef:
         term = self.sensors[home, folded(source)] = self._new(of_home(home), slug(source), source, OWL.NamedIndividual)
         self._add(term, KERNEL.loggedAs, Literal(source))
         self._add(term, KERNEL.inHome, Literal(home))
         return term
 
-    def _classify(self, home: str, term: Node, row: dict[str, str]) -> None:
+    def _classify(self, home: str, term: Node, row: dict[str, Any]) -> None:
         """Says what is not yet said, from the file's own columns first and from the sensor's name otherwise."""
-        source, graph = row["source"], self.graph
+        source, graph, (its_type, its_object, its_room) = row["source"], self.graph, row["matched"]
         name = f"{source} {row['title'] or ''}"
         if not set(graph.objects(term, RDF.type)) - ANY_SENSOR:
-            kind = self.types.within(row["type"]) or self.types.matching(source) or self.types.within(name)
+            kind = self.types.within(row["type"]) or its_type or self.types.within(name)
             self._add(term, RDF.type, kind or KERNEL.Sensor)
         watched = self.objects.within(row["object"]) if row["object"] else (
-            self.objects.matching(source) or self.objects.within(name) or self.objects.within(row["type"])
+            its_object or self.objects.within(name) or self.objects.within(row["type"])
         )  # fmt: skip
         if (watched or row["object"]) and (term, SENSOR.attachedTo, None) not in graph:
             title = row["object"] or local_name(watched)
@@ -127,11 +133,7 @@ class Draft:
             self._add(thing, RDF.type, watched or SENSOR.Object)
             self._add(term, SENSOR.attachedTo, thing)
         usual = graph.value(watched, LOCATION.usualRoom) if watched else None
-        room = (
-            self.rooms.within(row["room"])
-            if row["room"]
-            else self.rooms.matching(source) or self.rooms.within(name) or usual
-        )
+        room = self.rooms.within(row["room"]) if row["room"] else its_room or self.rooms.within(name) or usual
         if (room or row["room"]) and (term, LOCATION.locatedAt, None) not in graph:
             # Synonyms of a class are one room; a name with anything more, such as a number, is another.
             title = row["room"] if row["room"] and words(row["room"]) not in self.rooms.phrases else local_name(room)

@@ -46,13 +46,14 @@ class Synonyms:
                 if kind := self.phrases.get(said[start : start + length]):
                     yield length, start, kind
 
-    def matching(self, name: str) -> Node | None:
-        for kind, pattern in self.patterns:
+    def matching(self, names: pl.Series) -> dict[str, Node]:
+        """For each name that fits a pattern, the class of the first."""
+        found: dict[str, Node] = {}
+        for kind, pattern in reversed(self.patterns):
             try:
                 # Polars matches in linear time, whatever pattern a workspace holds.
-                if pl.Series([name]).str.contains(pattern).item():
-                    return kind
+                found |= dict.fromkeys(names.filter(names.str.contains(pattern)), kind)
             except pl.exceptions.ComputeError:
                 place = self.ontology.place(kind, KERNEL.namePattern)
                 raise InputError(f"{pattern} is no regular expression. Mend this namePattern.", place) from None
-        return None
+        return found

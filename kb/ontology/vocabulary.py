@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from kb.data.frames import LAYOUT as LAYOUT_SOURCE
 from kb.data.frames import step_parts
-from kb.files import inside, private_folder, write_whole
+from kb.files import fingerprint, inside, private_folder, write_whole
 from reasoning.homes.domain import LAYOUT, SUB_ACTIVITY, USES, Domain
 from reasoning.language import concepts as c
 from reasoning.language.parser import parse
@@ -166,8 +166,9 @@ def load_vocabulary(root: Path) -> Vocabulary:
     from kb.ontology.digest import digest
     from kb.ontology.loading import load_workspace
 
-    vocabulary = digest(load_workspace(root), root)
-    write_whole(cache, json.dumps(asdict(vocabulary)))
+    before, vocabulary = fingerprint(root), digest(load_workspace(root), root)
+    if fingerprint(root) == before:  # Or a file saved meanwhile would be taken for the one that was read.
+        write_whole(cache, json.dumps(vocabulary, default=vars))
     return vocabulary
 
 

@@ -37,6 +37,11 @@ def header_lines(text: str) -> Iterator[tuple[int, str, list[str]]]:
 
 def cells_under(header: Header, text: str, file: str) -> pl.DataFrame:
     """Trimmed text under the columns' numbers, with `line` and `problem`. Blank rows are left out."""
+    return joined(header, cell_pieces(header, text, file))
+
+
+def cell_pieces(header: Header, text: str, file: str) -> list[pl.DataFrame]:
+    """Joining them takes memory, so a large text is best let go before."""
     start, names = 0, [str(index) for index in range(len(header.cells) + 1)]
     for _ in range(header.skipped):
         start = text.find("\n", start) + 1 or len(text)
@@ -52,7 +57,12 @@ def cells_under(header: Header, text: str, file: str) -> pl.DataFrame:
             .collect()
         )
         frames.append(frame.select(each.name for each in frame if each.count()))
-    cells, columns = pl.concat(frames, how="diagonal"), ["line", *names, "problem"]
+    return frames
+
+
+def joined(header: Header, frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """Empties the list."""
+    cells, columns = pl.concat(frames, how="diagonal"), ["line", *map(str, range(len(header.cells) + 1)), "problem"]
     frames.clear()
     # In one piece, a column is not copied when others join it. As a constant, an empty one takes no memory.
     return pl.select(

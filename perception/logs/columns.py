@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from unicodedata import normalize
 
 from perception.errors import InputError, suggestion
@@ -24,6 +25,7 @@ NAMES = {
 FIELDS = (*NAMES, "start", "sensors")
 
 
+@lru_cache(4096)  # Each format looks for its header in the same lines.
 def plain(cell: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", cell)).casefold()))
 

@@ -13,7 +13,7 @@ from perception.logs.casas import is_casas, read_casas
 from perception.logs.log import Log, Options, UnknownFormat
 from perception.logs.opportunity import is_opportunity, read_opportunity
 from perception.logs.recorder import is_database, read_recorder
-from perception.logs.tables import read_tables
+from perception.logs.tables import read_table, table_in
 from perception.logs.ucami import is_ucami, read_ucami
 from perception.logs.xes import is_xes, read_xes
 from perception.text import Lines, decoded, read_text
@@ -41,7 +41,7 @@ def read_logs(path: Path, options: Options, format: str | None = None) -> Iterat
     database = format == "recorder" or is_database(path)
     # The text is let go once it is in cells, and read again only for rows that are refused.
     lines = cache(lambda: Lines("" if database else read_text(path)))
-    logs, unicode = ([read_recorder(path, options)], True) if database else _read_text(path, options, format)
+    logs, unicode = ([read_recorder(path, options)], True) if database else _read(path, options, format)
     for log in logs:
         taken = max(log.readings.height, log.labels.height, log.sensors.height)
         # A watch can lose its clock in mid-session; under that format's header, the rest is still read rightly.
@@ -68,21 +68,19 @@ def read_log(path: Path, options: Options, format: str | None = None) -> Log:
     return first
 
 
-def _read_text(path: Path, options: Options, format: str | None) -> tuple[Iterable[Log], bool]:
-    text, unicode = decoded(path)
-    return _read(text, options, str(path), format), unicode
-
-
-def _read(text: str, options: Options, file: str, format: str | None) -> Iterable[Log]:
+def _read(path: Path, options: Options, format: str | None) -> tuple[Iterable[Log], bool]:
+    """The logs, and whether their text was Unicode."""
+    (text, unicode), file = decoded(path), str(path)
     if (format := FORMATS[format] if format else _evident(text, options)) in READERS:
-        return [READERS[format](text, options, file)]
+        return [READERS[format](text, options, file)], unicode
     try:
-        return read_tables(text, options, file)
+        table, text = table_in(text, options, file), ""
+        return read_table(table, options, file), unicode
     except UnknownFormat:
         # A table whose header is not understood needs --columns; only a file without a header is a CASAS log.
-        if format or options.columns or not is_casas(text):
+        if format or options.columns or not is_casas(text := text or read_text(path)):
             raise
-    return [read_casas(text, options, file)]
+    return [read_casas(text, options, file)], unicode
 
 
 def _evident(text: str, options: Options) -> str | None:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import polars as pl
 
 from perception.errors import InputError, Place
 from perception.logs import columns as naming
-from perception.logs.cells import MAX_LINE, Header, cells_under, header_lines
+from perception.logs.cells import MAX_LINE, Header, cell_pieces, header_lines, joined
 from perception.logs.log import SENSORS, Log, Options, UnknownFormat, home_name, shaped
 from perception.logs.rows import NUMBER, add_labels, add_readings, changes, refuse, runs, typed
 
@@ -18,15 +19,25 @@ RULE = re.compile(r"^-{2,}[- \t]*$", re.MULTILINE)
 FOOTER = re.compile(r"^Length:\s+\d+\s*\Z", re.MULTILINE)
 
 
-def read_tables(text: str, options: Options, file: str) -> Iterable[Log]:
-    """One log for each home. Each is read as if it were a file of its own, and only when it is asked for."""
+class Table(NamedTuple):
+    header: Header
+    pieces: list[pl.DataFrame]
+    legend: dict[str, str]
+
+
+def table_in(text: str, options: Options, file: str) -> Table:
     if RULE.search(text, 0, 5000) and "\t" in text:
         # Ordóñez and Kasteren align their columns under a rule of dashes, with as many tabs as it takes.
         text = RULE.sub("", re.sub(r" *\t[ \t]*| {2,}", "\t", FOOTER.sub("", text)))
     header = _header(text, options, file)
-    cells = _without_repeats(header, cells_under(header, text, file), file)
     legend = dict(LEGEND.findall("\n".join(text[: 10 * MAX_LINE].split("\n")[: header.skipped])))
-    columns = dict(header.columns)
+    return Table(header, cell_pieces(header, text, file), legend)
+
+
+def read_table(table: Table, options: Options, file: str) -> Iterable[Log]:
+    """One log for each home. Each is read as if it were a file of its own, and only when it is asked for."""
+    header, pieces, legend = table
+    cells, columns = _without_repeats(header, joined(header, pieces), file), dict(header.columns)
     if legend and "id" in (names := [naming.plain(cell) for cell in header.cells]):
         # Kasteren: numbers stand for names that are listed above the table.
         index = names.index("id")
@@ -34,7 +45,7 @@ def read_tables(text: str, options: Options, file: str) -> Iterable[Log]:
         cells = cells.with_columns(pl.col(str(index)).replace(legend))
     if "time" in columns and not header.told:
         columns |= _unnamed(cells, header, columns, options, file)
-    rows = cells.with_columns(_joined(indices, field) for field, indices in columns.items() if field != "sensors")
+    rows = cells.with_columns(_field(indices, field) for field, indices in columns.items() if field != "sensors")
     rows = rows.rename({"sensor": "source"}, strict=False)
     homes = _homes(rows, file)
     logs = (_log(rows if own is None else rows[own], home, header, columns, options, file) for home, own in homes)
@@ -92,7 +103,7 @@ def _log(
     return log
 
 
-def _joined(indices: list[int], field: str) -> pl.Expr:
+def _field(indices: list[int], field: str) -> pl.Expr:
     if len(indices) == 1:
         return pl.col(str(indices[0])).alias(field)
     if field not in ("time", "end"):

@@ -50,7 +50,7 @@ class Scene:
         for both in {ORDER[role.name][1] for _, role in program.roles if role.name in ORDER}:
             events = np.flatnonzero(self.news <= State.ON if both else self.news == State.ON)
             events = events[~domain.derived[stream.sensor[events]]] if domain.derived.any() else events
-            self._eligible[both] = events, stream.time[events]
+            self._eligible[both] = events, stream.time if len(events) == len(stream.time) else stream.time[events]
 
     def degrees(
         self, combined: Callable[[Floats], Floats] = np.asarray, width: int = 0, block: int = BLOCK_WINDOWS

@@ -102,11 +102,7 @@ class Decoder:
                 for earlier, later in pairs[short & ~sheltered[pairs].any(axis=1)].tolist():
                     owners[later] = owners[earlier]
                     sheltered[earlier + 1 : later] = True
-        degrees = evidence.degrees[np.arange(len(path)), path].astype(np.float64)
-        shares = confidence(evidence.degrees, self.scale, path)
-        sums, peaks = np.add.reduceat([degrees, shares], first, axis=1), np.maximum.reduceat(shares, first)
-        peaking = np.flatnonzero(shares == np.repeat(peaks, last - first))
-        clearest = peaking[np.searchsorted(peaking, first)]
+        *sums, peaks, clearest = self._of_runs(evidence.degrees, path, first)
         leading = (owners == np.arange(len(owners))) & (kinds > 0)
         size = np.bincount(owners, last - first, len(owners))[leading]
         np.maximum.at(last, owners, last.copy())
@@ -115,6 +111,14 @@ class Decoder:
         degree, sureness = (np.bincount(owners, total, len(owners))[leading] / size for total in sums)
         instances = Instances(kinds[leading], first[leading], last[leading], degree, sureness, clearest[leading])
         return Decoded(_bridged(path, instances), instances)
+
+    def _of_runs(self, degrees: NDArray[np.float32], path: Ints, first: Ints) -> tuple[Floats, Floats, Floats, Ints]:
+        """For each run, the sums of its degrees and its confidences, its greatest confidence, and that window."""
+        total = np.add.reduceat(degrees[np.arange(len(path)), path].astype(np.float64), first)
+        shares = confidence(degrees, self.scale, path)
+        peaks = np.maximum.reduceat(shares, first)
+        peaking = np.flatnonzero(shares == np.repeat(peaks, np.diff(first, append=len(path))))
+        return total, np.add.reduceat(shares, first), peaks, peaking[np.searchsorted(peaking, first)]
 
     def scores_after(self, degrees: NDArray[np.float32], activities: list[str], scores: Floats) -> Floats:
         return self._viterbi(degrees, activities, scores)[1]
@@ -185,4 +189,4 @@ def confidence(degrees: NDArray[np.float32], scale: float, activity: Ints) -> Fl
         block, own = degrees[start : start + BLOCK], activity[start : start + BLOCK]
         leads = (block - block[np.arange(len(block)), own, None]) * np.float32(scale)
         totals[start : start + BLOCK] = np.einsum("wk->w", np.exp(leads.clip(-60, 60, out=leads), out=leads))
-    return 1 / totals
+    return np.reciprocal(totals, out=totals)
