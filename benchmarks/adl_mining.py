@@ -14,8 +14,8 @@ import numpy as np
 from harness import data
 
 import kb
-from kb.activity_models import MODELS, ActivityModel
 from kb.data.residents import residents
+from kb.exports.activity_models import MODELS, ActivityModel
 from reasoning import spans
 from reasoning.expressions.learner import instances, learn
 from reasoning.learning.event_sequences import ending_with, sequences, statistical_length

@@ -11,9 +11,9 @@ from accuracy import FURTHER, HOMES
 from harness import best, data
 
 import kb
-from kb.folds import folds, refitted
-from kb.noise import Noise
-from kb.training import Training
+from kb.learning.folds import folds, refitted
+from kb.learning.noise import Noise
+from kb.learning.training import Training
 from reasoning import spans
 from reasoning.evaluation import scores
 from reasoning.recognition.decoder import KINDS

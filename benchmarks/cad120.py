@@ -9,9 +9,9 @@ from harness import data
 
 import kb
 from kb.data.perceived import annotated
-from kb.folds import folds
+from kb.learning.folds import folds
+from kb.learning.training import Training
 from kb.models import all_models, named
-from kb.training import Training
 from perception.motion.perceiver import objects_used
 from reasoning import spans
 from reasoning.evaluation import run_fold

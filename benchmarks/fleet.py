@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -79,11 +80,20 @@ def workers(root, files, steps):
         print(f"{name}: one worker {one:.1f} s, two {two:.1f} s, {one / two:.2f}×")
 
 
+def ceiling():
+    """The most that two cores give here: they may share caches, or a host."""
+    loop = [sys.executable, "-c", "sum(map(hash, map(str, range(5 * 10**7))))"]
+    with ThreadPoolExecutor() as threads:
+        alone, together = run(loop).seconds, max(threads.map(run, [loop, loop])).seconds
+    print(f"Two independent processes: {2 * alone / together:.2f}× one")
+
+
 with tempfile.TemporaryDirectory() as temporary:
     small, large = (layouts(Path(temporary, str(size)), size) for size in (10**6, 10**7))
     if "workers" not in sys.argv:
         sizes(Path(temporary, "workspace"), small, large)
     if "sizes" not in sys.argv:
+        ceiling()
         for name, files, steps in (("Ten million", large, STEPS), ("A million", small, [*STEPS, ["evaluate"]])):
             print(f"{name} observations in {HOMES} homes")
             workers(Path(temporary, "workspace"), list(files.values())[-1], steps)

@@ -15,9 +15,9 @@ from harness import KB, command, compare, data
 import kb
 from kb.data.imputed import imputer
 from kb.data.residents import residents
-from kb.folds import folds
+from kb.learning.folds import folds
+from kb.learning.training import Training
 from kb.models import all_models, named
-from kb.training import Training
 from reasoning import spans
 from reasoning.evaluation import run_fold, scores
 from reasoning.homes.segmentation import Segmentation

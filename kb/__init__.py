@@ -1,7 +1,8 @@
 """Smart-home sensor logs in, an explained timeline of activities out. Start with `Workspace`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from perception.lazy import lazily
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -11,31 +12,24 @@ if TYPE_CHECKING:
     from kb.difference import diff
     from kb.ontology.entailment import reason
     from kb.rule_files import ask, read_rules
-    from kb.simulation import demo
+    from kb.simulation.home import demo
     from kb.validation.checks import validate
     from kb.workspace import Workspace
     from perception.errors import InputError
 
 __all__ = ["InputError", "Workspace", "ask", "convert", "demo", "describe", "diff", "read_rules", "reason", "validate"]
-# Loaded on first use, so that `kb --help` waits for no library.
-_MODULES = {
-    "InputError": "perception.errors",
-    "Workspace": "kb.workspace",
-    "ask": "kb.rule_files",
-    "convert": "kb.conversion",
-    "demo": "kb.simulation",
-    "describe": "kb.description.learning",
-    "diff": "kb.difference",
-    "read_rules": "kb.rule_files",
-    "reason": "kb.ontology.entailment",
-    "validate": "kb.validation.checks",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(name)
-    return getattr(import_module(_MODULES[name]), name)
+__getattr__ = lazily(
+    InputError="perception.errors",
+    Workspace="kb.workspace",
+    ask="kb.rule_files",
+    convert="kb.conversion",
+    demo="kb.simulation.home",
+    describe="kb.description.learning",
+    diff="kb.difference",
+    read_rules="kb.rule_files",
+    reason="kb.ontology.entailment",
+    validate="kb.validation.checks",
+)
 
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:

@@ -1,8 +1,7 @@
 """A workspace, with one method for each command."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
@@ -21,14 +20,13 @@ if TYPE_CHECKING:
     from kb.data.home import Home
     from kb.data.imputed import Imputed
     from kb.data.ingest import Ingested
-    from kb.data.residents import Resident
-    from kb.evaluation import Evaluation
     from kb.explanation import Explanation
-    from kb.learning import NewModel
+    from kb.learning.evaluation import Evaluation
+    from kb.learning.new_models import NewModel
+    from kb.learning.training import How
     from kb.ontology.entailment import Reasoning
     from kb.sparql.answer import Answer
     from kb.timeline import Timeline
-    from kb.training import How
     from kb.validation.findings import Validation
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -114,7 +112,7 @@ class Workspace:
         """SHACL and lints on the ontologies, rules and data. `shapes` are used beside those in ontologies/shapes."""
         from kb.validation.checks import check_workspace
 
-        return check_workspace(self._fleet(), [Path(each) for each in shapes], self.scheduler)
+        return check_workspace(self.root, [Path(each) for each in shapes], self.scheduler)
 
     def compile(self) -> list[dict[str, object]]:
         """Compiles every model, and writes the queries and models to build/queries as SPARQL.
@@ -139,18 +137,11 @@ class Workspace:
         actor: str | None = None, **how: "Unpack[How]",
     ) -> "list[NewModel]":  # fmt: skip
         """Learns a model from the labels, for each home and resident. Each gets a new folder, so no edit is lost."""
-        from kb.learning import learn
-        from kb.training import Training
+        from kb.learning.new_models import learn_each
+        from kb.learning.training import Training
 
         fleet, training = self._fleet(home), Training.of(self.root, self.settings, **how)
-        people = partial(training.people, span=span(start, end, self.settings.timezone), actor=actor)
-        if training.shared:
-            groups: Iterable[list[Resident]] = [people(fleet.together())]
-        else:
-            groups = ([each] for name in fleet.labelled for each in people([fleet.home(name)]))
-        if not (models := [learn(self.root, each, training) for each in groups if each]):
-            raise training.unlabelled(fleet, actor)
-        return models
+        return learn_each(fleet, training, span(start, end, self.settings.timezone), actor)
 
     def evaluate(
         self, *, split: str | None = None, model: str | None = None, start: Moment | None = None,
@@ -162,10 +153,10 @@ class Workspace:
 
         `noise` adds that many simulated false readings for each true one, for this evaluation only.
         """
-        from kb.evaluation import Trial, evaluate, save
+        from kb.learning.evaluation import Trial, evaluate, save
+        from kb.learning.noise import Noise
+        from kb.learning.training import Training
         from kb.models import all_models, named
-        from kb.noise import Noise
-        from kb.training import Training
 
         if model and any(how.get(name) for name in ("causal", "start_from", "window")):
             raise InputError("--model is scored as it stands, so it takes no option for learning. Leave one out.")
@@ -184,19 +175,10 @@ class Workspace:
         self, methods: Sequence[str], windows: Sequence[str | int | None], noises: Sequence[float], **options: Any
     ) -> "tuple[pl.DataFrame, Path]":
         """Evaluates each combination, with the options of `evaluate`. Returns the scores, and a page of plots."""
-        import polars as pl
+        from kb.report.sweep import sweep_page, swept
 
-        from kb.report.sweep import sweep_page
-
-        rows = []
-        for method, window, noise in product(methods, windows, noises):
-            found = self.evaluate(method=method, window=window, noise=noise, **options)
-            scores = {
-                name: round(getattr(found, name), 4)
-                for name in ("accuracy", "macro_precision", "macro_f1", "instance_f1")
-            }
-            rows.append({"method": method, "window": found.window, "noise": round(float(noise), 4), **scores})
-        table, path = pl.DataFrame(rows), inside(private_folder(self.root, "build"), "sweep.html")
+        table = swept(partial(self.evaluate, **options), methods, windows, noises)
+        path = inside(private_folder(self.root, "build"), "sweep.html")
         return table, write_whole(path, sweep_page(self.root.name, table))
 
     def recognise(
@@ -278,7 +260,7 @@ class Workspace:
     def export_owl(self, timeline: "Timeline", output: str | Path) -> Path:
         """Writes the timeline's windows and events, with the ontologies, as one file that opens in Protégé."""
         from kb.conversion import write_graph
-        from kb.event_lists import event_lists
+        from kb.exports.event_lists import event_lists
         from kb.ontology.loading import load_workspace
 
         return write_graph(event_lists(load_workspace(self.root), timeline), self.output(output))
@@ -288,8 +270,8 @@ class Workspace:
         start: Moment | None = None, end: Moment | None = None, home: str | None = None, actor: str | None = None,
     ) -> Path:  # fmt: skip
         """Writes a log of `sensors`, of labelled `activities`, or of `windows`, to a .xes or .xes.gz file."""
-        from kb.training import Training
-        from kb.xes_logs import export_xes
+        from kb.exports.xes_logs import export_xes
+        from kb.learning.training import Training
 
         if window is not None and log != "windows":
             raise InputError("--window cuts a log of windows. Give --log windows.")
@@ -304,18 +286,13 @@ class Workspace:
         start: Moment | None = None, end: Moment | None = None, home: str | None = None, actor: str | None = None,
     ) -> Path:  # fmt: skip
         """Writes a new folder with an ontology of windows, and for each activity its examples for DL-Learner."""
-        from kb.activity_models import ActivityModel
-        from kb.example_sets import export_examples
-        from kb.training import Training
+        from kb.exports.activity_models import ActivityModel
+        from kb.exports.example_sets import export_examples
+        from kb.learning.training import Training
 
         model, training = ActivityModel(vocabulary.lower()), Training.of(self.root, self.settings, window=window)
-        fleet = self._fleet(home)
-        if not (people := training.people([fleet.only()], span(start, end, self.settings.timezone), actor)):
-            raise training.unlabelled(fleet, actor)
-        if len(people) > 1:
-            raise InputError(f"{people[0].home.name} has several residents. Choose one with --actor.")
-        export_examples(people[0], training, model, Path(folder))
-        return Path(folder)
+        within = span(start, end, self.settings.timezone)
+        return export_examples(self._fleet(home), within, actor, training, model, Path(folder))
 
     def query(
         self, query: str | Path, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,

@@ -9,9 +9,9 @@ from rdflib import OWL, RDF, Graph
 from test_protege import save_with_owl_api
 
 import kb
-from kb.activity_models import MODELS, ActivityModel
-from kb.class_files import write_classes
 from kb.data.residents import residents
+from kb.exports.activity_models import MODELS, ActivityModel
+from kb.learning.class_files import write_classes
 from kb.models import all_models, named
 from kb.rule_files import read_rules
 from reasoning import spans

@@ -9,10 +9,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from homes import model
+from homes import NIGHT, model, tell
 
 import kb
-from kb.simulation import Simulation
+import perception
+import reasoning
+from kb.simulation.home import Simulation
 
 ROOT = Path(__file__).parents[1]
 
@@ -39,6 +41,32 @@ def test_python_examples(tmp_path, monkeypatch, code):
     monkeypatch.chdir(tmp_path)
     exec(code, scope := {})
     assert "rules" in scope or scope["timeline"].instances.height
+
+
+def test_the_public_names_load():
+    for package in (kb, reasoning, perception):
+        assert [getattr(package, name).__name__ for name in package.__all__] == package.__all__
+
+
+def test_the_example_of_an_edit(workspace, write):
+    workspace.ingest(
+        write("time,sensor,value\n2024-03-02 10:00,plug,6\n2024-03-02 10:05,plug,4\n2024-03-02 10:06,oven,on")
+    )
+    workspace.ingest(write("start,end,activity\n2024-03-02 10:00,2024-03-02 10:05,Brunch", "labels.csv"))
+    tell(workspace, *blocks("docs/protege.md", "turtle"))
+    (home,) = workspace.homes()
+    assert (home.bound_labels["activity"].item(), home.vocabulary.sensor("home", "plug").above) == ("Lunch", 5)
+    assert workspace.validate().conforms
+
+
+def test_the_commands_for_many_homes(workspace, write, run):
+    Path("logs").mkdir()
+    for name in ("north.csv", "logs/a.csv", "logs/b.csv"):
+        Path(name).write_text(NIGHT)
+    Path("all.csv").write_text("time,sensor,house\n2024-03-02 10:00,bed,c\n2024-03-02 10:00,bed,d")
+    for line in blocks("docs/fleets.md", "sh")[0].replace("logs/*", "logs/a.csv logs/b.csv").splitlines():
+        assert run(*shlex.split(line, comments=True)[1:]).code == 0
+    assert [home.name for home in workspace.homes()] == ["a", "b", "c", "d", "north"]
 
 
 def test_rule_examples(workspace, write):
@@ -73,5 +101,5 @@ def test_links_and_modules_in_the_manual_exist():
             assert not anchor or anchor in [
                 re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
             ], (page.name, anchor)
-        for module in re.findall(r"`((?:reasoning|perception)\.[a-z_.]+)`", text):
+        for module in re.findall(r"`((?:reasoning|perception)\.[a-z_.]+|kb(?:\.[a-z_]+){2})`", text):
             assert importlib.util.find_spec(module), (page.name, module)

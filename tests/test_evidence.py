@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kb
-from kb.noise import Noise
+from kb.learning.noise import Noise
 from reasoning import spans
 from reasoning.certainty.trust import learn_trust
 from reasoning.evidence.dempster import belief_in, combined

@@ -15,7 +15,7 @@ import kb
 from kb import scheduler
 from kb.data.fleet import Fleet
 from kb.recognition import Recognition
-from kb.simulation import Simulation
+from kb.simulation.home import Simulation
 
 HOMES = [f"flat{number}" for number in range(5)]
 # Loaded by a worker, which then dies just before it returns its first partition of the command that `doom` names.

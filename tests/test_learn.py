@@ -12,9 +12,9 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 import kb
 from kb.data.residents import residents
+from kb.learning.training import Training
 from kb.rule_files import read_rules
-from kb.simulation import Simulation
-from kb.training import Training
+from kb.simulation.home import Simulation
 from reasoning import spans
 from reasoning.evaluation import Fold, matches, run_fold, scores
 from reasoning.homes.segmentation import Segmentation

@@ -16,7 +16,7 @@ from test_evaluator import run as evaluate
 import kb
 from kb.ontology.documents import read_document
 from kb.ontology.loading import load
-from kb.simulation import Simulation
+from kb.simulation.home import Simulation
 from kb.starters import artefacts
 from reasoning.language import concepts as c
 from reasoning.language.parser import parse

@@ -51,9 +51,9 @@ def learn(
         return say_json(models)
     for each in models:
         whose = each.home + (f", resident {each.actor}" if each.actor else "")
-        what = {"rules": f"{each.terms} terms", "ann": f"a network of {each.terms} inputs"}.get(method, "a model")
+        what = {"rules": counted(each.terms, "term"), "ann": f"a network of {each.terms} inputs"}.get(method, "a model")
         source = counted(each.recordings, "recording") if each.recordings else f"{each.days:.1f} days"
-        say(f"Learned {what} for {len(each.activities)} activities, from {source} of {whose}.")
+        say(f"Learned {what} for {counted(len(each.activities), 'activity', 'activities')}, from {source} of {whose}.")
         if each.unlearned:
             cause = "No example, or nothing to tell it by" if method in ("celoe", "ocel") else "No example"
             say(f"{cause}, so no rule, for: {listed(each.unlearned)}.")

@@ -1,9 +1,10 @@
 """The homes of a workspace as of one commit. Each is a partition, whose rows are read only when it is worked on."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kb.data.actors import spelled_alike
 from kb.data.home import Home
@@ -13,6 +14,9 @@ from kb.ontology.by_home import ByHome
 from kb.ontology.vocabulary import Vocabulary, load_vocabulary
 from kb.settings import Settings, read_settings
 from perception.errors import InputError, Place, suggestion
+
+if TYPE_CHECKING:
+    from kb.ontology.loading import Ontology
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,13 @@ class Fleet:
     vocabulary: Vocabulary  # Of all homes.
 
     @classmethod
-    def of(cls, root: Path, home: str | None = None) -> "Fleet":
+    def of(cls, root: Path, home: str | None = None, ontology: "Callable[[], Ontology] | None" = None) -> "Fleet":
         """All homes, or the one that is named."""
         settings = read_settings(root)
         with Store(root).open() as manifest:
             _check_names(root, manifest, settings, home)
             entries = {name: own for name, own in manifest.by_home().items() if home in (None, name)}
-            return cls(root, entries, manifest.imputed, settings, load_vocabulary(root))
+            return cls(root, entries, manifest.imputed, settings, load_vocabulary(root, ontology))
 
     @property
     def names(self) -> list[str]:

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from kb.data.frames import LAYOUT as LAYOUT_SOURCE
@@ -19,6 +20,9 @@ from reasoning.language.parser import parse
 from reasoning.language.renaming import Aliases, renamed
 from reasoning.language.theory import Assertion, Theory
 from reasoning.spans import SECOND
+
+if TYPE_CHECKING:
+    from kb.ontology.loading import Ontology
 
 DERIVED = {"event": "DerivedEvent", "action": "DerivedAction"}
 
@@ -152,7 +156,7 @@ class Vocabulary:
         return replace(self, individuals=individuals, sensors=sensors)
 
 
-def load_vocabulary(root: Path) -> Vocabulary:
+def load_vocabulary(root: Path, ontology: "Callable[[], Ontology] | None" = None) -> Vocabulary:
     cache = inside(private_folder(root, "build"), "vocabulary.json")
     with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
         content = json.loads(cache.read_bytes())
@@ -166,7 +170,7 @@ def load_vocabulary(root: Path) -> Vocabulary:
     from kb.ontology.digest import digest
     from kb.ontology.loading import load_workspace
 
-    before, vocabulary = fingerprint(root), digest(load_workspace(root), root)
+    before, vocabulary = fingerprint(root), digest(ontology() if ontology else load_workspace(root), root)
     if fingerprint(root) == before:  # Or a file saved meanwhile would be taken for the one that was read.
         write_whole(cache, json.dumps(vocabulary, default=vars))
     return vocabulary

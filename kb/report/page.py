@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from kb.daily import daily, time_of_day
 from kb.data.quality import tracks
-from kb.evaluation import saved
+from kb.learning.evaluation import saved
 from kb.ontology.loading import Ontology, load_workspace
 from kb.recognition import Recognition
 from kb.report.knowledge import ontology_page, rule_pages, sensor_classes

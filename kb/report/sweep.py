@@ -1,14 +1,30 @@
-"""Plots of scores against the length of windows and the ratio of noise (Sfar et al., Figs. 4 and 5)."""
+"""Scores, and their plots, against the length of windows and the ratio of noise (Sfar et al., Figs. 4 and 5)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import polars as pl
 
+from kb.learning.evaluation import Evaluation
 from kb.report.page import environment
 
 AXES = {"window": "window", "noise": "false readings for each true one"}
 MEASURES = {"macro_precision": "Macro precision", "macro_f1": "Macro-F1"}
+
+
+def swept(
+    evaluate: Callable[..., Evaluation],
+    methods: Sequence[str],
+    windows: Sequence[str | int | None],
+    noises: Sequence[float],
+) -> pl.DataFrame:
+    rows = []
+    for method, window, noise in product(methods, windows, noises):
+        found = evaluate(method=method, window=window, noise=noise)
+        scores = {name: round(getattr(found, name), 4) for name in ("accuracy", *MEASURES, "instance_f1")}
+        rows.append({"method": method, "window": found.window, "noise": round(float(noise), 4), **scores})
+    return pl.DataFrame(rows)
 
 
 def sweep_page(title: str, table: pl.DataFrame) -> str:

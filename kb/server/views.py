@@ -15,8 +15,8 @@ from typing import Any, Generic, TypeVar
 
 from kb.data.corrections import corrections
 from kb.data.store import Store
-from kb.evaluation import SAVED, saved
 from kb.files import fingerprint
+from kb.learning.evaluation import SAVED, saved
 from kb.ontology.loading import load_workspace
 from kb.recognition import Recognition
 from kb.report.knowledge import ontology_page

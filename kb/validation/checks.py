@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from kb.data.fleet import Fleet
@@ -27,8 +28,9 @@ from reasoning.language.theory import Theory
 from reasoning.recognition.rules import subclasses
 
 
-def check_workspace(fleet: Fleet, extra_shapes: Sequence[Path], scheduler: Scheduler) -> Validation:
-    root, ontology = fleet.root, load_workspace(fleet.root)
+def check_workspace(root: Path, extra_shapes: Sequence[Path], scheduler: Scheduler) -> Validation:
+    loaded = cache(partial(load_workspace, root))  # The vocabulary needs it too, unless that is cached.
+    fleet, ontology = Fleet.of(root, ontology=loaded), loaded()
     own = [inside(root, path) for path in _files(inside(root, "ontologies", "shapes"))]
     shapes, models = Shapes([read_document(path) for path in (*own, *extra_shapes)]), all_models(root)
     homes = CheckedHomes(fleet, models, ontology, shapes, scheduler)

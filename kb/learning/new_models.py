@@ -1,7 +1,7 @@
 """Learns a model for each home and resident, and saves it as a new folder of rules/."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,14 @@ import numpy as np
 import tomli_w
 from filelock import FileLock
 
+from kb.data.fleet import Fleet
 from kb.data.frames import slot_of
 from kb.data.residents import Resident
 from kb.files import inside, private_folder, write_whole
+from kb.learning.pooling import pooled
+from kb.learning.training import Training
 from kb.models import DEFINERS, DESCRIPTION, NETWORK, SHARED, TEMPLATES, Description, Learned, all_models
-from kb.pooling import pooled
 from kb.times import local
-from kb.training import Training
 from reasoning.language import concepts as c
 from reasoning.language.parser import parse
 from reasoning.language.writer import theory_text
@@ -46,7 +47,17 @@ class NewModel:
     unlearned: list[str]
 
 
-def learn(root: Path, people: Sequence[Resident], training: Training) -> NewModel:
+def learn_each(fleet: Fleet, training: Training, span: tuple[int, int], actor: str | None) -> list[NewModel]:
+    if training.shared:
+        groups: Iterable[list[Resident]] = [training.people(fleet.together(), span, actor)]
+    else:
+        groups = ([each] for name in fleet.labelled for each in training.people([fleet.home(name)], span, actor))
+    if not (models := [_learn(fleet.root, each, training) for each in groups if each]):
+        raise training.unlabelled(fleet, actor)
+    return models
+
+
+def _learn(root: Path, people: Sequence[Resident], training: Training) -> NewModel:
     """From one resident, or for a shared model from several."""
     home, actor, labels, _ = people[0]
     owner, actor = (SHARED, None) if training.shared else (home.name, actor)
@@ -62,7 +73,7 @@ def learn(root: Path, people: Sequence[Resident], training: Training) -> NewMode
     draft = inside(private_folder(root, "build"), uuid4().hex)
     try:
         if training.method in DEFINERS:
-            from kb.class_files import write_classes
+            from kb.learning.class_files import write_classes
 
             written = write_classes(parse(text, "the learned classes"), root, home.name, draft / CLASSES)
         else:

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from kb.activity_models import ActivityModel, individual
 from kb.conversion import write_graph
+from kb.data.fleet import Fleet
 from kb.data.residents import Resident
+from kb.exports.activity_models import ActivityModel, individual
 from kb.files import write_whole
+from kb.learning.training import Training
 from kb.ontology.terms import slug
-from kb.training import Training
 from perception.errors import InputError, Place
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.windows import Windows
@@ -49,10 +50,17 @@ def labelled_windows(resident: Resident, training: Training) -> tuple[list[Cut],
     return cuts, np.concatenate(truth)
 
 
-def export_examples(resident: Resident, training: Training, model: ActivityModel, folder: Path) -> None:
+def export_examples(
+    fleet: Fleet, span: tuple[int, int], actor: str | None, training: Training, model: ActivityModel, folder: Path
+) -> Path:
     """A new folder, which only its owner can enter, with the ontology and a folder for each activity."""
     if folder.exists():
         raise InputError("already exists, and is left as it is. Choose a new folder.", Place(str(folder)))
+    if not (people := training.people([fleet.only()], span, actor)):
+        raise training.unlabelled(fleet, actor)
+    resident, *others = people
+    if others:
+        raise InputError(f"{resident.home.name} has several residents. Choose one with --actor.")
     cuts, truth = labelled_windows(resident, training)
     if len(np.unique(truth)) < 2:
         raise InputError("no two kinds of labelled time have windows with data. Widen --from and --to.")
@@ -68,3 +76,4 @@ def export_examples(resident: Resident, training: Training, model: ActivityModel
             write_whole(own / name, "".join(f"{each}\n" for each in side))
         lists = (",\n  ".join(f'"{each}"' for each in side) for side in sides)
         write_whole(own / "dl-learner.conf", CONFIGURATION.format(*lists))
+    return folder

@@ -9,11 +9,11 @@ from kb.data.days import days_between
 from kb.data.home import Home
 from kb.data.imputed import fitted_on
 from kb.data.residents import Resident
+from kb.learning.pooling import pooled
+from kb.learning.training import Training
 from kb.models import SHARED, Model
-from kb.pooling import pooled
 from kb.stages import Stages
 from kb.times import span
-from kb.training import Training
 from perception.errors import InputError
 from reasoning import spans
 from reasoning.evaluation import Fit, Fold, Outcome, run_fold

@@ -10,8 +10,8 @@ import polars as pl
 from kb.data.home import Home
 from kb.data.residents import residents
 from kb.files import write_whole
+from kb.learning.training import Training
 from kb.times import local
-from kb.training import Training
 from perception.errors import InputError
 from perception.logs.xes import Attributes, xes_text
 from reasoning import spans

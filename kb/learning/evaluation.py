@@ -14,12 +14,12 @@ from kb.data.home import Home
 from kb.data.residents import Resident
 from kb.data.store import Entry
 from kb.files import inside, private_folder, write_whole
-from kb.folds import folds, refitted, transferred
+from kb.learning.folds import folds, refitted, transferred
+from kb.learning.noise import Noise
+from kb.learning.training import Training
 from kb.models import Model
-from kb.noise import Noise
 from kb.ontology.vocabulary import Vocabulary
 from kb.scheduler import Scheduler
-from kb.training import Training
 from perception.errors import InputError
 from reasoning.evaluation import Outcome, Scores, matches, scores
 from reasoning.homes.domain import IDLE

@@ -108,7 +108,7 @@ def demo(folder: str | Path = "demo", *, days: int = 28, seed: int = 0, tracks: 
     With `tracks`, it holds recordings of hands and objects, and the last subject's are not annotated.
     """
     if tracks:
-        from kb.simulated_tracks import tracks_demo
+        from kb.simulation.tracks import tracks_demo
 
         return tracks_demo(folder, seed)
     workspace, home = Workspace.create(folder, zone="UTC"), Simulation(days, seed)

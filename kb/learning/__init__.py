@@ -1,0 +1,1 @@
+"""Learning and evaluation on a workspace. The learners themselves are in `reasoning`."""

@@ -1,0 +1,1 @@
+"""Simulated homes and tracks, for the demonstration."""
