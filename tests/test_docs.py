@@ -9,11 +9,13 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 from homes import NIGHT, model, tell
 
 import kb
 import perception
 import reasoning
+from kb.cli import app
 from kb.simulation.home import Simulation
 
 ROOT = Path(__file__).parents[1]
@@ -36,11 +38,48 @@ def test_the_readmes_commands(tmp_path, monkeypatch, run):
             assert run(*arguments).code == 0, line
 
 
+def commands(page):
+    """The arguments of each kb command on a page."""
+    lines = "\n".join(blocks(page, "sh") + blocks(page, "console"))
+    return [shlex.split(each, comments=True) for each in re.findall(r"(?m)(?:^|[$|&] )kb ((?:'[^']*'|[^&\n])*)", lines)]
+
+
+def test_every_command_in_the_manual_parses():
+    found = [each for page in ("README.md", *(ROOT / "docs").glob("*.md")) for each in commands(page)]
+    for name, *arguments in found:
+        typer.main.get_command(app).commands[name].make_context(name, arguments)
+    assert len(found) > 50
+
+
+@pytest.mark.parametrize(("page", "first"), [("sparql", 3), ("protege", 1), ("evidence", 1), ("adl-mining", 2)])
+def test_commands_that_need_only_a_home(workspace, write, run, page, first):
+    home = Simulation(days=4, seed=0)
+    workspace.ingest(
+        write(NIGHT, "night.csv"), write(home.readings.write_csv()), write(home.labels.write_csv(), "labels.csv")
+    )
+    assert [run(*each).code for each in commands(f"docs/{page}.md")[:first]] == [0] * first
+
+
 @pytest.mark.parametrize("code", blocks("docs/commands.md", "python"), ids=range(2))
 def test_python_examples(tmp_path, monkeypatch, code):
     monkeypatch.chdir(tmp_path)
     exec(code, scope := {})
     assert "rules" in scope or scope["timeline"].instances.height
+
+
+def test_the_example_without_rdf():
+    *lines, last = blocks("docs/describe.md", "python")[0].splitlines()
+    exec("\n".join(lines), scope := {})
+    assert list(eval(last, scope)) == [True, True, False]
+
+
+def test_the_example_on_tracks(tmp_path, monkeypatch):
+    kb.demo(tmp_path, tracks=True)
+    monkeypatch.chdir(tmp_path)
+    for name in ("tracks", "steps"):
+        Path(f"{name}.csv").write_text(Path(f"simulated-{name}.csv").read_text().replace(",4-1,", ",monday,"))
+    exec(blocks("docs/motion.md", "python")[0], scope := {})
+    assert scope["scores"].shape == (len(scope["objects"]), len(scope["perceiver"].classes))
 
 
 def test_the_public_names_load():
