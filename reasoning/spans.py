@@ -13,12 +13,12 @@ ALWAYS = (-(2**62), 2**62)
 def united(spans: ArrayLike) -> Ints:
     """The union of spans in any order."""
     array = np.asarray(spans, np.int64).reshape(-1, 2)
-    array = array[array[:, 0] < array[:, 1]]
-    array = array[np.argsort(array[:, 0])]
-    reached = np.maximum.accumulate(array[:, 1])
-    opens = np.ones(len(array), bool)
-    opens[1:] = array[1:, 0] > reached[:-1]
-    return np.column_stack([array[opens, 0], reached[np.roll(opens, -1)]])
+    start, end = array.compress(array[:, 0] < array[:, 1], axis=0).T
+    order = np.argsort(start, kind="stable")  # Linear where they are in order, as most are.
+    start, reached = start[order], np.maximum.accumulate(end[order])
+    opens = np.ones(len(start), bool)
+    opens[1:] = start[1:] > reached[:-1]
+    return np.column_stack([start[opens], reached[np.roll(opens, -1)]])
 
 
 def complement(spans: ArrayLike) -> Ints:
