@@ -37,10 +37,9 @@ class Stream:
 
     def merged(self, added: "Stream") -> "Stream":
         """With further events. At one instant, this stream's come last, and so have the last word."""
-        places = np.searchsorted(self.time, added.time)
-        return Stream(
-            *(np.insert(getattr(self, each.name), places, getattr(added, each.name)) for each in fields(self))
-        )
+        order = np.argsort(np.concatenate([added.time, self.time]), kind="stable")  # Linear, on two sorted runs.
+        columns = ((getattr(added, each.name), getattr(self, each.name)) for each in fields(self))
+        return Stream(*(np.concatenate(pair, dtype=pair[1].dtype, casting="unsafe")[order] for pair in columns))
 
     @cached_property
     def folded(self) -> tuple[Floats, NDArray[np.int8]]:
