@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from simulated import Size, write_logs
 
 import kb
 
-HOMES, SENSORS = 100, 50
+HOMES, SENSORS, TURNS = 100, 50, 2
 STEPS = ["validate"], ["recognise", "-o", "../timeline.csv"]
 
 
@@ -70,30 +69,23 @@ def sizes(root, small, large):
 
 
 def workers(root, files, steps):
-    seconds = []
-    for count in (1, 2):
+    """One worker and two take turns, since a shared machine's speed drifts. The best of each counts."""
+    seconds = {1: [], 2: []}
+    for count in [1, 2] * TURNS:
         with cluster(root.parent, count) as address:
             pipeline(root, files[:5], steps, "--scheduler", address)  # So that the workers have imported everything.
-            seconds.append([each.seconds for each in pipeline(root, files, steps, "--scheduler", address)])
+            seconds[count].append([each.seconds for each in pipeline(root, files, steps, "--scheduler", address)])
+    best = (list(map(min, zip(*runs, strict=True))) for runs in seconds.values())
     names = "ingest", *(step[0] for step in steps), "in all"
-    for name, one, two in zip(names, *([*each, sum(each)] for each in seconds), strict=True):
+    for name, one, two in zip(names, *([*each, sum(each)] for each in best), strict=True):
         print(f"{name}: one worker {one:.1f} s, two {two:.1f} s, {one / two:.2f}×")
 
 
-def ceiling():
-    """The most that two cores give here: they may share caches, or a host."""
-    loop = [sys.executable, "-c", "sum(map(hash, map(str, range(5 * 10**7))))"]
-    with ThreadPoolExecutor() as threads:
-        alone, together = run(loop).seconds, max(threads.map(run, [loop, loop])).seconds
-    print(f"Two independent processes: {2 * alone / together:.2f}× one")
-
-
 with tempfile.TemporaryDirectory() as temporary:
+    root, parts = Path(temporary, "workspace"), sys.argv[1:] or ["sizes", "workers", "learning"]
     small, large = (layouts(Path(temporary, str(size)), size) for size in (10**6, 10**7))
-    if "workers" not in sys.argv:
-        sizes(Path(temporary, "workspace"), small, large)
-    if "sizes" not in sys.argv:
-        ceiling()
-        for name, files, steps in (("Ten million", large, STEPS), ("A million", small, [*STEPS, ["evaluate"]])):
-            print(f"{name} observations in {HOMES} homes")
-            workers(Path(temporary, "workspace"), list(files.values())[-1], steps)
+    if "sizes" in parts:
+        sizes(root, small, large)
+    for part, files, steps in (("workers", large, STEPS), ("learning", small, [["evaluate"]])):
+        if part in parts:
+            workers(root, list(files.values())[-1], steps)

@@ -14,6 +14,8 @@ from homes import NIGHT, PREFIXES, rows, tell
 import kb
 from kb import scheduler
 from kb.data.fleet import Fleet
+from kb.ontology.loading import load_workspace
+from kb.ontology.terms import of_home
 from kb.recognition import Recognition
 from kb.simulation.home import Simulation
 
@@ -158,6 +160,12 @@ def test_a_shape_fails_in_the_one_home_that_breaks_it(workspace, write):
     shape = "[] sh:targetSubjectsOf sensor:producedBySensor ; sh:property [ sh:path sensor:producedBySensor ; sh:not [ sh:class :Banned ] ] ."
     found = workspace.validate(shapes=[write(PREFIXES + shape, "own.ttl")]).shacl
     assert sorted(each.source.rpartition("/")[2] for each in found) == ["b.csv:10", "b.csv:11"]
+
+
+def test_a_sensors_line_is_that_of_its_own_home(fleet):
+    ontology, lines = load_workspace(fleet.root), (fleet.root / "ontologies/ingested.owl").read_text().split("\n")
+    for name in HOMES:
+        assert f'/{name}#front_door"' in lines[ontology.place(of_home(name).front_door).line - 1]
 
 
 def test_a_home_whose_files_were_replaced_meanwhile_is_read_as_it_now_is(workspace, write):

@@ -17,7 +17,7 @@ from kb.ontology.names import Names
 from kb.ontology.synonyms import Synonyms
 from kb.ontology.terms import ACTION, KERNEL, SENSOR, TIME, UNCERTAINTY, VALUES, local_name
 from kb.ontology.vocabulary import Sensor, Vocabulary, digests, folded, squeezed
-from perception.errors import InputError, Place
+from perception.errors import InputError
 from reasoning.homes.stream import State
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
@@ -39,9 +39,17 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
     individuals = {str(term): name for term, name in names.individuals.items()}
     stated = list(_stated(ontology, names))
     lines: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    facts, related = defaultdict[str, list[tuple[str, int, str]]](list), defaultdict[str, list[str]](list)
+    relative = {str(each.path): str(each.path.relative_to(root)) for each in ontology.documents}
     for each in (*_hierarchy(stated), *_facts(stated, individuals)):
-        place = each.place or Place("")
-        lines[str(Path(place.file).relative_to(root))][max(place.line, 1)].append(statement_text(each))
+        assert each.place
+        file, line = relative[each.place.file], max(each.place.line, 1)
+        if not isinstance(each, t.Assertion):
+            lines[file][line].append(statement_text(each))
+            continue
+        facts[each.individual].append((file, line, statement_text(each)))
+        if isinstance(each.concept, c.Some) and isinstance(each.concept.operand, c.Nominal):
+            related[each.individual].append(each.concept.operand.name)
     sensors: dict[str, dict[str, Sensor]] = defaultdict(dict)
     sensor_of = sensor_reader(ontology)
     for term, home in graph.subject_objects(KERNEL.inHome):
@@ -55,6 +63,8 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
             file: "\n".join(" ".join(sorted(own.get(line, []))) for line in range(1, max(own) + 1))
             for file, own in sorted(lines.items())
         },
+        facts=dict(facts),
+        related=dict(related),
         classes=sorted(names.classes.values()),
         properties=sorted(set(names.roles.values()) - valued),
         features=sorted(valued),

@@ -37,10 +37,12 @@ class Document:
         name = local_name(subject)
         if not isinstance(subject, URIRef):
             return Place(str(self.path))
-        if name not in self._described:
+        # Homes have sensors of the same names.
+        if not (lines := self._described.get(str(subject)) or self._described.get(name)):
             return self.mention(name, predicate)
-        first, last = self._described[name]
-        named = (n for n in range(first, last) if predicate is not None and local_name(predicate) in self._lines[n])
+        first, last = lines
+        word = predicate and local_name(predicate)
+        named = (n for n in range(first, last) if word and word in self._lines[n])
         return Place(str(self.path), next(named, first) + 1)
 
     def mention(self, text: str, predicate: Node | None = None) -> Place:
@@ -60,8 +62,9 @@ class Document:
         ends = [n for n, _ in starts[1:]] + [len(self._lines)]
         described: dict[str, tuple[int, int]] = {}
         for (first, found), last in zip(starts, ends, strict=False):
-            name = re.split(r"[#/:;]", found[found.lastindex or 0].strip("<>").rstrip("#/"))[-1]
-            described.setdefault(name, (first, last))
+            written = found[found.lastindex or 0].strip("<>")
+            for name in (written, re.split(r"[#/:;]", written.rstrip("#/"))[-1]):
+                described.setdefault(name, (first, last))
         return described
 
 

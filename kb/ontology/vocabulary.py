@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from urllib.parse import quote
 from kb.data.frames import LAYOUT as LAYOUT_SOURCE
 from kb.data.frames import step_parts
 from kb.files import fingerprint, inside, private_folder, write_whole
+from perception.errors import Place
 from reasoning.homes.domain import LAYOUT, SUB_ACTIVITY, USES, Domain
 from reasoning.language import concepts as c
 from reasoning.language.parser import parse
@@ -24,6 +25,7 @@ from reasoning.spans import SECOND
 if TYPE_CHECKING:
     from kb.ontology.loading import Ontology
 
+_parsed = lru_cache(64)(parse)  # The axioms are the same for each home.
 DERIVED = {"event": "DerivedEvent", "action": "DerivedAction"}
 
 
@@ -64,6 +66,8 @@ class Sensor:
 class Vocabulary:
     files: dict[str, str]  # The digest of each file that this was made from.
     axioms: dict[str, str]  # For each file, its axioms as fuzzyDL, each on the line where the file states it.
+    facts: dict[str, list[tuple[str, int, str]]]  # By individual, the file, line and fuzzyDL of each assertion.
+    related: dict[str, list[str]]  # By individual, those that its facts name.
     classes: list[str]
     properties: list[str]
     features: list[str]
@@ -79,11 +83,14 @@ class Vocabulary:
     object_classes: dict[str, str]
     steps: dict[str, list[str]] = field(default_factory=dict)  # For each source of steps, its class and its objects'.
     derived: dict[str, list[str]] = field(default_factory=dict)  # The classes that event rules give to sources.
-    narrowed: Theory | None = None  # In place of `axioms`, where this is one home's part.
 
     @property
     def stated(self) -> Theory:
-        return self.narrowed or sum((parse(text, file) for file, text in self.axioms.items()), Theory())
+        """Of a fleet's facts, only those about these individuals are parsed."""
+        facts = sorted(fact for iri in self.individuals for fact in self.facts.get(iri, ()))
+        parsed = zip(parse(" ".join(text for *_, text in facts), "").statements, facts, strict=True)
+        placed = Theory(tuple(replace(each, place=Place(file, line)) for each, (file, line, _) in parsed))
+        return sum((_parsed(text, file) for file, text in self.axioms.items()), Theory()) + placed
 
     @cached_property
     def domain(self) -> Domain:
@@ -165,7 +172,7 @@ def load_vocabulary(root: Path, ontology: "Callable[[], Ontology] | None" = None
                 home: {name: Sensor(**each) for name, each in known.items()}
                 for home, known in content["sensors"].items()
             }
-            return Vocabulary(**content | {"sensors": sensors, "plain": Sensor(**content["plain"]), "narrowed": None})
+            return Vocabulary(**content | {"sensors": sensors, "plain": Sensor(**content["plain"])})
 
     from kb.ontology.digest import digest
     from kb.ontology.loading import load_workspace
