@@ -215,6 +215,19 @@ def test_a_title_that_looks_like_a_header(read, name):
     assert read(name, "Day,Monday\n" + FILES[name]) == read(name, FILES[name])
 
 
+@pytest.mark.parametrize(
+    ("text", "columns", "sensors"),
+    [
+        ("time,a,b\n45352.1,1,0\ntime,a,b\n45352.2,0,1", None, "a b a b"),
+        ("When,a,b\n45352.1,1.5,0\n45352.2,2.5,1", "time=1", "a b a b"),
+        (f"time,123456789012,b\n{A},1,0", None, "123456789012 b"),
+        (f"time,sensor,value\ndatetime,string,string\n{A},a,on\n{B},b,on\nDate,exported,", None, "a b"),
+    ],
+)
+def test_rows_that_resemble_a_header(write, text, columns, sensors):
+    assert read_log(write(text), Options(columns=columns)).readings["source"].to_list() == sensors.split()
+
+
 def test_joined_exports_are_one_table(read):
     header, first, second = ROWS["readings.csv"]
     assert read("a.csv", "\n".join([header, first, header.upper(), second])) == read("a.csv", FILES["readings.csv"])
@@ -226,6 +239,7 @@ def test_joined_exports_are_one_table(read):
         ("02:50,a 02:10,b", "00:50 01:10"),
         ("03:10,a 02:10,b 02:50,a 01:50,a", "02:10 01:10 00:50 23:50"),
         ("01:50,a 02:50,a 02:10,b 02:20,b", "23:50 00:50 00:10 00:20"),
+        ("02:50,a 02:40,a 12:50,b 12:40,b", "00:50 00:40 11:50 11:40"),
         ("02:50,a 02:10,a 02:40,b 02:20,b 03:00,b", "00:50 01:10 00:40 01:20 02:00"),
     ],
 )
@@ -235,8 +249,8 @@ def test_the_order_of_rows_in_the_repeated_hour(write, rows, in_utc):
 
 
 def test_a_wide_table_keeps_actors_and_certainties(write):
-    log = read_log(write(f"time,actor,certainty,watch\n{A},Ann,0.5,on\n{B},Bo,,on\n{C},Ann,,on"), MADRID)
-    assert log.readings["actor", "certainty"].rows() == [("Ann", 0.5), ("Bo", 1)]
+    log = read_log(write(f"time,actor,certainty,watch\n{A},Ann,0.5,on\n{B},Bo,,off\n{C},Ann,,on"), MADRID)
+    assert log.readings["actor", "certainty"].rows() == [("Ann", 0.5), ("Bo", 1), ("Ann", 1)]
 
 
 @pytest.mark.parametrize(("encoding", "told"), [("cp1250", True), ("utf-8", False), ("utf-16", False)])
@@ -266,6 +280,7 @@ EXCLUDE = "[[exclude]]\nstart = 2024-03-25\nend = "
         ("a.csv", f"time;sensor;value\n{A};a;987,5\n{B};a;1.234", ":3: 1.234 could have a decimal mark"),
         ("a.csv", f"time;sensor;value\n{A};a;−1,234", ":2: −1,234 could have a decimal mark"),
         ("a.csv", "time,sensor,value\n25 marras 2024 10:00,a,on", ":2: no date and time"),
+        ("a.csv", "time,sensor\n01.03.2024 10:00,a\n03.13.2024 10:00,a", ":2: .* Give --dates"),
         ("DAY_2.txt", "x" + FILES["DAY_2.txt"], ":1: cannot tell"),
         ("floor.csv", FILES["floor.csv"].replace("01,10", "1,1"), ":2: expected a module such as 01,07"),
         ("floor.csv", FILES["floor.csv"].replace(".", ","), ":2: .* 8 capacitances with decimal points"),

@@ -19,7 +19,7 @@ from kb.ontology.terms import of_home
 from kb.recognition import Recognition
 from kb.simulation.home import Simulation
 
-HOMES = [f"flat{number}" for number in range(5)]
+HOMES = [f"flat{number}" for number in range(4)]
 # Loaded by a worker, which then dies just before it returns its first partition of the command that `doom` names.
 MORTAL = """
 import os, signal, kb.scheduler

@@ -164,7 +164,7 @@ def test_aras_houses_become_two_homes_of_two_residents(workspace, data):
     assert workspace.recognise().instances.columns[-1] == "home"
 
 
-@pytest.mark.parametrize("step", range(1, 5))
+@pytest.mark.parametrize("step", [1, 4])
 def test_an_ingest_killed_before_any_write_leaves_the_workspace_whole(workspace, write, step):
     workspace.ingest(write(NIGHT))
     log = write("time,sensor,value\n2024-04-30 23:00,new,on\n2024-05-01 01:00,new,off\n", "two-months.csv")

@@ -81,7 +81,10 @@ def test_nothing_changes_in_any_syntax(workspace, write, tmp_path):
     for source in list(workspace.root.glob("rules/*/*.fdl")):
         kb.convert(source, source.with_suffix(".owl"))
         source.unlink()
-    files = [path.relative_to(workspace.root) for path in workspace.root.rglob("*.owl")]
+    files = [
+        path.relative_to(workspace.root)
+        for path in (*workspace.root.glob("ontologies/*.owl"), *workspace.root.glob("rules/*/*.owl"))
+    ]
     for syntax in SYNTAXES:
         shutil.copytree(workspace.root, tmp_path / syntax)
     jobs = [(syntax, workspace.root / file, tmp_path / syntax / file) for syntax in SYNTAXES for file in files]

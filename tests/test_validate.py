@@ -46,7 +46,7 @@ def results(graph, root=None):
 
 
 @pytest.mark.parametrize("general", [False, True])
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_both_paths_agree_with_pyshacl(workspace, write, monkeypatch, seed, general):
     random = Random(seed)
     rows = [

@@ -38,7 +38,7 @@ def validate(
         check = partial(kb.validate, *files) if files else kb.Workspace(scheduler=scheduler).validate
         found = check(shapes=shapes or [])
     if output:
-        write_whole(checked_output(output, *files or [], *shapes or []), found.turtle())
+        write_whole(checked_output(output, *files or [], *shapes or [], endings=[".ttl"]), found.turtle())
     if json:
         say_json({"conforms": found.conforms, "results": found.results, "notes": found.notes})
     else:

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from kb.sparql.answer import Answer
 
 SHOWN = 200
-ENDINGS = (*CSV, ".json", ".srj", ".ttl", ".nt")
+JSON = (".json", ".srj")
+ENDINGS = (*CSV, *JSON, ".ttl", ".nt")
 
 
 @app.command()
@@ -42,7 +43,7 @@ def query(
     suffix = output.suffix.lower() if output else ""
     if suffix in (".ttl", ".nt") and found.triples is None:
         raise kb.InputError("only CONSTRUCT and DESCRIBE give RDF. Write this result to a .csv or .json file.")
-    if json or suffix in (".json", ".srj"):
+    if json or suffix in JSON:
         text = dumps(found.json) + "\n"
     elif found.triples is not None and suffix != ".csv":
         text = found.turtle
@@ -53,7 +54,8 @@ def query(
     else:
         text = csv_text(found.table)
     if output:
-        path = checked_output(output, *[Path(given)] * isfile(given), workspace=workspace, endings=ENDINGS)  # noqa: PTH113
+        inputs = [Path(given)] * isfile(given)  # noqa: PTH113
+        path = checked_output(output, *inputs, workspace=workspace, endings=JSON if json else ENDINGS)
         note(f"Wrote {write_whole(path, text)}.")
     elif sys.stdout.isatty():
         say(text.rstrip("\n"))

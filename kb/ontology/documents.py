@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from rdflib import OWL, RDF, Graph, URIRef
@@ -13,7 +13,7 @@ from kb.ontology.terms import local_name
 from perception.errors import Place
 from perception.text import read_text
 
-MAX_BYTES = 256 * 2**20
+MAX_BYTES, REMEMBERED = 256 * 2**20, 2**18
 # Where each syntax starts to describe a term: RDF/XML, Turtle, Manchester, then functional and OWL/XML assertions.
 SUBJECT = re.compile(
     r"""rdf:(?:about|ID)="([^"]*)"[^/]*$|^(?:<([^>\s]+)>|([\w-]*:[^\s;,]+))\s+(?:a|\S+:\S+)|^\w+:\s+(\S+)\s*$"""
@@ -70,4 +70,16 @@ class Document:
 
 def read_document(path: Path) -> Document:
     text = read_text(path, MAX_BYTES)
-    return Document(path, text, parse_graph(text, path))
+    if len(text) > REMEMBERED:
+        return Document(path, text, parse_graph(text, path))
+    parsed, graph = _parsed(text, path.absolute(), path), Graph(store="SimpleMemory", bind_namespaces="none")
+    for prefix, namespace in parsed.namespaces():
+        graph.bind(prefix, namespace)
+    graph += parsed  # A copy, which the caller may edit.
+    return Document(path, text, graph)
+
+
+@lru_cache(64)
+def _parsed(text: str, base: Path, path: Path) -> Graph:
+    """A notebook or the workbench reads the same modules again and again."""
+    return parse_graph(text, path)

@@ -69,7 +69,7 @@ def _lists(sources: pl.Series | None) -> pl.Series | int:
 
 def _is_newest_first(frame: pl.DataFrame) -> bool:
     """One step back within the repeated hour may be the clocks' own."""
-    step, twice = pl.col("wall").diff(), pl.col("twice")
+    step, twice = pl.when(pl.col("list") == pl.col("list").shift(1)).then(pl.col("wall").diff()), pl.col("twice")
     back = step < pl.duration()
     return bool(frame.select(back.sum() - (back & twice & twice.shift(1)).any() > (step > pl.duration()).sum()).item())
 
@@ -177,4 +177,4 @@ def _date_order(rows: pl.DataFrame, file: str) -> str:
 
 def _decisive(rows: pl.DataFrame, order: str, possible: list[str]) -> bool:
     fewest = min(rows[other].null_count() - rows[order].null_count() for other in possible if other != order)
-    return fewest > 1 or rows.height < 20
+    return fewest > 1 or fewest == rows.height or (rows.height < 20 and rows["mark"][0] != ".")

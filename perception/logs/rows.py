@@ -133,11 +133,11 @@ def runs(rows: pl.DataFrame, sampled: bool = False) -> pl.DataFrame:
 def changes(rows: pl.DataFrame, sensors: dict[str, str]) -> pl.DataFrame:
     """One row a reading, from one column a sensor: a cell counts where it differs from the one above."""
     rows = rows.sort("time", maintain_order=True)
-    kept, above = [name for name in ("line", "time", "actor", "certainty") if name in rows], pl.col("value").shift(1)
+    kept = [name for name in ("line", "time", "actor", "certainty") if name in rows]
     pieces = [
         rows.select(*kept, source=pl.lit(name), value=pl.col(column))
         .drop_nulls("value")
-        .filter(pl.col("value").ne_missing(above.over("actor") if "actor" in kept else above))
+        .filter(pl.col("value").ne_missing(pl.col("value").shift(1)))
         for column, name in sensors.items()
     ]
     return pl.concat(pieces).sort("time", maintain_order=True)

@@ -13,7 +13,7 @@ from perception.logs.log import SENSORS, Log, Options, UnknownFormat, home_name,
 from perception.logs.rows import NUMBER, add_labels, add_readings, changes, refuse, runs, typed
 
 MAX_HOMES = 10_000
-DATED = re.compile(r"\d\d:\d\d|\d{4}-\d\d|\d[./]\d\d?[./]\d{4}|^\d{9}")
+DATED = re.compile(r"\d\d:\d\d|\d{4}-\d\d|\d[./]\d\d?[./]\d{4}")
 LEGEND = re.compile(r"^\W*(\d+)\]?[\s:]*'(.+?)'\s*$", re.MULTILINE)
 RULE = re.compile(r"^-{2,}[- \t]*$", re.MULTILINE)
 FOOTER = re.compile(r"^Length:\s+\d+\s*\Z", re.MULTILINE)
@@ -62,9 +62,17 @@ def _without_repeats(header: Header, cells: pl.DataFrame, file: str) -> pl.DataF
         names = [naming.plain(cell or "") for cell in row[: len(own)]]
         if names == own:
             repeats.append(line)
-        elif sum(map(bool, names)) > 1 and (names[index] == own[index] or "time" in naming.by_name([names[index]])):
+        elif _is_header(names, own, index):
             raise InputError("a second header has other columns. Save each table as its own file.", Place(file, line))
     return cells.filter(~pl.col("line").is_in(repeats)) if repeats else cells
+
+
+def _is_header(names: list[str], first: list[str], time: int) -> bool:
+    """As opposed to a row of units, or a footer."""
+    if names[time] == first[time]:
+        return sum(map(bool, names)) > 1
+    columns = naming.by_name(names)
+    return "time" in columns and (len(columns) > 1 or bool(set(names) & set(first) - {""}))
 
 
 def _homes(rows: pl.DataFrame, file: str) -> list[tuple[str | None, pl.Series | None]]:
@@ -169,23 +177,25 @@ def _read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, f
 
 
 def _header(text: str, options: Options, file: str) -> Header:
-    """The line that names a time and something else, or else a sensor and what it is. A title may name a date."""
-    candidates, timed = [], list[Header]()
+    """The line that names a time and something else, or else a sensor and what it is.
+
+    A line such as Day,Monday is a title if a wider header follows at once.
+    """
+    candidates, doubtful = [], None
     for number, separator, cells in header_lines(text):
-        dated = any(DATED.search(cell) for cell in cells)
-        if timed and dated:
-            break
         told = options.columns or options.remembered.get("|".join(map(naming.plain, cells)))
         columns = (naming.as_told(cells, told) if told else naming.by_name(cells)) or {}
         headless = "time" in columns and bool(re.search(r"\d\d:\d\d|^\d{9}", cells[columns["time"][-1]]))
         header = Header(number - headless, separator, cells, columns, bool(told))
-        if "time" in columns and sum(map(bool, cells)) > 1 and (headless or not dated):
-            if headless or len(columns) > 1:
-                return header
-            timed.append(header)
+        timed = "time" in columns and _width(header) > 1 and (headless or not any(map(DATED.search, cells)))
+        if doubtful:
+            return header if timed and _width(header) > _width(doubtful) else doubtful
+        if timed and (told or len(columns) > 1):
+            return header
+        doubtful = header if timed else None
         candidates.append(header)
-    if timed:
-        return timed[-1]
+    if doubtful:
+        return doubtful
     for header in candidates:
         named = header.columns.keys()
         if {"sensor"} < named <= {"sensor", "type", "object", "room"} and len(named) > len(header.cells) / 2:
@@ -197,6 +207,10 @@ def _header(text: str, options: Options, file: str) -> Header:
         message = f"--columns {options.columns} names a column that is not among {', '.join(widest.cells[:12])[:300]}."
         raise UnknownFormat(f"{message} Check its spelling, and that it gives the time.", Place(file, widest.skipped))
     raise _unmapped(widest.cells, Place(file, widest.skipped))
+
+
+def _width(header: Header) -> int:
+    return sum(map(bool, header.cells))
 
 
 def _unmapped(cells: list[str], place: Place) -> UnknownFormat:
