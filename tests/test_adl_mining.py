@@ -143,6 +143,7 @@ def test_a_statistical_window_does_not_show_its_label_by_its_length(workspace, w
     assert found.facts.numbers["duration"][1].tolist() == [240] * 3
 
 
+@pytest.mark.slow
 def test_exported_examples_are_owl_2_dl_and_can_be_described(routine, run, tmp_path):
     for model in MODELS:
         folder = tmp_path / model

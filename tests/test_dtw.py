@@ -149,6 +149,7 @@ def test_bad_options(option):
         distances([[[1]]], [[[1]]], **option)
 
 
+@pytest.mark.slow
 def test_a_processor_without_wide_registers(tmp_path):
     arguments = [
         sys.executable,

@@ -181,6 +181,7 @@ def test_imputed_readings_change_the_timeline_stay_valid_and_can_be_removed(work
     assert not list((workspace.root / "build" / "imputed").rglob("*.parquet"))
 
 
+@pytest.mark.slow
 def test_the_network_is_learned_saved_explained_and_reported(tmp_path, monkeypatch, run):
     kb.demo(tmp_path / "demo", days=6)
     monkeypatch.chdir(tmp_path / "demo")
@@ -227,6 +228,7 @@ def test_a_simulated_ucami_session_is_read_and_classified(tmp_path):
     assert len(workspace.compile()[0]["activities"]) == 25
 
 
+@pytest.mark.slow
 def test_the_cups_unlabelled_days_are_recognised(tmp_path, data):
     workspace = kb.Workspace.create(tmp_path, starter="ucami", zone="Europe/Madrid")
     files = [file for file in (data / "ucami/Data").rglob("*.csv") if "acceleration" not in file.name]

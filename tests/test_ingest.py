@@ -146,6 +146,7 @@ def test_two_writers_at_once_lose_nothing(workspace, write):
 @pytest.mark.parametrize(
     ("folder", "readings", "actors"), [("casas_adlmr", 17234, 2), ("casas_adlnormal", 6425, 25), ("kasteren", 1319, 1)]
 )
+@pytest.mark.slow
 def test_real_folders(workspace, data, folder, readings, actors):
     workspace.ingest(data / folder)
     (home,) = workspace.homes()

@@ -188,6 +188,7 @@ def test_evaluate_scores_what_recognise_gives(labelled, run):
     assert "True ↓" in labelled.report().read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_leaving_a_day_out_scores_every_day_once(labelled):
     found = labelled.evaluate(split="day", start="2024-04-02", end="2024-04-05")
     assert (found.folds, found.n) == (3, 3 * 1440)

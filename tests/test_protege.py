@@ -203,6 +203,7 @@ def test_an_unsatisfiable_class_gets_a_minimal_explanation(workspace, run):
 
 
 @needs_java
+@pytest.mark.slow
 def test_an_exported_day_is_consistent_until_its_list_is_broken(workspace, write, run):
     workspace.ingest(write(NIGHT))
     assert run("export", "--from", "2024-03-02T06:55", "--to", "2024-03-02T07:35", "-o", "day.owl").code == 0

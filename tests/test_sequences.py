@@ -177,6 +177,7 @@ def test_subsequences_order_ambient_events(workspace, write):
     ]
 
 
+@pytest.mark.slow
 def test_the_simulated_tracks_are_perceived_without_annotations(tmp_path):
     kb.demo(tmp_path, tracks=True)
     workspace = kb.Workspace(tmp_path)
