@@ -102,8 +102,7 @@ def _take(
         draft.add_sensors(home, log.sensors, log.readings)
     else:
         frames, log = 0, read.log
-        log.notes += draft.doubts(home, log.sensors)
-        draft.describe(home, log.sensors)
+        log.notes += draft.describe(home, log.sensors)
     known = _add(store, manifest, read.entry, replacing) if read.entry else 0
     counts = read.readings, read.labels, known, log.sensors.height, frames
     return Taken(str(path), log.format, home, *counts, log.refused.to_dicts(), log.notes)

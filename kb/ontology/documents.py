@@ -81,5 +81,5 @@ def read_document(path: Path) -> Document:
 
 @lru_cache(64)
 def _parsed(text: str, base: Path, path: Path) -> Graph:
-    """A notebook or the workbench reads the same modules again and again."""
+    """A notebook or the workbench reads the same modules again and again. Relative IRIs depend on `base`."""
     return parse_graph(text, path)

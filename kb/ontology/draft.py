@@ -77,9 +77,8 @@ class Draft:
             if unknown and not sensor.ignored:
                 self.values[source] = list(dict.fromkeys(self.values.get(source, []) + unknown))
 
-    def doubts(self, home: str, sensors: pl.DataFrame) -> list[str]:
+    def _doubts(self, home: str, sensors: pl.DataFrame) -> list[str]:
         """What looks mistyped in a user's list of sensors. It may well name new rooms, and sensors not yet heard."""
-        _check_count(sensors.height, "sensors")
         listed = {folded(name): name for name in sensors["source"]}
         known = {name: term for (own, name), term in self.sensors.items() if own == home}
         others = [str(self.graph.value(term, KERNEL.loggedAs)) for name, term in known.items() if name not in listed]
@@ -91,8 +90,10 @@ class Draft:
             found += [f"{word} is no known {column}.{suggestion(word, usual)}" for word in unknown[:MOST_DOUBTS]]
         return found
 
-    def describe(self, home: str, sensors: pl.DataFrame) -> None:
-        """Applies a user's list of sensors, which replaces what was guessed."""
+    def describe(self, home: str, sensors: pl.DataFrame) -> list[str]:
+        """Applies a user's list of sensors, which replaces what was guessed. Returns what looks mistyped."""
+        _check_count(sensors.height, "sensors")
+        doubts = self._doubts(home, sensors)
         for row in self._matched(sensors):
             term = self.sensors.get((home, folded(row["source"]))) or self._sensor(home, row["source"])
             said = {
@@ -105,6 +106,7 @@ class Draft:
                     self._remove(term, predicate, value)
             self._classify(home, term, row)
             self.unedited.discard(term)
+        return doubts
 
     def _matched(self, sensors: pl.DataFrame) -> Iterator[dict[str, Any]]:
         """The rows, each with the type, object and room whose pattern its name fits."""
