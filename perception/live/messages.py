@@ -18,7 +18,7 @@ from perception.logs.cells import header_lines
 from perception.logs.clock import YEARS, instants
 from perception.logs.columns import Columns, by_name
 from perception.logs.log import Options
-from perception.logs.rows import MAX_NAME, NUMBER
+from perception.logs.values import MAX_NAME, NUMBER
 
 MAX_MESSAGE = 2**16
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)

@@ -9,7 +9,8 @@ import polars as pl
 from perception.logs.headless import GAPS, START, first_line, lines, untitled
 from perception.logs.log import LABELS, Log, Options
 from perception.logs.names import one_spelling
-from perception.logs.rows import NUMBER, add_labels, add_readings, refuse, runs, typed
+from perception.logs.rows import add_labels, add_readings, refuse, runs, typed
+from perception.logs.values import NUMBER
 
 DATE = r"[0-9]{1,4}[-/. ][0-9a-zA-Z]{1,9}[-/. ][0-9]{1,4}"
 HALF = r"[ \t,;]?[AaPp](?:[Mm]\b|\.[Mm]\.)"

@@ -6,6 +6,7 @@ import polars as pl
 
 from perception.errors import InputError, Place
 from perception.logs.log import INSTANT, Options
+from perception.logs.values import local_time
 
 YEAR = "january february march april may june july august september october november december"
 MONTHS = {name[:size]: number for number, name in enumerate(YEAR.split(), 1) for size in range(3, len(name) + 1)}
@@ -30,7 +31,7 @@ def instants(
     """
     if cells.dtype == INSTANT:
         return cells.to_frame("instant").with_columns(
-            problem=pl.lit(None, pl.String), guessed=False, early="instant", late="instant"
+            problem=pl.lit(None, pl.String), guessed=False, local=False, early="instant", late="instant"
         )
     frame = (
         _wall_clock(cells, lines, options.dates, file)
@@ -40,7 +41,7 @@ def instants(
     wall, local = pl.col("wall"), pl.when(~pl.col("zoned")).then("wall")
     frame = frame.with_columns(
         pl.when(wall.is_between(pl.datetime(YEARS[0], 1, 1), pl.datetime(YEARS[1], 1, 1))).then(wall)
-    ).with_columns(early=_in_zone(local, options.zone, "earliest"), late=_in_zone(local, options.zone, "latest"))
+    ).with_columns(early=local_time(local, options.zone, "earliest"), late=local_time(local, options.zone, "latest"))
     frame = frame.with_columns(
         instant=pl.coalesce("early", wall.dt.replace_time_zone("UTC").cast(INSTANT)), guessed=False
     )
@@ -52,12 +53,8 @@ def instants(
     absent = f"clocks in {options.zone} skipped this time; give the logger's zone with --tz"
     kind = pl.Enum([unread, absent])
     problem = pl.when(wall.is_null()).then(pl.lit(unread, kind)).when(skipped).then(pl.lit(absent, kind))
-    return frame.select(pl.when(~skipped).then("instant"), problem.alias("problem"), "guessed", "early", "late")
-
-
-def _in_zone(wall: pl.Expr, zone: str, ambiguous: str) -> pl.Expr:
-    zoned = wall.dt.replace_time_zone(zone, ambiguous=pl.lit(ambiguous), non_existent="null")
-    return zoned.dt.convert_time_zone("UTC")
+    frame = frame.with_columns(problem=problem, local=pl.when(wall.is_not_null()).then(~pl.col("zoned")))
+    return frame.select(pl.when(~skipped).then("instant"), "problem", "guessed", "local", "early", "late")
 
 
 def _lists(sources: pl.Series | None) -> pl.Series | int:

@@ -47,6 +47,12 @@ class Log:
     scripted: bool = False  # A staged session: it says nothing of the time before its first row or after its last.
     header: str | None = None
     home: str | None = None  # Where the file itself tells homes apart.
+    part: str | None = None  # The sheet of a workbook, or the member of a zip file. Lines count within it.
+    # The first and last line of each run of rows whose times name no zone, and so were read in `Options.zone`.
+    wall_clock: list[tuple[int, int]] = field(default_factory=list)
+    sampled: bool = False  # One column a sensor: a sensor's first reading may only restate its state.
+    columns: dict[str, list[str]] = field(default_factory=dict)  # For each field, the columns that it was taken from.
+    left_out: list[str] = field(default_factory=list)  # The other columns.
 
 
 def home_name(text: str) -> str:

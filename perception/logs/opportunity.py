@@ -11,7 +11,8 @@ from perception.logs.cells import Header, cells_under, header_lines
 from perception.logs.columns import fits, plain
 from perception.logs.headless import GAPS, first_line, lines
 from perception.logs.log import Log, Options
-from perception.logs.rows import add_labels, add_readings, changes, number, runs, typed
+from perception.logs.rows import add_labels, add_readings, changes, runs, typed
+from perception.logs.values import number
 from perception.text import read_text
 
 WIDTH = 250

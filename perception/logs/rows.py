@@ -5,15 +5,11 @@ from itertools import pairwise
 
 import polars as pl
 
-from perception.errors import InputError, Place
 from perception.logs.clock import instants
 from perception.logs.log import LABELS, READINGS, REFUSED, SENSORS, Log, Options, shaped
+from perception.logs.values import MAX_NAME, certainty, words_and_numbers
 
-NUMBER = r"^[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?$"
-THOUSANDS = r"^[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
-GROUPED = r"^[-+−]?[0-9]{1,3}([.,][0-9]{3})+[.,][0-9]+$"
 LONGEST_PAUSE = timedelta(hours=20)  # Within a run of events that name one activity.
-MAX_NAME = 200
 SLICES = 1000
 
 
@@ -28,6 +24,8 @@ def typed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
             pl.when(~optional).then(read["problem"]).alias(problem := f"{column} problem"),
         )
         problems.append((pl.col(problem).is_not_null(), pl.col(problem).cast(pl.String)))
+        if column == "time":
+            log.wall_clock += _line_ranges(rows["line"], read["local"])
         if column == "end":
             rows = rows.with_columns(end=_after_start(read, "same_date" in rows, options.zone))
         elif read["guessed"].any():
@@ -40,13 +38,10 @@ def typed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
     problems.append((pl.col(name).str.len_bytes() > MAX_NAME, pl.lit(f"a name over {MAX_NAME} bytes")))
     if "value" in rows:
         problems.append((pl.col("value").is_null(), pl.lit("no value is given")))
-        rows = rows.hstack(_values(rows, file))
+        rows = rows.hstack(words_and_numbers(rows, file))
     if "certainty" in rows:
-        given = pl.col("certainty")
-        share = number(given.str.strip_suffix("%").str.strip_chars()) / (1 + 99 * given.str.ends_with("%"))
-        rows = rows.with_columns(certainty=pl.when(given.is_null()).then(1.0).otherwise(share))
-        outside = ~pl.col("certainty").is_between(0, 1).fill_null(False)
-        problems.append((outside, pl.lit("the certainty is no number from 0 to 1")))
+        rows = rows.with_columns(certainty=certainty(pl.col("certainty")))
+        problems.append((pl.col("certainty").is_null(), pl.lit("the certainty is no number from 0 to 1")))
     faults = rows.select(pl.any_horizontal(test for test, _ in problems)).to_series().fill_null(False)
     if not faults.any():
         return rows
@@ -55,6 +50,18 @@ def typed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
     bounds = [-1, *faults.arg_true(), rows.height]
     # Slices copy nothing, but many of them are slow.
     return pl.concat(rows[a + 1 : b] for a, b in pairwise(bounds)) if len(bounds) < SLICES else rows.filter(~faults)
+
+
+def _line_ranges(lines: pl.Series, chosen: pl.Series) -> list[tuple[int, int]]:
+    """The first and last line of each run of chosen rows."""
+    if not chosen.any():
+        return []
+    rows = pl.DataFrame({"line": lines, "chosen": chosen}).drop_nulls()
+    if rows["chosen"].all():
+        return rows.select(first=pl.col("line").min(), last=pl.col("line").max()).rows()
+    rows = rows.sort("line").with_columns(run=pl.col("chosen").rle_id()).filter("chosen")
+    ranges = rows.group_by("run", maintain_order=True).agg(first=pl.col("line").min(), last=pl.col("line").max())
+    return ranges.drop("run").rows()
 
 
 def _after_start(read: pl.DataFrame, same_date: bool, zone: str) -> pl.Expr:
@@ -72,31 +79,6 @@ def _after_start(read: pl.DataFrame, same_date: bool, zone: str) -> pl.Expr:
 
 def refuse(log: Log, rows: pl.DataFrame) -> None:
     log.refused = pl.concat([log.refused, shaped(rows, REFUSED)]).unique(maintain_order=True).sort("line")
-
-
-def number(text: pl.Expr) -> pl.Expr:
-    dotted = pl.when(text.str.contains(NUMBER)).then(text.str.replace_many([",", "−"], [".", "-"]))
-    return dotted.cast(pl.Float64, strict=False)
-
-
-def _values(rows: pl.DataFrame, file: str) -> pl.DataFrame:
-    """Columns `word` and `number`, one of which is null. Each distinct value is read once."""
-    text = pl.col("value")
-    values = rows.select(pl.col("value").unique()).with_columns(number=number(text))
-    numbers = values.drop_nulls("number")["value"]
-    commas, points = (numbers.filter(numbers.str.contains(mark, literal=True)) for mark in ",.")
-    # A point is a decimal one, unless commas are.
-    marked = (each for each in (commas, points)[: 1 + bool(len(commas))] if each.str.contains(THOUSANDS).all())
-    unclear = pl.concat([*marked, values["value"].filter(values["value"].str.contains(GROUPED))])
-    if len(unclear):
-        first = rows.filter(pl.col("value").is_in(unclear.implode())).row(0, named=True)
-        message = f"{first['value']} could have a decimal mark or a thousands separator. Save numbers as 1234.5."
-        raise InputError(message, Place(file, first["line"]))
-    values = values.with_columns(pl.when(pl.col("number").is_finite()).then("number"))
-    values = values.with_columns(word=pl.when(pl.col("number").is_null()).then(text.str.to_lowercase()))
-    index = rows["value"].cast(pl.Enum(values["value"].drop_nulls())).to_physical()
-    values = values.drop_nulls("value").drop("value")
-    return values.select(pl.all().gather(index))
 
 
 def add_readings(log: Log, rows: pl.DataFrame) -> None:

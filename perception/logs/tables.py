@@ -1,7 +1,9 @@
 """Delimited tables: readings, labels, one column a sensor, or a list of sensors."""
 
+import csv
+import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -10,7 +12,8 @@ from perception.errors import InputError, Place
 from perception.logs import columns as naming
 from perception.logs.cells import MAX_LINE, Header, cell_pieces, header_lines, joined
 from perception.logs.log import SENSORS, Log, Options, UnknownFormat, home_name, shaped
-from perception.logs.rows import NUMBER, add_labels, add_readings, changes, refuse, runs, typed
+from perception.logs.rows import add_labels, add_readings, changes, refuse, runs, typed
+from perception.logs.values import NUMBER
 
 MAX_HOMES = 10_000
 DATED = re.compile(r"\d\d:\d\d|\d{4}-\d\d|\d[./]\d\d?[./]\d{4}")
@@ -50,6 +53,15 @@ def read_table(table: Table, options: Options, file: str) -> Iterable[Log]:
     homes = _homes(rows, file)
     logs = (_log(rows if own is None else rows[own], home, header, columns, options, file) for home, own in homes)
     return logs if len(homes) > 1 else list(logs)
+
+
+def read_rows(header: Sequence[str], rows: Sequence[Sequence[str]], options: Options, file: str = "") -> list[Log]:
+    """One log for each home, from cells that are already split. The first row is line 1."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([header, *rows])
+    table = table_in(text.getvalue(), options, file)
+    pieces = [piece.with_columns(pl.col("line") - 1) for piece in table.pieces]
+    return list(read_table(table._replace(pieces=pieces), options, file))
 
 
 def _without_repeats(header: Header, cells: pl.DataFrame, file: str) -> pl.DataFrame:
@@ -170,6 +182,7 @@ def _read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, f
         raise _unmapped(header.cells, Place(file, header.skipped))
     if len(set(sensors.values())) < len(sensors):
         raise InputError("two columns have the same name. Rename one.", Place(file, header.skipped))
+    log.sampled = True
     rows = typed(rows.drop("value", strict=False).with_columns(source=pl.lit("")), log, options, file)
     add_readings(log, typed(changes(rows, sensors).cast({pl.Float64: pl.String}), log, options, file))
     if "activity" in rows:

@@ -8,7 +8,8 @@ from perception.errors import Place
 from perception.logs.cells import Header, cells_under, header_lines
 from perception.logs.columns import fits, plain
 from perception.logs.log import Log, Options, UnknownFormat
-from perception.logs.rows import add_labels, add_readings, number, typed
+from perception.logs.rows import add_labels, add_readings, typed
+from perception.logs.values import number
 
 KINDS = {
     ("date begin", "date end", "activity", "habitant"): "activity",
