@@ -8,10 +8,10 @@ from rdflib import Graph
 
 from kb.files import write_whole
 from kb.models import Model
+from kb.ontology.catalogs import CATALOG
 from kb.ontology.documents import read_document
 from kb.ontology.fuzzy_owl_writer import fuzzy_owl
 from kb.ontology.importing import Imported
-from kb.ontology.loading import CATALOG
 from kb.ontology.terms import BASE, slug
 from kb.rule_files import FUZZYDL_SUFFIXES, is_fuzzydl, read_rules
 from kb.workspace import Workspace

@@ -14,8 +14,8 @@ import numpy as np
 
 from kb.files import inside
 from kb.models import DESCRIPTION, Model, all_models, chosen
+from kb.ontology.catalogs import CATALOG
 from kb.ontology.documents import read_document
-from kb.ontology.loading import CATALOG
 from kb.ontology.manchester import axioms, manchester
 from kb.ontology.terms import local_name
 from kb.ontology.vocabulary import load_vocabulary

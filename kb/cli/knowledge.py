@@ -27,6 +27,10 @@ def validate(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the SHACL report.")
     ] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Stop the shapes after this; by default 60, more on much data."),
+    ] = None,
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
@@ -36,7 +40,7 @@ def validate(
 
     with working("Validating"):
         check = partial(kb.validate, *files) if files else kb.Workspace(scheduler=scheduler).validate
-        found = check(shapes=shapes or [])
+        found = check(shapes=shapes or [], timeout=timeout)
     if output:
         write_whole(checked_output(output, *files or [], *shapes or [], endings=[".ttl"]), found.turtle())
     if json:

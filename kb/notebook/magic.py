@@ -27,6 +27,7 @@ OPTIONS.add_argument("--to", dest="end", metavar="TIME")
 OPTIONS.add_argument("--home")
 OPTIONS.add_argument("--model")
 OPTIONS.add_argument("--endpoint", metavar="URL", help="ask this server")
+OPTIONS.add_argument("--timeout", type=float, default=600, metavar="SECONDS", help="stop the query after this")
 OPTIONS.add_argument(
     "-b", "--bind", action="append", default=[], metavar="NAME", help="put this variable in VALUES ?NAME { UNDEF }"
 )
@@ -45,7 +46,7 @@ def sparql(variables: dict[str, Any], line: str, cell: str | None = None) -> pl.
         named = variables.get(options.workspace)
         workspace = named if isinstance(named, Workspace) else _in_folder(options.workspace)
         query = _bound(cell or options.query, options.bind, variables, workspace.settings.timezone)
-        scope = {name: vars(options)[name] for name in ("start", "end", "home", "model", "endpoint")}
+        scope = {name: vars(options)[name] for name in ("start", "end", "home", "model", "endpoint", "timeout")}
         table = workspace.query(query, **scope).table
     except InputError as error:
         raise UsageError(str(error)) from None  # Which IPython shows without a traceback.

@@ -1,26 +1,36 @@
 """An ontology with everything that it imports, found offline through Protégé's catalogs."""
 
-import re
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from urllib.parse import unquote
-from xml.etree import ElementTree
+from typing import NamedTuple
 
 from rdflib import OWL, RDF, RDFS, Graph, URIRef
 from rdflib.term import Node
 
 from kb.files import inside
+from kb.ontology.catalogs import CATALOG, Catalogs, split_address
 from kb.ontology.documents import Document, read_document
 from kb.ontology.terms import KERNEL, LOCATION, SENSOR
-from kb.ontology.xml_checks import checked_root
 from perception.errors import InputError, Place
-from perception.text import read_text
 
-CATALOG, CATALOG_BYTES = "catalog-v001.xml", 4 * 2**20
 ROOT, DRAFT = "home.owl", "ingested.owl"
 OVERRIDDEN = (LOCATION.locatedAt, SENSOR.attachedTo, KERNEL.denotes)
 KINDS = (KERNEL.Sensor, LOCATION.Room, SENSOR.Object)
+
+
+class MissingImport(NamedTuple):
+    iri: Node
+    importer: Document
+
+    @property
+    def error(self) -> InputError:
+        entry = f'<uri name="{self.iri}" uri="FILE"/>'
+        remedy = f"Save it beside this file and put {entry} first in {CATALOG}; nothing is downloaded."
+        return InputError(f"the import {self.iri} is not found. {remedy}", self.importer.mention(str(self.iri)))
 
 
 @dataclass
@@ -29,7 +39,7 @@ class Ontology:
 
     documents: list[Document]
     catalogs: list[Path]
-    missing: list[InputError]  # Imports that were not found.
+    missing: list[MissingImport]
 
     @cached_property
     def graph(self) -> Graph:
@@ -43,7 +53,7 @@ class Ontology:
 
     def whole(self) -> "Ontology":
         if self.missing:
-            raise self.missing[0]
+            raise self.missing[0].error
         return self
 
     def place(self, subject: Node, predicate: Node | None = None, value: Node | None = None) -> Place:
@@ -70,46 +80,42 @@ class Ontology:
 
 
 def load(path: Path, confine: Path | None = None) -> Ontology:
-    """Nothing is fetched, and with `confine` no file outside that folder is read."""
-    catalog = path.parent / CATALOG
-    located = _catalog(inside(confine, catalog) if confine else catalog) if catalog.exists() else {}
-    documents = {path.resolve(): read_document(path)}
-    waiting, missing = list(documents.values()), []
+    """The file and its imports. Nothing is fetched, and with `confine` no file outside that folder is read."""
+    return with_imports(read_document(path), [path.parent], confine)
+
+
+def with_imports(
+    first: Document, folders: Sequence[Path], confine: Path | None, known: Sequence[Document] = ()
+) -> Ontology:
+    """The import closure. An import is one of the `known` documents, or is looked for from each folder in turn."""
+    catalogs = [Catalogs(folder, confine) for folder in folders]
+    already_read = {document.path.resolve(): document for document in known}
+    documents = {first.path.resolve(): first}
+    waiting = [first]
+    missing = []
     for document in waiting:
         for iri in sorted(document.graph.objects(None, OWL.imports), key=str):
-            if any(each.is_named(iri) for each in documents.values()):
-                continue
-            file = located.get(str(iri)) or _beside(path.parent, iri)
-            if file is None or not file.is_file():
-                message = (
-                    f'the import {iri} is not found. Save it beside this file and add <uri name="{iri}" uri="FILE"/>'
-                )
-                missing.append(
-                    InputError(f"{message} to {CATALOG}; nothing is downloaded.", document.mention(str(iri)))
-                )
-            elif file.resolve() not in documents:
-                documents[file.resolve()] = read_document(inside(confine, file) if confine else file)
-                waiting.append(documents[file.resolve()])
-    return Ontology(waiting, [catalog] if catalog.exists() else [], missing)
+            candidates = chain(
+                (other.path for other in (*waiting, *known) if other.is_named(iri)),
+                (catalog.locate(str(iri)) for catalog in catalogs),
+                (_beside(folder, iri, document) for folder in folders),
+            )
+            file = next(filter(None, candidates), None)
+            if file is None or not os.path.isfile(file):  # noqa: PTH113
+                missing.append(MissingImport(iri, document))
+            elif (real := file.resolve()) not in documents:
+                documents[real] = already_read.get(real) or read_document(inside(confine, file) if confine else file)
+                waiting.append(documents[real])
+    return Ontology(waiting, [path for catalog in catalogs for path in catalog.entries], missing)
 
 
-def _catalog(path: Path) -> dict[str, Path]:
-    checked_root(text := read_text(path, CATALOG_BYTES), path)
-    entries = ElementTree.fromstring(text.lstrip()).findall(".//{*}uri")
-    addresses = {entry.get("name", ""): _split(entry.get("uri", "")) for entry in entries}
-    return {name: path.parent / file for name, (scheme, file) in addresses.items() if scheme in ("", "file")}
-
-
-def _split(address: str) -> tuple[str, str]:
-    """The scheme and the path, by RFC 3986, appendix B, which takes any text."""
-    scheme, path = re.findall(r"(?:([^:/?#]+):)?(?://[^/?#]*)?([^?#]*)", address)[0]
-    return scheme.lower(), unquote(path)
-
-
-def _beside(folder: Path, iri: Node) -> Path | None:
+def _beside(folder: Path, iri: Node, importer: Document) -> Path | None:
     """A file named as the IRI ends, which is where Protégé looks when its catalog is out of date."""
-    name = Path(_split(str(iri))[1]).name
-    return next((file for file in sorted(folder.iterdir()) if name in (file.name, file.stem) and file.is_file()), None)
+    name = Path(split_address(str(iri))[1]).name
+    files = [file for file in sorted(folder.iterdir()) if name in (file.name, file.stem) and file.is_file()]
+    if (iri, RDF.type, OWL.Ontology) not in importer.graph:  # It imports another ontology of a like name.
+        files = [file for file in files if file.resolve() != importer.path.resolve()]
+    return files[0] if files else None
 
 
 def load_workspace(root: Path) -> Ontology:

@@ -23,6 +23,7 @@ from perception.errors import InputError, Place, suggestion
 from reasoning.language.theory import Refusal
 
 GIBIBYTES = 8
+REMEDY = "Simplify it, or raise the limit with --timeout (timeout= in Python)."
 
 
 def query_text(given: str | Path, scope: Scope) -> Query:
@@ -65,8 +66,9 @@ def answer(query: Query, scope: Scope, endpoint: str | None = None, seconds: flo
     if seconds is None:
         text = run(store, *asked)
     else:
+        place = Place(query.file)
         text = confined(
-            open_and_run, str(folder), *asked, seconds=seconds, gibibytes=GIBIBYTES, place=Place(query.file)
+            open_and_run, str(folder), *asked, seconds=seconds, gibibytes=GIBIBYTES, place=place, remedy=REMEDY
         )
     if graph:
         return Answer.of([each.triple for each in parse(text, RdfFormat.N_TRIPLES, lenient=True)], prefixes, scope.zone)

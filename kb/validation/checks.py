@@ -22,17 +22,21 @@ from kb.validation.ontology_lints import idle_shapes, ontology_lints, unimported
 from kb.validation.query_lints import query_lints
 from kb.validation.rule_lints import rule_lints
 from kb.validation.shacl import check_shapes
-from kb.validation.shapes import Shapes
+from kb.validation.shapes import Shapes, shape_documents
 from reasoning.homes.domain import ACTIVITY
 from reasoning.language.theory import Theory
 from reasoning.recognition.rules import subclasses
 
 
-def check_workspace(root: Path, extra_shapes: Sequence[Path], scheduler: Scheduler) -> Validation:
+def check_workspace(
+    root: Path, extra_shapes: Sequence[Path], scheduler: Scheduler, timeout: float | None = None
+) -> Validation:
     loaded = cache(partial(load_workspace, root))  # The vocabulary needs it too, unless that is cached.
     fleet, ontology = Fleet.of(root, ontology=loaded), loaded()
     own = [inside(root, path) for path in _files(inside(root, "ontologies", "shapes"))]
-    shapes, models = Shapes([read_document(path) for path in (*own, *extra_shapes)]), all_models(root)
+    documents = shape_documents(own, ontology, root) | shape_documents(extra_shapes, ontology)
+    shapes = Shapes(list(documents.values()), timeout)
+    models = all_models(root)
     homes = CheckedHomes(fleet, models, ontology, shapes, scheduler)
     lints = [*ontology_lints(ontology), *unimported(ontology, root / "ontologies"), *homes.lints, *query_lints(root)]
     for model in (model for model in models if model not in homes.used):
@@ -49,10 +53,11 @@ def _files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("[!.]*") if path.is_file() and not path.name.endswith(("~", "v001.xml")))
 
 
-def validate(*files: str | Path, shapes: Sequence[str | Path] = ()) -> Validation:
+def validate(*files: str | Path, shapes: Sequence[str | Path] = (), timeout: float | None = None) -> Validation:
     """Checks RDF and rule files without a workspace.
 
     RDF is checked against the given shapes, or else those in it. Without either, the shipped shapes and lints apply.
+    Shapes are stopped after `timeout` seconds; by default a minute, and one more for each million triples.
     """
     paths = [Path(file) for file in files]
     rdf = [path for path in paths if not is_fuzzydl(path)]
@@ -72,14 +77,14 @@ def validate(*files: str | Path, shapes: Sequence[str | Path] = ()) -> Validatio
     if not loaded:
         return Validation(lints=lints)
     documents = {document.path.resolve(): document for each in loaded for document in each.documents}
-    ontology = Ontology(list(documents.values()), [], [error for each in loaded for error in each.missing])
-    given = [documents.get(Path(path).resolve()) or read_document(Path(path)) for path in shapes]
-    used = Shapes(given or ontology.documents)
-    notes = list(map(str, ontology.missing))
+    ontology = Ontology(list(documents.values()), [], [missing for each in loaded for missing in each.missing])
+    given = shape_documents([Path(path) for path in shapes], ontology)
+    used = Shapes(list(given.values()) or ontology.documents, timeout)
+    notes = [str(missing.error) for missing in ontology.missing]
     if given or used.targeted:
         notes += idle_shapes(ontology, used, [])
     else:
-        used = Shapes([read_document(path) for path in _files(artefacts() / "ontologies" / "shapes")])
+        used = Shapes([read_document(path) for path in _files(artefacts() / "ontologies" / "shapes")], timeout)
         lints += ontology_lints(ontology)
         named = set(Names(ontology.graph).classes.values())
         for document in (each.documents[0] for each in loaded if "fuzzyLabel" in each.documents[0].text):

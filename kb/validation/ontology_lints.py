@@ -6,7 +6,8 @@ from pathlib import Path
 from rdflib import OWL, RDF, RDFS, SH, SKOS, XSD, URIRef
 from rdflib.term import Node
 
-from kb.ontology.loading import CATALOG, Ontology
+from kb.ontology.catalogs import CATALOG
+from kb.ontology.loading import Ontology
 from kb.ontology.names import STANDARD
 from kb.ontology.terms import BASE, KERNEL, local_name
 from kb.rdf_view import Table
@@ -144,11 +145,15 @@ def idle_shapes(ontology: Ontology, shapes: Shapes, tables: Sequence[Table]) -> 
             targets = ", ".join(sorted(map(str, named)))
             yield f"the shape {local_name(shape)} checks nothing, because no data has its target {targets}."
     keywords = {*map(local_name, dir(SH)), "and", "class", "in", "not", "or"}
+    imports = set(shapes.graph.objects(None, OWL.imports))
     for document in shapes.documents:
         used = {local_name(each) for each in document.graph.predicates() if str(each).startswith(str(SH))}
         for word in sorted(used - keywords):
             hint = suggestion(word, keywords)
             yield f"{document.mention(word)}: sh:{word} is no SHACL keyword, so it checks nothing.{hint}"
+        # A file that imports or is imported may leave the targets to the other.
+        if shapes.targeted and ((None, OWL.imports, None) in document.graph or any(map(document.is_named, imports))):
+            continue
         if not any(
             subject in shapes.targeted or str(predicate).startswith(f"{SH}target")
             for subject, predicate, _ in document.graph

@@ -1,27 +1,36 @@
 """A shapes graph: which of its shapes have targets, what those can reach, and running the engine on some of them."""
 
 import re
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
-import shifty
-from rdflib import OWL, RDF, RDFS, SH, BNode, Graph, URIRef
+from rdflib import OWL, RDF, RDFS, SH, XSD, BNode, Graph, URIRef
 from rdflib.term import Node
 
-from kb.ontology.documents import Document
+from kb.confinement import check_seconds, confined
+from kb.ontology.documents import Document, read_document
+from kb.ontology.loading import MissingImport, Ontology, with_imports
 from kb.ontology.syntaxes import as_written
 from kb.sparql.depth import too_deep
 from kb.sparql.syntax import Query
+from kb.validation import engine
 from perception.errors import InputError, Place
 
 TARGETS = (SH.targetClass, SH.targetNode, SH.targetSubjectsOf, SH.targetObjectsOf, SH.target)
 NAMELESS = "urn:activity-kb:shape:"
+SECONDS = 60  # The default limit of a run, which it gets once more for each of so many triples.
+TRIPLES = 1_000_000
+GIBIBYTES = 8
+REMEDY = "Simplify the shapes, or raise the limit with --timeout (timeout= in Python)."
 
 
 class Shapes:
-    """Nameless shapes are given IRIs, so that each result can be traced to its shape."""
+    """Nameless shapes are given IRIs, so that each result can be traced to its shape. A run stops after `seconds`."""
 
-    def __init__(self, documents: list[Document]) -> None:
+    def __init__(self, documents: list[Document], seconds: float | None = None) -> None:
+        if seconds is not None:
+            check_seconds(seconds)
+        self.seconds = seconds
         self.documents, self.graph = documents, Graph(store="SimpleMemory")
         triples = [triple for document in documents for triple in document.graph]
         for document in documents:
@@ -65,18 +74,43 @@ class Shapes:
         shapes += extra
         if not chosen and not extra:
             return Graph()
-        try:
-            with as_written(), warnings.catch_warnings():
-                warnings.simplefilter("error", shifty.ShaclDiagnosticWarning)
-                _, report, _ = shifty.validate(
-                    data, ntriples(shapes), graph_mode="data", infer=False, on_unsupported="error"
-                )
-        except (ValueError, shifty.ShaclDiagnosticWarning) as error:
-            files = ", ".join(str(document.path) for document in self.documents if document.graph)
-            raise InputError(f"the shapes cannot be run: {error}. Mend that shape.", Place(files)) from None
+        seconds = self.seconds or SECONDS * (1 + data.count(b"\n") // TRIPLES)
+        place = Place(", ".join(str(document.path) for document in self.documents if _has_shapes(document)))
+        text = confined(
+            engine.report, data, ntriples(shapes), seconds=seconds, gibibytes=GIBIBYTES, place=place, remedy=REMEDY
+        )
+        with as_written():
+            report = Graph().parse(data=text, format="nt")
         for root in list(report.subjects(RDF.type, SH.ValidationReport)):
             report.remove((root, None, None))
         return report
+
+
+def shape_documents(paths: Sequence[Path], ontology: Ontology, root: Path | None = None) -> dict[Path, Document]:
+    """The files, and those with shapes among their imports, by real path. With `root`, they are a workspace's own.
+
+    A missing import is refused, since data would pass without its shapes.
+    """
+    described = {document.path.resolve(): document for document in ontology.documents}
+    given = {path.resolve(): described.get(path.resolve()) or read_document(path) for path in paths}
+    documents = dict(given)
+    for document in given.values():
+        folders = [document.path.parent, root / "ontologies"] if root else [document.path.parent]
+        closure = with_imports(document, folders, root, [*given.values(), *ontology.documents])
+        if needed := [missing for missing in closure.missing if _may_hold_shapes(missing)]:
+            raise needed[0].error
+        documents |= {imported.path.resolve(): imported for imported in closure.documents[1:] if _has_shapes(imported)}
+    return documents
+
+
+def _may_hold_shapes(missing: MissingImport) -> bool:
+    """SHACL also uses owl:imports to join sets of prefixes within one file."""
+    is_built_in = f"{str(missing.iri).rstrip('#')}#" in map(str, (SH, OWL, RDF, RDFS, XSD))
+    return not is_built_in and (missing.iri, SH.declare, None) not in missing.importer.graph
+
+
+def _has_shapes(document: Document) -> bool:
+    return any(str(predicate).startswith(str(SH)) for predicate in document.graph.predicates(unique=True))
 
 
 def _check_patterns(document: Document) -> None:
