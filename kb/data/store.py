@@ -15,6 +15,7 @@ from uuid import uuid4
 import polars as pl
 from filelock import FileLock, Timeout
 
+from kb.data.forgotten import Barred, Forgotten, path_digests
 from kb.data.journal import Page, append, pages, readings_of
 from kb.data.parts import months, once_each, read_parts
 from kb.files import inside, private_folder, write_whole
@@ -56,6 +57,16 @@ class Entry:
     actors: list[str] = field(default_factory=list)
     parts: dict[str, list[str]] = field(default_factory=dict)
     recordings: dict[str, int] = field(default_factory=dict)  # For a file that counts frames, the slot of each.
+    zone: str | None = None  # The workspace's, as of its days and its times without an offset. Unknown for old entries.
+    part: str | None = None  # The sheet or member of the file.
+    sampled: bool = False  # One column a sensor.
+    scripted: bool = False
+    partial: bool = False
+    other_paths: list[str] = field(default_factory=list)  # Where else the file may be, since the workspace moved.
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.path, *self.other_paths]
 
 
 @dataclass
@@ -64,6 +75,8 @@ class Manifest:
     columns: dict[str, str] = field(default_factory=dict)  # What --columns said, by the header that it fitted.
     drafted: dict[str, str] = field(default_factory=dict)  # Digests of what ingest wrote, to tell it from edits.
     imputed: list[str] = field(default_factory=list)  # The homes whose gaps are filled.
+    forgotten: list[Forgotten] = field(default_factory=list)
+    root: str | None = None  # Where the workspace was at the last commit.
 
     def of(self, home: str) -> list[Entry]:
         return [entry for entry in self.files if entry.home == home]
@@ -84,6 +97,7 @@ class Manifest:
 
 class Store:
     def __init__(self, root: Path) -> None:
+        self.root = root
         self.folder = private_folder(root, "data")
         self._manifest = inside(self.folder, "manifest.json")
         self._lock, self._journal = FileLock(inside(self.folder, ".lock"), WAIT_SECONDS), self.folder / ".none"
@@ -96,6 +110,12 @@ class Store:
             for path in sorted(self.folder.glob("*.journal")):
                 self._absorb(manifest, inside(self.folder, path.name))
             yield manifest
+
+    def barred(self, manifest: Manifest, home: str, origin: str, zone: str) -> Barred:
+        """The time in which a home's readings from this origin were forgotten."""
+        paths = path_digests(self.root, [origin])
+        records = [record for record in manifest.forgotten if record.home == home and record.applies_to(paths)]
+        return Barred.by(records, zone)
 
     def journal(self, page: Page) -> None:
         """Puts live readings on disk, far sooner than a commit would."""
@@ -138,7 +158,9 @@ class Store:
             return Manifest()
         try:
             content = json.loads(self._manifest.read_bytes())
-            return Manifest(**content | {"files": [_checked(Entry(**entry)) for entry in content["files"]]})
+            files = [_checked(Entry(**entry)) for entry in content["files"]]
+            forgotten = [Forgotten(**record) for record in content.get("forgotten", ())]
+            return Manifest(**content | {"files": files, "forgotten": forgotten})
         except (ValueError, TypeError, KeyError, RecursionError):
             raise _damaged(self._manifest) from None
 
