@@ -29,7 +29,7 @@ def validate(
     ] = None,
     timeout: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="Stop the shapes after this; by default 60, more on much data."),
+        typer.Option(metavar="SECONDS", help="Stop shapes after this; 60, or more on much data."),
     ] = None,
     scheduler: Scheduler = None,
     json: Json = False,
@@ -40,7 +40,7 @@ def validate(
 
     with working("Validating"):
         check = partial(kb.validate, *files) if files else kb.Workspace(scheduler=scheduler).validate
-        found = check(shapes=shapes or [], timeout=timeout)
+        found = check(shapes=shapes or []) if timeout is None else check(shapes=shapes or [], timeout=timeout)
     if output:
         write_whole(checked_output(output, *files or [], *shapes or [], endings=[".ttl"]), found.turtle())
     if json:

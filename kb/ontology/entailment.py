@@ -10,6 +10,7 @@ from rdflib.term import Node
 from kb.ontology import hermit
 from kb.ontology.loading import Ontology, load
 from kb.ontology.manchester import Axiom, Triple, axioms, manchester
+from kb.ontology.swrl_graphs import SWRL, is_switched_off
 from kb.ontology.terms import BASE, local_name
 
 BATCH = 24  # Sets of axioms that one start of the reasoner checks.
@@ -55,7 +56,9 @@ def reason_on(ontology: Ontology) -> Reasoning:
     stated = sorted(
         (each for each in axioms(graph) if each.predicate not in notes), key=lambda each: manchester(each, graph)
     )
-    logical = [each for each in stated if not each.declares and (each.subject, RDF.type, OWL.Ontology) not in graph]
+    ignored = set(graph.subjects(RDF.type, OWL.Ontology))
+    ignored.update(rule for rule in graph.subjects(RDF.type, SWRL.Imp) if is_switched_off(graph, rule))
+    logical = [each for each in stated if not each.declares and ignored.isdisjoint(part[0] for part in each.triples)]
     declarations = [triple for each in stated if each.declares for triple in each.triples]
 
     def explained(found: list[Axiom]) -> list[Cause]:

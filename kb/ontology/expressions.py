@@ -23,6 +23,8 @@ CARDINALITIES = {
 
 def literal_value(literal: Node) -> float | str:
     value = literal.toPython() if isinstance(literal, Literal) else None
+    if isinstance(value, bool) and str(literal) in ("0", "1"):
+        return str(value).lower()
     if isinstance(literal, Literal) and not isinstance(value, bool | str) and hasattr(value, "__float__"):
         with suppress(OverflowError, ValueError):
             if math.isfinite(number := float(literal.toPython())):

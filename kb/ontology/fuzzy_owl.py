@@ -15,7 +15,9 @@ from kb.ontology.documents import Document
 from kb.ontology.expressions import MAX_PARTS, Expressions, literal_value
 from kb.ontology.manchester import axioms, manchester
 from kb.ontology.names import Names
-from kb.ontology.swrl import ENABLED, SWRL, read_swrl
+from kb.ontology.swrl import read_swrl
+from kb.ontology.swrl_graphs import ENABLED, SWRL, is_switched_off
+from kb.ontology.syntaxes import is_manchester
 from kb.ontology.terms import RULES, local_name
 from perception.errors import InputError, Place
 from reasoning.language import concepts as c
@@ -81,20 +83,37 @@ def _foreign(document: Document) -> Iterator[t.Statement]:
             yield t.Foreign(manchester(each, graph), place=document.place(each.subject, each.predicate))
 
 
+def switched_off_rules(document: Document) -> list[t.Statement]:
+    """The rules that `read_fuzzy_owl` leaves out."""
+    graph = document.graph
+    read = Expressions(graph, Names(graph))
+    rules = graph.subjects(RDF.type, SWRL.Imp)
+    return [_event_rule(document, read, rule) for rule in rules if is_switched_off(graph, rule)]
+
+
 def _event_rules(document: Document, read: Expressions) -> Iterator[t.Statement]:
     """A rule that is switched off in Protégé's SWRL tab is left out."""
     graph = document.graph
-    for rule in graph.subjects(RDF.type, SWRL.Imp):
-        if str(graph.value(rule, ENABLED)) != "false":
-            head = next(
-                graph.objects(rule, SWRL.head / RDF.first / (SWRL.classPredicate | SWRL.propertyPredicate)), None
-            )
-            title = str(graph.value(rule, RDFS.label) or local_name(head or "without a head"))
-            place = document.mention(title, RDFS.label)
-            try:
-                yield replace(read_swrl(read, rule), place=place)
-            except t.Refusal as refusal:
-                yield t.Foreign(f"The SWRL rule {title} (no event rule, as {refusal.message})", place=place)
+    rules = list(graph.subjects(RDF.type, SWRL.Imp))
+    has_lost_switches = (ENABLED, RDF.type, None) in graph and (None, ENABLED, None) not in graph
+    if rules and has_lost_switches and is_manchester(document.text):
+        raise InputError(
+            "Protégé saves rules in Manchester syntax without saying which are switched off. Save the original in"
+            " another syntax or, if all of these rules are to run, delete this line.",
+            document.mention("isRuleEnabled"),
+        )
+    return (_event_rule(document, read, rule) for rule in rules if not is_switched_off(graph, rule))
+
+
+def _event_rule(document: Document, read: Expressions, rule: Node) -> t.Statement:
+    graph = document.graph
+    head = next(graph.objects(rule, SWRL.head / RDF.first / (SWRL.classPredicate | SWRL.propertyPredicate)), None)
+    title = str(graph.value(rule, RDFS.label) or local_name(head or "without a head"))
+    place = document.mention(title, RDFS.label)
+    try:
+        return replace(read_swrl(read, rule), place=place)
+    except t.Refusal as refusal:
+        return t.Foreign(f"The SWRL rule {title} (no event rule, as {refusal.message})", place=place)
 
 
 def _content(text: str) -> Element:

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from rdflib import OWL, RDF, RDFS, Graph, URIRef
 
+from kb.ontology.instants import in_milliseconds
 from kb.ontology.manchester import Triple
 from perception.errors import InputError
 from perception.extras import missing_extra
@@ -43,9 +44,7 @@ def _run(options: list[str], ontologies: Sequence[Iterable[Triple]]) -> str:
     with TemporaryDirectory() as folder:
         files = [Path(folder, f"{index}.nt") for index in range(len(ontologies))]
         for file, triples in zip(files, ontologies, strict=True):
-            graph = Graph(store="SimpleMemory")
-            graph += (triple for triple in triples if triple[1] != OWL.imports and triple[2] != OWL.Ontology)
-            graph.serialize(file, format="nt", encoding="utf-8")
+            _readable(triples).serialize(file, format="nt", encoding="utf-8")
         path = f"{hermit}{';' if hermit.drive else ':'}{hermit / 'HermiT.jar'}"
         command = [
             _java(),
@@ -65,6 +64,15 @@ def _run(options: list[str], ontologies: Sequence[Iterable[Triple]]) -> str:
         reason = re.sub(r"^.*?(Exception|shaped): ", "", done.stderr.strip()).partition("\n\tat ")[0][:400]
         raise InputError(f"HermiT cannot reason on this ontology: {reason}")
     return done.stdout
+
+
+def _readable(triples: Iterable[Triple]) -> Graph:
+    """The ontology without its header, and with times that HermiT can read."""
+    kept = [triple for triple in triples if triple[1] != OWL.imports and triple[2] != OWL.Ontology]
+    times = in_milliseconds(value for _, _, value in kept)
+    graph = Graph(store="SimpleMemory")
+    graph += ((subject, predicate, times.get(value, value)) for subject, predicate, value in kept)
+    return graph
 
 
 def _java() -> str:

@@ -4,10 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rdflib import RDF, Literal, Namespace
+from rdflib import RDF, Literal
 from rdflib.term import Node
 
 from kb.ontology.expressions import Expressions, literal_value
+from kb.ontology.swrl_graphs import SWRL, SWRLB
 from kb.ontology.terms import local_name
 from kb.ontology.vocabulary import DERIVED
 from reasoning.language import concepts as c
@@ -16,8 +17,6 @@ from reasoning.language.pattern_parser import MAX_PREMISES
 from reasoning.language.sexpr import MAX_NESTING
 from reasoning.language.theory import EventRule, Refusal
 
-SWRL, SWRLB = Namespace("http://www.w3.org/2003/11/swrl#"), Namespace("http://www.w3.org/2003/11/swrlb#")
-ENABLED = Namespace("http://swrl.stanford.edu/ontologies/3.3/swrla.owl#").isRuleEnabled
 OF_EVENTS = c.Name("Event"), c.Name("Activated"), c.Name("Deactivated")
 # What each comparison allows of its first argument less its second.
 COMPARISONS: dict[Node | None, tuple[float, float]] = {
@@ -54,11 +53,9 @@ class _Body:
         self.read, graph, sensors, builtins = read, read.graph, dict[Node, Node](), []
         for atom in atoms:
             first, second = (next(graph.objects(atom, each), RDF.nil) for each in (SWRL.argument1, SWRL.argument2))
-            role = local_name((predicate := graph.value(atom, SWRL.propertyPredicate)) or "")
+            role = local_name(graph.value(atom, SWRL.propertyPredicate) or "")
             if builtin := graph.value(atom, SWRL.builtin):
                 builtins.append((builtin, _atoms(read, atom, SWRL.arguments)))
-            elif predicate and predicate in COMPARISONS:  # Manchester syntax does not tell these from properties.
-                builtins.append((predicate, [first, second]))
             elif not self._varies(first):
                 raise Refusal("each atom must be about a variable")
             elif kind := graph.value(atom, SWRL.classPredicate):

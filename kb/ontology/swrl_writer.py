@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rdflib import OWL, RDF, RDFS, BNode, Literal, URIRef
 from rdflib.term import Node
 
-from kb.ontology.swrl import SWRL, SWRLB
+from kb.ontology.swrl_graphs import SWRL, SWRLB
 from kb.ontology.terms import SENSOR, TIME, UNCERTAINTY, VALUES
 from kb.ontology.vocabulary import DERIVED
 from reasoning.language import concepts as c

@@ -21,6 +21,9 @@ from rdflib.term import Node
 
 from kb.confinement import confined
 from kb.ontology.horned import Syntax, as_rdf
+from kb.ontology.manchester_tokens import spelled_out
+from kb.ontology.swrl_graphs import standardise_rules
+from kb.ontology.turtle import read_turtle
 from kb.ontology.xml_checks import MAX_NESTING, REMEDY, checked_root
 from perception.errors import InputError, Place
 
@@ -59,13 +62,15 @@ def parse_graph(text: str, path: Path) -> Graph:
         return _owl(text, "owx", path)
     if re.match(rf"{COMMENTS}(Prefix|Ontology)\s*\(", text):
         return _owl(text, "ofn", path)
-    if re.match(rf"{COMMENTS}(Prefix|Ontology):\s", text):
-        if "swrlb:" in text and not re.search(r"Prefix:\s+swrlb:", text):  # The OWL API leaves it undeclared.
-            text = f"Prefix: swrlb: <http://www.w3.org/2003/11/swrlb#> {text}"
-        return _owl(text, "omn", path)
+    if is_manchester(text):
+        return _owl(spelled_out(text), "omn", path)
     # The OWL API needs no declaration for these, and takes the empty prefix to mean the file itself.
     implied = {"": "#", "owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
     return _rdf("".join(f"@prefix {prefix}: <{space}> . " for prefix, space in implied.items()) + text, "turtle", path)
+
+
+def is_manchester(text: str) -> bool:
+    return re.match(rf"{COMMENTS}(Prefix|Ontology):\s", text) is not None
 
 
 def _too_deep(path: Path) -> InputError:
@@ -78,8 +83,12 @@ def _rdf(text: str, syntax: str, path: Path) -> Graph:
         own = re.sub(r"\A(<\?xml[^>]*?)encoding\s*=\s*([\"']).*?\2", r"\1", own)
     try:
         with as_written():
-            graph.parse(data=own, format=syntax, publicID=path.absolute().as_uri())
-            return _sound(graph, path)
+            if syntax == "turtle":
+                read_turtle(own, path.absolute().as_uri(), graph)
+            else:
+                graph.parse(data=own, format=syntax, publicID=path.absolute().as_uri())
+            standardise_rules(_sound(graph, path))
+            return graph
     except InputError:
         raise
     except BadSyntax as error:

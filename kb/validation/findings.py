@@ -6,6 +6,7 @@ from typing import Literal as OneOf
 from rdflib import RDF, SH, BNode, Graph, Literal, Namespace, URIRef
 
 from kb.ontology.terms import BASE
+from kb.ontology.turtle import turtle_text
 from perception.errors import Place
 
 LINT = Namespace(f"{BASE}lints#")
@@ -80,4 +81,4 @@ class Validation:
             for result in graph.subjects(RDF.type, SH.ValidationResult)
             if (None, SH.detail, result) not in graph
         ]
-        return graph.serialize(format="turtle")
+        return turtle_text(graph)

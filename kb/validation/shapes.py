@@ -18,6 +18,7 @@ from perception.errors import InputError, Place
 
 TARGETS = (SH.targetClass, SH.targetNode, SH.targetSubjectsOf, SH.targetObjectsOf, SH.target)
 NAMELESS = "urn:activity-kb:shape:"
+DASH = "http://datashapes.org/dash#"
 SECONDS = 60  # The default limit of a run, which it gets once more for each of so many triples.
 TRIPLES = 1_000_000
 GIBIBYTES = 8
@@ -104,9 +105,12 @@ def shape_documents(paths: Sequence[Path], ontology: Ontology, root: Path | None
 
 
 def _may_hold_shapes(missing: MissingImport) -> bool:
-    """SHACL also uses owl:imports to join sets of prefixes within one file."""
-    is_built_in = f"{str(missing.iri).rstrip('#')}#" in map(str, (SH, OWL, RDF, RDFS, XSD))
-    return not is_built_in and (missing.iri, SH.declare, None) not in missing.importer.graph
+    graph = missing.importer.graph
+    namespace = f"{str(missing.iri).rstrip('#')}#"
+    if namespace == DASH:  # A library of constraints, which editors import whether or not one is used.
+        return any(str(term).startswith(DASH) for triple in graph for term in triple if term != missing.iri)
+    joins_prefixes = (missing.iri, SH.declare, None) in graph  # SHACL, §5.2.1.
+    return not joins_prefixes and namespace not in map(str, (SH, OWL, RDF, RDFS, XSD))
 
 
 def _has_shapes(document: Document) -> bool:
