@@ -7,8 +7,9 @@ import argparse
 import json
 import tempfile
 from datetime import UTC, datetime
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from harness import data
@@ -18,32 +19,38 @@ from kb.data.residents import residents
 from kb.exports.activity_models import MODELS, ActivityModel
 from reasoning import spans
 from reasoning.expressions.learner import instances, learn
-from reasoning.learning.event_sequences import ending_with, sequences, statistical_length
+from reasoning.learning.event_sequences import Sequences, ending_with, sequences, statistical_length
+
+
+class Fold(NamedTuple):
+    sequences: Sequences
+    activities: np.ndarray  # The true one of each window.
+    train: np.ndarray  # Whether each window is learned from,
+    test: np.ndarray  # and whether it is scored.
+
+
+def write_table(file, header, rows):
+    file.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
+    return file
 
 
 def interwoven(folder):
-    """The JSON as a table of readings and one of labels for each participant."""
+    """The data set's JSON as a table of readings and one of labels for each participant."""
     for path in sorted((data() / "casas_adlinterweave_json").glob("*_interweaved.json")):
         person = path.name[:3]
-        events = [each["event"]["event_info"] for each in json.loads(path.read_text())]
+        readings = []
+        for entry in json.loads(path.read_text()):
+            event = entry["event"]["event_info"]
+            value = event.get("status", event.get("value"))
+            readings.append((event["annotations"]["startTime"], event["sensorId"], value))
+        yield write_table(folder / f"{person}-readings.csv", "time,sensor,value", readings)
+
+        labels = []
         tasks = json.loads(path.with_name(f"{person}_activity_intervals.json").read_text())
-        readings = [(e["annotations"]["startTime"], e["sensorId"], e.get("status", e.get("value"))) for e in events]
-        labels = [
-            (
-                *(datetime.fromtimestamp(t["interval"][edge] / 1000, UTC) for edge in ("start", "end")),
-                t["activity_type"],
-                person,
-            )
-            for fragments in tasks.values()
-            for t in fragments
-        ]
-        for name, header, rows in (
-            ("readings", "time,sensor,value", readings),
-            ("labels", "start,end,activity,actor", labels),
-        ):
-            table = folder / f"{person}-{name}.csv"
-            table.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
-            yield table
+        for fragment in chain.from_iterable(tasks.values()):
+            start, end = (datetime.fromtimestamp(fragment["interval"][edge] / 1000, UTC) for edge in ("start", "end"))
+            labels.append((start, end, fragment["activity_type"], person))
+        yield write_table(folder / f"{person}-labels.csv", "start,end,activity,actor", labels)
 
 
 SETS = {
@@ -53,40 +60,65 @@ SETS = {
 }
 
 
-def examples(name, folds):
-    """For all labels, then for each fold: the windows, their activities, and which to learn from and to score."""
+def resident_of(name):
     with tempfile.TemporaryDirectory() as folder:
         workspace = kb.Workspace.create(Path(folder) / "home", zone="UTC")
         workspace.ingest(*SETS[name](Path(folder)))
-        ((home, _, labels, subjects),) = residents(workspace.homes(), spans.ALWAYS, None)
+        (resident,) = residents(workspace.homes(), spans.ALWAYS, None)
+    return resident
+
+
+def whole_set(resident):
+    """The fold that learns from every window, and scores every window."""
+    cuts, activities = ending_with(resident.home.recordings, resident.labels, statistical_length(resident.labels))
+    everything = np.ones(len(activities), bool)
+    return Fold(sequences(resident.home.vocabulary.domain, cuts), activities, everything, everything)
+
+
+def cross_validation(resident, count):
+    """Folds that each hold out some participants, or some days where there are no participants."""
+    labels = resident.labels
     days = [[[day * spans.DAY, (day + 1) * spans.DAY]] for day in np.unique(labels.end // spans.DAY)]
-    groups = [subjects[each] for each in sorted(subjects)] or days
-    for held in [None, *(spans.united(np.concatenate(groups[fold::folds])) for fold in range(folds))]:
-        length = statistical_length(labels if held is None else labels.within(spans.complement(held)))
-        cuts, truth = ending_with(home.recordings, labels, length)
+    groups = [resident.subjects[name] for name in sorted(resident.subjects)] or days
+    for number in range(count):
+        held_out = spans.united(np.concatenate(groups[number::count]))
+        length = statistical_length(labels.within(spans.complement(held_out)))
+        cuts, activities = ending_with(resident.home.recordings, labels, length)
         ends = np.concatenate([windows.end for _, windows in cuts])
-        test = np.ones(len(truth), bool) if held is None else spans.contain(held, ends - 2)
-        # A window that shares time with a held-out one is not learned from.
-        shared = (abs(ends[:, None] - ends[test]) < length).any(axis=1)
-        if held is None:
-            print(f"\n{name}: {len(truth)} windows of {length / spans.SECOND:.0f} s, {len(set(truth))} activities")
-        yield sequences(home.vocabulary.domain, cuts), truth, test if held is None else ~shared, test
+        test = spans.contain(held_out, ends - 2)
+        overlaps_test = (abs(ends[:, None] - ends[test]) < length).any(axis=1)
+        yield Fold(sequences(resident.home.vocabulary.domain, cuts), activities, ~overlaps_test, test)
 
 
-def answers(model, algorithm, seconds, found, truth, train, test):
-    """Activities × scored windows: what is true, and what each activity's class says."""
-    facts, windows, kinds = model.facts(found), found.windows, np.unique(truth)
-    said = np.zeros((len(kinds), test.sum()), bool)
-    for row, kind in zip(said, kinds, strict=True):
-        if (own := train & (truth == kind)).any():
-            best = learn(facts, windows[own], windows[train & ~own], algorithm, seconds).best[0]
-            row[:] = instances(facts, best.concept, windows[test])
-    return np.array([truth[test] == kinds[:, None], said])
+def one_against_the_rest(fold):
+    """Activities × scored windows: whether the window is truly of that activity."""
+    return fold.activities[fold.test] == np.unique(fold.activities)[:, None]
 
 
-def scored(true, said):
-    f1 = 2 * (true & said).sum(axis=1) / (true.sum(axis=1) + said.sum(axis=1))
-    return f"{(true == said).mean():8.2%} {f1.mean():5.3f} {(true != said).sum() / true.sum():6.2f}"
+def answers(model, algorithm, seconds, fold):
+    """Activities × scored windows: whether the window is in the class that was learned for that activity."""
+    facts = model.facts(fold.sequences)
+    windows = fold.sequences.windows
+    activities = np.unique(fold.activities)
+    guess = np.zeros((len(activities), fold.test.sum()), bool)
+    for row, activity in enumerate(activities):
+        positive = fold.train & (fold.activities == activity)
+        if positive.any():
+            learned = learn(facts, windows[positive], windows[fold.train & ~positive], algorithm, seconds)
+            guess[row] = instances(facts, learned.best[0].concept, windows[fold.test])
+    return guess
+
+
+def scored(truth, guess):
+    """Accuracy, mean F1, and the errors as a share of those of always answering no, as text."""
+    f1 = 2 * (truth & guess).sum(axis=1) / (truth.sum(axis=1) + guess.sum(axis=1))
+    return f"{(truth == guess).mean():8.2%} {f1.mean():5.3f} {(truth != guess).sum() / truth.sum():6.2f}"
+
+
+def pooled_score(model, algorithm, seconds, folds):
+    truth = np.hstack([one_against_the_rest(fold) for fold in folds])
+    guess = np.hstack([answers(model, algorithm, seconds, fold) for fold in folds])
+    return scored(truth, guess)
 
 
 def main():
@@ -98,14 +130,19 @@ def main():
     parser.add_argument("--folds", type=int, default=5, help="0 scores only the training examples")
     options = parser.parse_args()
     for name in options.sets:
-        parts = list(examples(name, options.folds))
+        resident = resident_of(name)
+        whole = whole_set(resident)
+        folds = list(cross_validation(resident, options.folds))
+        truth = one_against_the_rest(whole)
+        length = statistical_length(resident.labels) / spans.SECOND
+        print(f"\n{name}: {len(whole.activities)} windows of {length:.0f} s, {len(truth)} activities")
         print(f"{'':16} accuracy    F1 errors, as a share of those of no; on training examples | cross-validated")
-        true = parts[0][1] == np.unique(parts[0][1])[:, None]
-        print(f"{'always no':16} {scored(true, np.zeros_like(true))}")
+        print(f"{'always no':16} {scored(truth, np.zeros_like(truth))}")
         for model, algorithm in product(map(ActivityModel, options.models), options.algorithms):
-            whole, *held = (answers(model, algorithm, options.seconds, *part) for part in parts)
-            validated = f" | {scored(*np.concatenate(held, axis=2))}" if held else ""
-            print(f"{model.name:9} {algorithm:6} {scored(*whole)}{validated}", flush=True)
+            cells = [pooled_score(model, algorithm, options.seconds, [whole])]
+            if folds:
+                cells.append(pooled_score(model, algorithm, options.seconds, folds))
+            print(f"{model.name:9} {algorithm:6}", " | ".join(cells), flush=True)
 
 
 if __name__ == "__main__":

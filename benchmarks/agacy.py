@@ -1,16 +1,15 @@
 """AGACY's protocols on the last 30% of days. All false readings are simulated. Usage: agacy.py [HOME…]"""
 
 import sys
-import tempfile
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
-from accuracy import FURTHER, HOMES
-from harness import best, data
+from harness import best
+from public_homes import workspace_of
 
-import kb
 from kb.learning.folds import folds, refitted
 from kb.learning.noise import Noise
 from kb.learning.training import Training
@@ -22,55 +21,65 @@ THRESHOLDS = (0.4, 0.5, 0.6)
 SEEDS = range(5)
 
 
-def macro_f1(home, method):
+def macro_f1(homes, method):
+    """The mean over homes of the macro-F1 on the held-out days, in percent."""
     training = Training(method)
-    (resident,) = training.people([home], spans.ALWAYS, None)
-    outcome = refitted(resident, *folds(resident, "holdout", None, training), training, None, None)
-    return 100 * scores(Counter(zip(outcome.truth, outcome.guess, strict=True))).macro_f1
+    figures = []
+    for home in homes:
+        (resident,) = training.people([home], spans.ALWAYS, None)
+        (fold,) = folds(resident, "holdout", None, training)
+        outcome = refitted(resident, fold, training, None, None)
+        figures.append(scores(Counter(zip(outcome.truth, outcome.guess, strict=True))).macro_f1)
+    return 100 * np.mean(figures)
 
 
-def thresholded(home, least):
-    return replace(home, readings=home.readings.filter(pl.col("certainty") >= least).with_columns(certainty=1.0))
+def thresholded(homes, least):
+    """The homes without their readings below that certainty, and with the others taken as certain."""
+    for home in homes:
+        kept = home.readings.filter(pl.col("certainty") >= least)
+        yield replace(home, readings=kept.with_columns(certainty=1.0))
 
 
-def noise(home, method):
-    paper = [macro_f1(Noise(ratio).added_to(home), method) for ratio in (0, 0.2, 0.5, 1)]
-    print(f"  {method}, the paper's noise at 0, 1/5, 1/2 and 1:", *(f"{each:.1f}" for each in paper), flush=True)
+def listed(figures):
+    return " ".join(f"{figure:.1f}" for figure in figures)
+
+
+def print_noise(home, method):
+    paper = [macro_f1([Noise(ratio).added_to(home)], method) for ratio in (0, 0.2, 0.5, 1)]
+    print(f"  {method}, the paper's noise at 0, 1/5, 1/2 and 1: {listed(paper)}", flush=True)
     for ratio in (0.2, 1):
-        homes = [Noise(ratio, "overlapping", seed).added_to(home) for seed in SEEDS]
-        ours = np.mean([macro_f1(each, method) for each in homes])
-        ignored, *cut = (
-            np.mean([macro_f1(thresholded(each, least), method) for each in homes]) for least in (0, *THRESHOLDS)
-        )
+        noisy = [Noise(ratio, "overlapping", seed).added_to(home) for seed in SEEDS]
+        graded = macro_f1(noisy, method)
+        ignoring = macro_f1(thresholded(noisy, 0), method)
+        cut = [macro_f1(thresholded(noisy, least), method) for least in THRESHOLDS]
         print(
-            f"  {method}, overlapping at {ratio}: {ours:.1f}; ignoring certainty {ignored:.1f};",
-            f"thresholds {THRESHOLDS}:",
-            *(f"{each:.1f}" for each in cut),
+            f"  {method}, overlapping at {ratio}: {graded:.1f}; ignoring certainty {ignoring:.1f};",
+            f"thresholds {THRESHOLDS}: {listed(cut)}",
             flush=True,
         )
 
 
-def decoders(workspace):
+def print_decoders(workspace):
     workspace.learn(method="evidence")
     (recognition,) = workspace.recognise(method="evidence").recognitions
-    recording, windows, _ = max(recognition.stretches, key=lambda each: len(each.windows))
-    arguments = recognition.recogniser.evidence(recording, windows), windows, recognition.recogniser.activities
+    recording, windows, _ = max(recognition.stretches, key=lambda stretch: len(stretch.windows))
+    evidence = recognition.recogniser.evidence(recording, windows)
     for kind in KINDS:
-        found, decoder = (
-            workspace.evaluate(method="evidence", noise=0.2, decoder=kind),
-            recognition.model.description.decoder.of_kind(kind),
-        )
-        seconds = best(lambda decoder=decoder: decoder.decode(*arguments))
-        print(f"  {kind}: instance F1 {100 * found.instance_f1:.1f}, {1e3 * seconds:.1f} ms, {len(windows):,} windows")
+        f1 = workspace.evaluate(method="evidence", noise=0.2, decoder=kind).instance_f1
+        decoder = recognition.model.description.decoder.of_kind(kind)
+        seconds = best(partial(decoder.decode, evidence, windows, recognition.recogniser.activities))
+        print(f"  {kind}: instance F1 {100 * f1:.1f}, {1e3 * seconds:.1f} ms, {len(windows):,} windows")
+
+
+def main(names):
+    for name in names:
+        with workspace_of(name) as workspace:
+            (home,) = workspace.homes()
+            print(f"{name}, macro-F1; svm without noise {macro_f1([home], 'svm'):.1f}")
+            for method in ("rules", "evidence"):
+                print_noise(home, method)
+            print_decoders(workspace)
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("Ordóñez B", "hh101"):
-        with tempfile.TemporaryDirectory() as folder:
-            workspace = kb.Workspace.create(folder, zone="UTC")
-            workspace.ingest(*(data() / file for file in (HOMES | FURTHER)[name]))
-            (home,) = workspace.homes()
-            print(f"{name}, macro-F1; svm without noise {macro_f1(home, 'svm'):.1f}")
-            for method in ("rules", "evidence"):
-                noise(home, method)
-            decoders(workspace)
+    main(sys.argv[1:] or ["Ordóñez B", "hh101"])

@@ -20,6 +20,7 @@ def simulated(random, count, features):
 
 
 def peer(queries, templates, band=None):
+    """dtaidistance's matrix of queries × templates, on one core."""
     count = len(queries)
     costs = dtw_ndim.distance_matrix_fast(
         queries + templates,
@@ -33,7 +34,7 @@ def peer(queries, templates, band=None):
 
 
 def interleaved(*works, clock=time.process_time, repeats=5):
-    """The shortest time of each. They take turns, so that a busy machine slows all alike."""
+    """The shortest time of each piece of work. They take turns, so that a busy machine slows all alike."""
     times = np.empty((repeats, len(works)))
     for repeat, index in np.ndindex(times.shape):
         start = clock()
@@ -42,7 +43,7 @@ def interleaved(*works, clock=time.process_time, repeats=5):
     return times.min(axis=0)
 
 
-def matrix(queries, templates, band=None):
+def compare_matrix(queries, templates, band=None):
     error = np.abs(distances(queries, templates, band) / peer(queries, templates, band) - 1).max()
     assert error < 1e-4, error
     ours, theirs = interleaved(
@@ -54,9 +55,10 @@ def matrix(queries, templates, band=None):
 def main():
     random = np.random.default_rng(0)
     for features in (3, 60, 20):
-        templates, queries = simulated(random, 900, features), simulated(random, 100, features)
-        matrix(queries, templates)
-    matrix(queries, templates, band=5)
+        templates = simulated(random, 900, features)
+        queries = simulated(random, 100, features)
+        compare_matrix(queries, templates)
+    compare_matrix(queries, templates, band=5)
 
     packed = Templates(templates)
     ours, theirs = interleaved(

@@ -54,11 +54,12 @@ FEATURES = {
 
 
 def workspaces(folder, feature):
-    """One without build/ for the first run, and that for the next."""
-    first, again = folder / "first", folder / "again"
-    for each in (first, again):
-        shutil.rmtree(each, ignore_errors=True)
-        shutil.copytree(folder / feature.workspace, each)
+    """A workspace without build/ for the first run, and the workspace for the next."""
+    first = folder / "first"
+    again = folder / "again"
+    for copy in (first, again):
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(folder / feature.workspace, copy)
     shutil.rmtree(first / "build")
     return [first, again if feature.changes else first]
 
@@ -73,40 +74,56 @@ def measure(name, interface, folder, limit):
     for root in roots:
         if not runs or runs[0].seconds <= LONG:
             runs.append(run([*KB, *FEATURES[name].command], root, limit))
-    return [each[:2] for each in runs], max(each.megabytes for each in runs)
+    return [(result.seconds, result.cpu) for result in runs], max(result.megabytes for result in runs)
+
+
+def peer_ratio(interface, times, peer_times):
+    """The peer's wall time over ours, as text. The module's docstring says which runs are compared."""
+    if not peer_times:
+        return ""
+    ours, _ = times[0] if interface == "HTTP" else times[-1]
+    theirs, _ = peer_times[-1] if interface == "Python" else peer_times[0]
+    ratio = theirs / ours
+    return f"{ratio:,.2f}" if ratio < 10 else f"{ratio:,.0f}"
+
+
+def time_cells(interface, times):
+    """The cells `first`, `again` and `CPU`. The server's processor time is not known."""
+    first, _ = times[0]
+    last, cpu = times[-1]
+    return f"{first:.3f}", f"{last:.3f}" if len(times) > 1 else "", "" if interface == "HTTP" else f"{cpu:.3f}"
 
 
 def rows(name, size, folder, interfaces, limit):
-    """The peer comes first, so that each row can give its ratio."""
-    feature, theirs = FEATURES[name], None
+    """The table's rows for one feature and size. The peer comes first, so that each row can give its ratio."""
+    feature = FEATURES[name]
+    peer_is_slow = size.observations * size.sensors > feature.peer_most or size.rules > 10
+    peer_times = None
     for interface in (feature.peer, "command", "Python", "HTTP"):
         if interface not in ("command", *JOBS[name]) or interface not in interfaces:
             continue
-        if interface == feature.peer and (size.observations * size.sensors > feature.peer_most or size.rules > 10):
+        if interface == feature.peer and peer_is_slow:
             continue
-        cell = name, interface, f"{size.observations:,}", size.sensors, size.rules
+        head = name, interface, f"{size.observations:,}", size.sensors, size.rules
         try:
             times, megabytes = measure(name, interface, folder, limit)
         except subprocess.TimeoutExpired:
-            yield ROW.format(*cell, f"over {limit:g}", *[""] * 4)
+            yield ROW.format(*head, f"over {limit:g}", "", "", "", "")
             continue
         except subprocess.CalledProcessError as error:
-            yield ROW.format(*cell, "failed", *[""] * 4) + f"\n{error.stderr}"
+            yield ROW.format(*head, "failed", "", "", "", "") + f"\n{error.stderr}"
             continue
-        (first, _), (last, cpu) = times[0], times[-1]
-        ours = first if interface == "HTTP" else last
-        ratio = theirs[-1 if interface == "Python" else 0][0] / ours if theirs else None
-        yield ROW.format(
-            *cell, f"{first:.3f}", f"{last:.3f}" * (len(times) > 1), f"{cpu:.3f}" * (interface != "HTTP"),
-            f"{megabytes:.0f}", "" if ratio is None else f"{ratio:,.{2 if ratio < 10 else 0}f}",
-        )  # fmt: skip
-        theirs = times if interface == feature.peer else theirs
+        ratio = peer_ratio(interface, times, peer_times)
+        yield ROW.format(*head, *time_cells(interface, times), f"{megabytes:.0f}", ratio)
+        if interface == feature.peer:
+            peer_times = times
 
 
-def start(folder):
-    """What does not depend on a home's size."""
-    typer = command([sys.executable, "-c", "import typer"], repeats=9)[0]
-    compare("kb --help", command([*KB, "--help"], repeats=9)[0], "importing typer", typer)
+def start_up(folder):
+    """Prints the times that do not depend on a home's size."""
+    typer, _ = command([sys.executable, "-c", "import typer"], repeats=9)
+    ours, _ = command([*KB, "--help"], repeats=9)
+    compare("kb --help", ours, "importing typer", typer)
     for name in ("recognise", "learn"):
         cache = str(folder / f"kernels of {name}")
         first, again = (run([*KB, name], root, NUMBA_CACHE_DIR=cache) for root in workspaces(folder, FEATURES[name]))
@@ -114,22 +131,36 @@ def start(folder):
         print(f"; then {again.seconds:.2f} s", flush=True)
 
 
-def main():
-    names, peers = ["start", *FEATURES], {each.peer for each in FEATURES.values()} - {None}
+def parse_size(text):
+    return Size(*map(int, text.split(",")))
+
+
+def options():
+    names = ["start", *FEATURES]
+    peers = {feature.peer for feature in FEATURES.values() if feature.peer}
     interfaces = ["command", "Python", "HTTP", *sorted(peers)]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--features", nargs="+", choices=names, default=names)
     parser.add_argument("--through", nargs="+", choices=interfaces, default=interfaces)
     parser.add_argument(
-        "--sizes", nargs="+", type=lambda text: Size(*map(int, text.split(","))), default=SIZES,
-        metavar="OBSERVATIONS[,SENSORS[,RULES]]", help="such as 1000 100000,500 100000,10,1000",
-    )  # fmt: skip
+        "--sizes",
+        nargs="+",
+        type=parse_size,
+        default=SIZES,
+        metavar="OBSERVATIONS[,SENSORS[,RULES]]",
+        help="such as 1000 100000,500 100000,10,1000",
+    )
     parser.add_argument("--limit", type=float, default=60, help="seconds, after which a process is stopped")
-    asked = parser.parse_args()
+    return parser.parse_args()
+
+
+def main():
+    asked = options()
     with tempfile.TemporaryDirectory() as temporary:
-        prepare(small := Path(temporary, "small"), SIZES[0])
+        small = Path(temporary, "small")
+        prepare(small, SIZES[0])
         if "start" in asked.features:
-            start(small)
+            start_up(small)
         # So that no row pays for compiling kernels.
         run([*KB, "evaluate"], small / "full")
         print(ROW.format("", "", "observations", "sensors", "rules", "first", "again", "CPU", "MB", "× peer"))

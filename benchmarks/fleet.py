@@ -1,4 +1,7 @@
-"""Simulated fleets: ten million observations against one million, and two Dask workers against one."""
+"""Simulated fleets: ten million observations against one million, and two Dask workers against one.
+
+Usage: fleet.py [sizes] [workers] [learning]
+"""
 
 import json
 import os
@@ -10,32 +13,40 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from harness import KB, run
 from simulated import Size, write_logs
 
 import kb
 
-HOMES, SENSORS, TURNS = 100, 50, 2
-STEPS = ["validate"], ["recognise", "-o", "../timeline.csv"]
+HOMES = 100
+SENSORS = 50
+TURNS = 2
+OWN_FILES = f"{HOMES} homes in their own files"
+STEPS = [["validate"], ["recognise", "-o", "../timeline.csv"]]
 
 
 def layouts(folder, observations):
     """The arguments of kb ingest for each way in which the observations may come."""
-    for name, share in (("one", 1), *((f"homes/{number}", HOMES) for number in range(HOMES))):
-        (folder / name).mkdir(parents=True)
-        write_logs(folder / name, Size(observations // share, SENSORS), seed=len(list(folder.glob("homes/*"))))
+    (folder / "one").mkdir(parents=True)
+    write_logs(folder / "one", Size(observations, SENSORS))
+    for number in range(HOMES):
+        home = folder / "homes" / str(number)
+        home.mkdir(parents=True)
+        write_logs(home, Size(observations // HOMES, SENSORS), seed=number + 1)
     homes = sorted(folder.glob("homes/*"))
-    logs = (pl.scan_csv(each / "log.csv").with_columns(home=pl.lit(each.name)) for each in homes)
+    logs = (pl.scan_csv(home / "log.csv").with_columns(home=pl.lit(home.name)) for home in homes)
     pl.concat(logs).sink_csv(folder / "all.csv")
     return {
         "one home": [folder / "one/log.csv"],
         f"{HOMES} homes in one file": [folder / "all.csv"],
-        f"{HOMES} homes in their own files": ["--homes", *homes],
+        OWN_FILES: ["--homes", *homes],
     }
 
 
-def pipeline(root, files, steps=STEPS, *options):
+def pipeline(root, files, steps, *options):
+    """The runs of kb ingest and of each further step, in a new workspace."""
     shutil.rmtree(root, ignore_errors=True)
     kb.Workspace.create(root, zone="UTC")
     return [run([*KB, *step, *options], root) for step in (["ingest", *files], *steps)]
@@ -43,49 +54,59 @@ def pipeline(root, files, steps=STEPS, *options):
 
 @contextmanager
 def cluster(folder, workers):
-    """Each worker has one core, as one machine of several would have its own."""
-    (file := folder / "scheduler.json").unlink(missing_ok=True)
-    cores, options = sorted(os.sched_getaffinity(0)), ["--host", "127.0.0.1", "--scheduler-file", file]
-    options += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    """The address of a Dask scheduler. Each worker has one core, as one machine of several would have its own."""
+    file = folder / "scheduler.json"
+    file.unlink(missing_ok=True)
+    options = ["--host", "127.0.0.1", "--scheduler-file", file, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    dask = [sys.executable, "-m", "dask"]
+    commands = [[*dask, "scheduler", "--port", "0"]]
+    for core in sorted(os.sched_getaffinity(0))[:workers]:
+        commands.append(["taskset", "-c", str(core), *dask, "worker", "--no-nanny", "--nthreads", "1"])
     with ExitStack() as stack:
-
-        def start(*arguments, pinned=()):
-            command = [*pinned, sys.executable, "-m", "dask", *arguments, *options]
-            stack.callback(stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)).kill)
-
-        start("scheduler", "--port", "0")
-        for core in cores[:workers]:
-            start("worker", "--no-nanny", "--nthreads", "1", pinned=["taskset", "-c", str(core)])
+        for command in commands:
+            process = stack.enter_context(subprocess.Popen([*command, *options], stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
         time.sleep(5)
         yield json.loads(file.read_text())["address"]
 
 
-def sizes(root, small, large):
-    for name in small:
-        few, many = (pipeline(root, files[name]) for files in (small, large))
-        seconds = [sum(each.seconds for each in runs) for runs in (few, many)]
-        steps = ", ".join(f"{each.seconds:.1f} s in {each.megabytes:.0f} MB" for each in many)
-        print(f"{name}: ingest, validate, recognise {steps}; {seconds[1] / seconds[0]:.1f}× a million's time")
+def compare_sizes(root, small, large):
+    for layout in small:
+        few = pipeline(root, small[layout], STEPS)
+        many = pipeline(root, large[layout], STEPS)
+        ratio = sum(step.seconds for step in many) / sum(step.seconds for step in few)
+        steps = ", ".join(f"{step.seconds:.1f} s in {step.megabytes:.0f} MB" for step in many)
+        print(f"{layout}: ingest, validate, recognise {steps}; {ratio:.1f}× a million's time")
 
 
-def workers(root, files, steps):
-    """One worker and two take turns, since a shared machine's speed drifts. The best of each counts."""
+def compare_workers(root, files, steps):
+    """Prints each step's best time with one worker and with two. They take turns, since a machine's speed drifts."""
     seconds = {1: [], 2: []}
     for count in [1, 2] * TURNS:
         with cluster(root.parent, count) as address:
             pipeline(root, files[:5], steps, "--scheduler", address)  # So that the workers have imported everything.
-            seconds[count].append([each.seconds for each in pipeline(root, files, steps, "--scheduler", address)])
-    best = (list(map(min, zip(*runs, strict=True))) for runs in seconds.values())
-    names = "ingest", *(step[0] for step in steps), "in all"
-    for name, one, two in zip(names, *([*each, sum(each)] for each in best), strict=True):
+            runs = pipeline(root, files, steps, "--scheduler", address)
+        seconds[count].append([step.seconds for step in runs])
+    with_one = np.min(seconds[1], axis=0)
+    with_two = np.min(seconds[2], axis=0)
+    names = ["ingest", *(step[0] for step in steps)]
+    rows = [*zip(names, with_one, with_two, strict=True), ("in all", with_one.sum(), with_two.sum())]
+    for name, one, two in rows:
         print(f"{name}: one worker {one:.1f} s, two {two:.1f} s, {one / two:.2f}×")
 
 
-with tempfile.TemporaryDirectory() as temporary:
-    root, parts = Path(temporary, "workspace"), sys.argv[1:] or ["sizes", "workers", "learning"]
-    small, large = (layouts(Path(temporary, str(size)), size) for size in (10**6, 10**7))
+def main(folder, parts):
+    root = folder / "workspace"
+    small = layouts(folder / "small", 10**6)
+    large = layouts(folder / "large", 10**7)
     if "sizes" in parts:
-        sizes(root, small, large)
-    for part, files, steps in (("workers", large, STEPS), ("learning", small, [["evaluate"]])):
-        if part in parts:
-            workers(root, list(files.values())[-1], steps)
+        compare_sizes(root, small, large)
+    if "workers" in parts:
+        compare_workers(root, large[OWN_FILES], STEPS)
+    if "learning" in parts:
+        compare_workers(root, small[OWN_FILES], [["evaluate"]])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary), sys.argv[1:] or ["sizes", "workers", "learning"])

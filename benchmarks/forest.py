@@ -1,34 +1,33 @@
-"""The black box that learned rules are measured against: a random forest that sees the past and the future."""
+"""A random forest that sees the past and the future: the black box that learned rules are timed against."""
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-FAR = 1e5
+NEVER = 1e5  # Stands for the seconds to an event that does not exist.
 
 
 def features(stream, moments):
-    """For each sensor: its state, the seconds since and until its events, two counts, and if it is last or next."""
-    time, on = stream.time / 1e6, stream.state == 1
-    latest = time.searchsorted(moments + 30) - 1
-    coming = (latest + 1).clip(max=len(time) - 1)
+    """A row for each moment: seven columns for each sensor, then the hour and the length of the current silence."""
+    times = stream.time / 1e6
+    is_on = stream.state == 1
+    latest = times.searchsorted(moments + 30) - 1
+    coming = (latest + 1).clip(max=len(times) - 1)
     columns = []
     for sensor in np.unique(stream.sensor):
-        mine = stream.sensor == sensor
-        own = time[mine]
-        seen = own.searchsorted(moments, "right")
-        columns += [
-            (seen > 0) & on[mine][seen - 1],
-            np.where(seen > 0, moments - own[seen - 1], FAR),
-            np.where(seen < len(own), own[seen.clip(max=len(own) - 1)] - moments, FAR),
-            *(own.searchsorted(moments + reach) - own.searchsorted(moments - reach) for reach in (30, 300)),
-            mine[latest],
-            mine[coming],
-        ]
-    silence = np.where(latest >= 0, time[coming] - time[latest], FAR)
-    return np.array([*columns, moments % 86400 / 3600, silence], np.float32).T
+        of_sensor = stream.sensor == sensor
+        events = times[of_sensor]
+        past = events.searchsorted(moments, "right")
+        state = (past > 0) & is_on[of_sensor][past - 1]
+        since = np.where(past > 0, moments - events[past - 1], NEVER)
+        until = np.where(past < len(events), events[past.clip(max=len(events) - 1)] - moments, NEVER)
+        counts = [events.searchsorted(moments + reach) - events.searchsorted(moments - reach) for reach in (30, 300)]
+        columns += [state, since, until, *counts, of_sensor[latest], of_sensor[coming]]
+    hour = moments % 86400 / 3600
+    silence = np.where(latest >= 0, times[coming] - times[latest], NEVER)
+    return np.array([*columns, hour, silence], np.float32).T
 
 
-def fit(x, y):
-    return RandomForestClassifier(
-        100, min_samples_leaf=3, class_weight="balanced_subsample", n_jobs=2, random_state=0
-    ).fit(x, y)
+def fit(rows, activities):
+    """The forest, fitted on rows of `features`."""
+    trees = RandomForestClassifier(100, min_samples_leaf=3, class_weight="balanced_subsample", n_jobs=2, random_state=0)
+    return trees.fit(rows, activities)

@@ -1,5 +1,6 @@
-"""Timing, memory and printing, shared by the benchmarks. Every figure is a ratio to a peer in the same run."""
+"""Timing, memory and printing, shared by the benchmarks."""
 
+import json
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 KB = [sys.executable, "-m", "kb"]
+PEERS = Path(__file__).resolve().with_name("peers")
 # A child's peak memory includes that of the process it was forked from, so a small process starts it.
 LAUNCHER = """
 import resource, subprocess, sys, time
@@ -26,28 +28,46 @@ class Run(NamedTuple):
     megabytes: float
 
 
-def data() -> Path:
+def data():
+    """The folder of data sets."""
     if "KB_DATA" not in os.environ:
         sys.exit("Set KB_DATA to the folder of data sets.")
     return Path(os.environ["KB_DATA"]).resolve()
 
 
-def best(work, repeats=3):
-    """The shortest of several runs, in seconds."""
+def best(work, repeats=3, clock=time.perf_counter):
+    """The seconds of the shortest of several runs."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
+def best_cpu(work, repeats=3):
+    """The CPU seconds of the shortest of several runs, summed over this process's threads."""
+    return best(work, repeats, time.process_time)
+
+
+def cpu_timed(work):
+    """The result of one run, and its CPU seconds."""
+    start = time.process_time()
+    result = work()
+    return result, time.process_time() - start
+
+
 def run(arguments, folder=None, limit=None, **environment):
-    """One process. After `limit` seconds it is stopped with its children, and `TimeoutExpired` is raised."""
+    """The times and memory of a process. After `limit` seconds it is stopped, and `TimeoutExpired` is raised."""
     with subprocess.Popen(
-        [sys.executable, "-c", LAUNCHER, *map(str, arguments)], cwd=folder, env=os.environ | environment,
-        stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, process_group=0,
-    ) as process:  # fmt: skip
+        [sys.executable, "-c", LAUNCHER, *map(str, arguments)],
+        cwd=folder,
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+    ) as process:
         try:
             output, errors = process.communicate(timeout=limit)
         finally:
@@ -64,9 +84,17 @@ def command(arguments, folder=None, repeats=3, before=lambda: None):
     for _ in range(repeats):
         before()
         runs.append(run(arguments, folder))
-    return min(runs).seconds, min(runs).megabytes
+    fastest = min(runs)
+    return fastest.seconds, fastest.megabytes
+
+
+def peer_answer(python, script, *arguments, folder=None):
+    """The JSON on the last line that a script in peers/ prints, when the peer's own interpreter runs it."""
+    output = subprocess.check_output([Path(python).absolute(), PEERS / script, *arguments], cwd=folder)
+    return json.loads(output.splitlines()[-1])
 
 
 def compare(what, ours, peer, theirs):
+    """Prints our seconds beside a peer's, with their ratio."""
     ratio = f"{theirs / ours:,.1f}× faster than" if ours < theirs else f"{ours / theirs:,.1f}× the time of"
     print(f"{what}: {ours:.3g} s, {ratio} {peer} ({theirs:.3g} s)", flush=True)

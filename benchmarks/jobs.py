@@ -7,22 +7,24 @@ import json
 import subprocess
 import sys
 import time
-from collections import deque
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from harness import KB
+from harness import KB, cpu_timed
 
 import kb
 
-MOMENT, HOUR = "2024-01-02T12:30", {"start": "2024-01-02T12:00", "end": "2024-01-02T13:00"}
+MOMENT = "2024-01-02T12:30"
+HOUR = {"start": "2024-01-02T12:00", "end": "2024-01-02T13:00"}
 QUERY = "cq2"
 LONG = 5  # Seconds. A run that takes longer is not repeated.
 
 
 def python(call):
+    """The job of calling that on a workspace, which is opened inside the timed call."""
+
     @contextmanager
     def job(root):
         yield lambda: call(kb.Workspace(root))
@@ -31,7 +33,7 @@ def python(call):
 
 
 def http(path):
-    """The time counts from when the server listens."""
+    """The job of getting a path from kb serve. The time counts from when the server listens."""
 
     @contextmanager
     def job(root):
@@ -43,7 +45,9 @@ def http(path):
                 connection = HTTPConnection(address)
                 connection.request("GET", target)
                 response = connection.getresponse()
-                assert (response.status, bool(body := response.read())) == (200, True), body
+                body = response.read()
+                assert response.status == 200, body
+                assert body
 
             try:
                 address = urlsplit(server.stdout.readline().split()[1]).netloc
@@ -55,11 +59,13 @@ def http(path):
 
 
 def sparql(root):
+    """The path that asks the server for the query."""
     query = (root.parent / "query.rq").read_text()
     return "/sparql?" + urlencode({"query": query, "from": HOUR["start"], "to": HOUR["end"]})
 
 
 def write_query(root):
+    """Writes the query's text beside the logs, so that kb serve and rdflib get the same."""
     from kb.sparql.queries import query_text
     from kb.sparql.scope import Scope
 
@@ -78,7 +84,7 @@ def polars(root):
 
 @contextmanager
 def pyshacl(root):
-    """It reads the observations as triples, and checks them against the same shapes."""
+    """The job of checking the observations' triples against the same shapes. Parsing them is not timed."""
     from pyshacl import validate
     from rdflib import Graph
 
@@ -88,17 +94,19 @@ def pyshacl(root):
 
     ontology = load_workspace(root).graph
     triples = tables(kb.Workspace(root).homes()[0], Names(ontology))[0][0].triples()
+    graph = (Graph() + ontology).parse(data=triples, format="nt")
+    shapes = Graph().parse(root / "ontologies/shapes/shapes.ttl")
 
     def check():
-        graph = (Graph() + ontology).parse(data=triples, format="nt")
-        assert validate(graph, shacl_graph=str(root / "ontologies/shapes/shapes.ttl"))[0]
+        conforms, _, _ = validate(graph, shacl_graph=shapes)
+        assert conforms
 
     yield check
 
 
 @contextmanager
 def rdflib(root):
-    """It has loaded only the triples that the query reads, and that is not timed."""
+    """The job of running the query on only the triples that it reads. Loading them is not timed."""
     from rdflib import Graph
 
     from kb.sparql.dataset import pieces
@@ -109,47 +117,68 @@ def rdflib(root):
     yield lambda: list(graph.query((root.parent / "query.rq").read_text()))
 
 
-def forest(fitted, predicted):
-    """It fits on the first share of all minutes, and predicts the last. With none, it has fitted on one day."""
+def forest(fitted_share, predicted_share):
+    """The job of fitting on the first minutes and predicting the last. With none to fit, one day is fitted untimed."""
 
     @contextmanager
     def job(root):
-        import numpy as np
-        from accuracy import at, labelled
         from forest import features, fit
+        from public_homes import DAY_MINUTES, labelled_minutes
 
-        home, labels, minutes = labelled(kb.Workspace(root))
-        stream, truth = home.stream, at(minutes, labels, "Idle").astype(str)
-        first, last = round(fitted * len(minutes)), round((1 - predicted) * len(minutes))
-        ready = None if fitted else fit(features(stream, minutes[:1440]), truth[:1440])
+        (home,) = kb.Workspace(root).homes()
+        stream = home.stream
+        minutes, truth = labelled_minutes(home)
+        training_end = round(fitted_share * len(minutes))
+        test_start = round((1 - predicted_share) * len(minutes))
+
+        def fit_until(end):
+            return fit(features(stream, minutes[:end]), truth[:end])
+
+        ready = None if fitted_share else fit_until(DAY_MINUTES)
 
         def work():
-            trees = fit(features(stream, minutes[:first]), truth[:first]) if fitted else ready
-            return np.mean(trees.predict(features(stream, minutes[last:])) == truth[last:]) if predicted else None
+            trees = fit_until(training_end) if fitted_share else ready
+            if predicted_share:
+                trees.predict(features(stream, minutes[test_start:]))
 
         yield work
 
     return job
 
 
+def replay(workspace):
+    for _ in workspace.watch(workspace.root.parent / "log.csv", replay=True):
+        pass
+
+
 JOBS = {
-    "ingest": {"Python": python(lambda own: own.ingest(own.root.parent / "log.csv")), "polars": polars},
+    "ingest": {
+        "Python": python(lambda workspace: workspace.ingest(workspace.root.parent / "log.csv")),
+        "polars": polars,
+    },
     "validate": {"Python": python(kb.Workspace.validate), "HTTP": http("/findings"), "pyshacl": pyshacl},
     "compile": {"Python": python(kb.Workspace.compile)},
     "learn": {"Python": python(kb.Workspace.learn), "forest": forest(1, 0)},
     "recognise": {
-        "Python": python(lambda own: own.recognise().instances),
+        "Python": python(lambda workspace: workspace.recognise().instances),
         "HTTP": http("/timeline"),
         "forest": forest(0, 1),
     },
-    "explain": {"Python": python(lambda own: own.explain(MOMENT)), "HTTP": http(f"/explanations/home/0/{MOMENT}")},
+    "explain": {
+        "Python": python(lambda workspace: workspace.explain(MOMENT)),
+        "HTTP": http(f"/explanations/home/0/{MOMENT}"),
+    },
     "evaluate": {"Python": python(kb.Workspace.evaluate), "forest": forest(0.7, 0.3)},
     "impute": {"Python": python(kb.Workspace.impute)},
-    "query": {"Python": python(lambda own: own.query(QUERY, **HOUR).table), "HTTP": http(sparql), "rdflib": rdflib},
+    "query": {
+        "Python": python(lambda workspace: workspace.query(QUERY, **HOUR).table),
+        "HTTP": http(sparql),
+        "rdflib": rdflib,
+    },
     "report": {"Python": python(kb.Workspace.report)},
-    "daily": {"Python": python(lambda own: own.recognise().daily())},
-    "export": {"Python": python(lambda own: own.export_rdf(own.root / "all.nq"))},
-    "watch": {"Python": python(lambda own: deque(own.watch(own.root.parent / "log.csv", replay=True), 0))},
+    "daily": {"Python": python(lambda workspace: workspace.recognise().daily())},
+    "export": {"Python": python(lambda workspace: workspace.export_rdf(workspace.root / "all.nq"))},
+    "watch": {"Python": python(replay)},
 }
 
 
@@ -158,9 +187,10 @@ def timed(job, roots):
     for root in dict.fromkeys(roots):
         with job(Path(root)) as work:
             for _ in range(roots.count(root)):
-                wall, cpu = time.perf_counter(), time.process_time()
-                work()
-                yield (wall := time.perf_counter() - wall), time.process_time() - cpu
+                start = time.perf_counter()
+                _, cpu = cpu_timed(work)
+                wall = time.perf_counter() - start
+                yield wall, cpu
                 if wall > LONG:
                     return
 

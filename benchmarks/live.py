@@ -2,76 +2,97 @@
 
 import json
 import subprocess
-import tempfile
 import time
 from threading import Thread
 
 import numpy as np
 import polars as pl
 import psutil
-from accuracy import HOMES
-from harness import KB, best, compare, data
-
-import kb
+from harness import KB, best, compare
+from public_homes import workspace_of
 
 PASSES = 64  # Over the home's 15 days, in the long run.
+TIMED_READINGS = 6000
+WARM_UP_READINGS = 10
 
-with tempfile.TemporaryDirectory() as folder:
-    workspace = kb.Workspace.create(folder, zone="UTC")
-    workspace.ingest(*(data() / file for file in HOMES["hh101"]))
-    workspace.learn()
+
+def lines_of_pass(readings, number):
+    """The readings as lines of CSV, moved later by `number` times their span."""
+    span = readings["time"].max() - readings["time"].min()
+    moved = readings.with_columns(pl.col("time") + number * span)
+    return moved.write_csv(include_header=False)
+
+
+def start_watch(workspace):
+    pipe = subprocess.PIPE
+    return subprocess.Popen([*KB, "watch", "-"], cwd=workspace.root, stdin=pipe, stdout=pipe, text=True)
+
+
+def send(watch, line):
+    """Writes a reading, and waits until its provisional result has come back."""
+    watch.stdin.write(line)
+    watch.stdin.flush()
+    while json.loads(watch.stdout.readline())["status"] != "provisional":
+        pass
+
+
+def megabytes(process):
+    return process.memory_info().rss / 2**20
+
+
+def latency(workspace, readings):
+    """Prints the time from a reading to its result. This is pass 1; pass 0 was ingested."""
     batch = best(lambda: workspace.recognise().instances)
-    rows = workspace.homes()[0].readings.sort("time", maintain_order=True).select("time", sensor="source", value="word")
-    period = rows["time"].max() - rows["time"].min()
-
-    def again(count):
-        return rows.with_columns(pl.col("time") + count * period).write_csv(include_header=False)
-
-    def started():
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        return subprocess.Popen([*KB, "watch", "-"], cwd=folder, **pipes)
-
-    def send(watch, text):
-        """Until the provisional result for its last reading has come back."""
-        watch.stdin.write(text)
-        watch.stdin.flush()
-        while json.loads(watch.stdout.readline())["status"] != "provisional":
-            pass
-
-    watch, lines, delays = started(), again(1).splitlines(keepends=True), []
-    for line in lines[:6000]:
+    watch = start_watch(workspace)
+    lines = lines_of_pass(readings, 1).splitlines(keepends=True)
+    delays = []
+    for line in lines[:TIMED_READINGS]:
         start = time.perf_counter()
         send(watch, line)
         delays.append(time.perf_counter() - start)
         time.sleep(0.005)
-    watch.communicate("".join(lines[6000:]))
-    print(
-        "reading to provisional result, through a pipe: median {:.1f} ms, 99th percentile {:.1f} ms".format(
-            *1e3 * np.quantile(delays[10:], [0.5, 0.99])
-        )
-    )
-    compare("the 99th percentile", np.quantile(delays[10:], 0.99), "recognising the home again", batch)
+    watch.communicate("".join(lines[TIMED_READINGS:]))
+    median, slow = np.quantile(delays[WARM_UP_READINGS:], [0.5, 0.99])
+    print(f"reading to provisional result: median {1e3 * median:.1f} ms, 99th percentile {1e3 * slow:.1f} ms")
+    compare("the 99th percentile", slow, "recognising the home again", batch)
 
-    def sustained(first, count):
-        """A watcher's start, and its memory in MB after each pass over the readings."""
-        began, memory = time.perf_counter(), []
-        watch = started()
-        send(watch, again(first).partition("\n")[0] + "\n")
-        own, ready = psutil.Process(watch.pid), time.perf_counter()
-        stored = first * rows.height
-        print(f"start on {stored:,} stored readings: {ready - began:.1f} s, {own.memory_info().rss / 2**20:.0f} MB")
-        Thread(target=watch.stdout.read, daemon=True).start()
-        for number in range(first, first + count):
-            watch.stdin.write(again(number).partition("\n")[2] if number == first else again(number))
-            memory.append(own.memory_info().rss / 2**20)
-        busy = sum(own.cpu_times()[:2])
-        watch.stdin.close()
-        watch.wait()
-        return time.perf_counter() - ready, busy, memory
 
-    seconds, busy, memory = sustained(2, PASSES)
-    readings = PASSES * rows.height
-    print(f"{readings:,} readings: {readings / seconds:,.0f} a second, in {busy:.0f} s of processor time")
+def sustained(workspace, readings, first_pass, passes):
+    """The wall and CPU seconds of a watch over some passes, and its MB after each. Prints how long it took to start."""
+    first_line, _, rest = lines_of_pass(readings, first_pass).partition("\n")
+    start = time.perf_counter()
+    watch = start_watch(workspace)
+    send(watch, first_line + "\n")
+    ready = time.perf_counter()
+    process = psutil.Process(watch.pid)
+    stored = first_pass * readings.height
+    print(f"start on {stored:,} stored readings: {ready - start:.1f} s, {megabytes(process):.0f} MB")
+
+    Thread(target=watch.stdout.read, daemon=True).start()
+    memory = []
+    for number in range(first_pass, first_pass + passes):
+        watch.stdin.write(rest if number == first_pass else lines_of_pass(readings, number))
+        memory.append(megabytes(process))
+    cpu = process.cpu_times()
+    watch.stdin.close()
+    watch.wait()
+    return time.perf_counter() - ready, cpu.user + cpu.system, memory
+
+
+def main(workspace):
+    workspace.learn()
+    (home,) = workspace.homes()
+    readings = home.readings.sort("time", maintain_order=True).select("time", sensor="source", value="word")
+    latency(workspace, readings)
+
+    seconds, cpu, memory = sustained(workspace, readings, first_pass=2, passes=PASSES)
+    count = PASSES * readings.height
+    print(f"{count:,} readings: {count / seconds:,.0f} a second, in {cpu:.0f} s of processor time")
     for done in (PASSES // 16, PASSES // 3, PASSES):
-        print(f"  after {done * rows.height:,}: {memory[done - 1]:.0f} MB; at most {max(memory[:done]):.0f} MB so far")
-    sustained(2 + PASSES, 0)
+        print(f"  after {done * readings.height:,}: {memory[done - 1]:.0f} MB; at most {max(memory[:done]):.0f} MB")
+    sustained(workspace, readings, first_pass=2 + PASSES, passes=0)
+
+
+if __name__ == "__main__":
+    with workspace_of("hh101") as hh101:
+        main(hh101)

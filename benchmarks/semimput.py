@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
-from accuracy import HOMES
 from harness import KB, command, compare, data
+from public_homes import files_of
 
 import kb
 from kb.data.imputed import imputer
@@ -37,23 +37,24 @@ def slots():
             names = cells
         elif first and not first.endswith(".csv"):
             start = datetime.strptime(first, "%Y/%m/%d %H:%M:%S").replace(tzinfo=UTC).timestamp()
-            yield int(start) * spans.SECOND, [n for n, c in zip(names, cells, strict=True) if c == "TRUE"] or ["Idle"]
+            labels = [name for name, cell in zip(names, cells, strict=True) if cell == "TRUE"]
+            yield int(start) * spans.SECOND, labels or ["Idle"]
 
 
 def slot_accuracy(workspace, method, imputing):
-    """A slot is right if the one answer is among its labels. Where there is no data, the answer is Idle."""
+    """The percentage of slots whose one answer is among their labels. Where there is no data, the answer is Idle."""
     (home,) = workspace.homes()
     (resident,) = residents([home], spans.ALWAYS, None)
-    starter, answers = named(all_models(workspace.root), "ucami"), {}
-    training = Training(method, starter=starter)
+    training = Training(method, starter=named(all_models(workspace.root), "ucami"))
+    answers = {}
     for fold in folds(resident, "day", None, training):
         recordings = list(map(imputer(home, fold.train).filled, home.recordings)) if imputing else home.recordings
         _, decoder, recogniser = training.learn(home.vocabulary, recordings, resident.labels.within(fold.train))
-        for each in recordings:
-            windows = Windows.by_clock(each.start, each.end, SLOT)
+        for recording in recordings:
+            windows = Windows.by_clock(recording.start, recording.end, SLOT)
             if spans.contain(fold.test, windows.middle).any():
-                path = decoder.decode(recogniser.evidence(each, windows), windows, recogniser.activities).path
-                names = [home.spellings.get(recogniser.activities[k], "Idle") for k in path.clip(0)]
+                path = decoder.decode(recogniser.evidence(recording, windows), windows, recogniser.activities).path
+                names = [home.spellings.get(recogniser.activities[index], "Idle") for index in path.clip(0)]
                 answers |= zip(windows.start.tolist(), names, strict=True)
     return 100 * np.mean([answers.get(start, "Idle") in truth for start, truth in slots()])
 
@@ -69,15 +70,17 @@ def ucami(folder):
 def shares(evaluation):
     """Accuracy and macro-F1 on all windows, then on those that truly have an activity: Idle is wrong there."""
     confusion = np.array(evaluation.confusion)[1:]
-    hits, actual = confusion[:, 1:].diagonal(), confusion.sum(axis=1)
-    f1 = (2 * hits / (actual + confusion[:, 1:].sum(axis=0)).clip(1))[actual > 0].mean()
-    return 100 * np.array([evaluation.accuracy, evaluation.macro_f1, hits.sum() / actual.sum(), f1])
+    hits = confusion[:, 1:].diagonal()
+    actual = confusion.sum(axis=1)
+    claimed = confusion[:, 1:].sum(axis=0)
+    f1 = 2 * hits / (actual + claimed).clip(1)
+    return 100 * np.array([evaluation.accuracy, evaluation.macro_f1, hits.sum() / actual.sum(), f1[actual > 0].mean()])
 
 
 def ordonez(folder):
     for name in ("Ordóñez A", "Ordóñez B"):
         workspace = kb.Workspace.create(f"{folder}/{name}", zone="UTC")
-        workspace.ingest(*(data() / file for file in HOMES[name]))
+        workspace.ingest(*files_of(name))
         workspace.impute()
         figures = shares(workspace.evaluate(split="day", method="ann"))
         print(
@@ -86,52 +89,53 @@ def ordonez(folder):
 
 
 def minutes_on(recording, moments, sensors):
+    """Sensors × minutes: whether the sensor is on in the middle of the minute, or goes on during it."""
     states = States.of(recording.stream, recording.end)
-    return np.array(
-        [
-            spans.contain(spans.united(np.c_[states.start, states.until][states.sensor == each]), moments)
-            | np.isin(
-                moments // spans.MINUTE, states.start[(states.sensor == each) & (states.opening >= 0)] // spans.MINUTE
-            )
-            for each in sensors
-        ]
-    )
+    intervals = np.column_stack([states.start, states.until])
+    rows = []
+    for sensor in sensors:
+        of_sensor = states.sensor == sensor
+        is_on = spans.contain(spans.united(intervals[of_sensor]), moments)
+        openings = states.start[of_sensor & (states.opening >= 0)]
+        rows.append(is_on | np.isin(moments // spans.MINUTE, openings // spans.MINUTE))
+    return np.array(rows)
 
 
-def points(recording):
-    """Without any imputation, an on reading says nothing of the time after it."""
+def without_durations(recording):
+    """The recording as it is without any imputation: an on reading says nothing of the time after it."""
     stream = recording.stream
     on = stream[np.flatnonzero(stream.state == State.ON)]
-    off = replace(on, time=on.time + 1, state=0 * on.state)
+    off = replace(on, time=on.time + 1, state=np.zeros_like(on.state))
     return replace(recording, stream=stream.merged(off))
 
 
 def deleted(folder):
-    """Each on and each off of Ordóñez B is lost at random, in training and test days alike. Holdout, three seeds."""
+    """Prints what imputation recovers when each on and off of Ordóñez B is lost at random. Holdout, three seeds."""
     workspace = kb.Workspace.create(folder, zone="UTC")
-    workspace.ingest(*(data() / file for file in HOMES["Ordóñez B"]))
+    workspace.ingest(*files_of("Ordóñez B"))
     (home,) = workspace.homes()
-    (resident,), (whole,), training = residents([home], spans.ALWAYS, None), home.recordings, Training("ann")
+    (resident,) = residents([home], spans.ALWAYS, None)
+    (whole,) = home.recordings
+    training = Training("ann")
     (fold,) = folds(resident, "holdout", None, training)
-    moments, sensors = Windows.by_clock(whole.start, whole.end, spans.MINUTE).middle, np.unique(whole.stream.sensor)
+    moments = Windows.by_clock(whole.start, whole.end, spans.MINUTE).middle
     moments = moments[spans.contain(fold.test, moments)]
+    sensors = np.unique(whole.stream.sensor)
     sensors = sensors[minutes_on(whole, moments, sensors).any(axis=1)]
     truth = minutes_on(whole, moments, sensors)
-    methods = {
-        home.vocabulary.sensor(home.name, each).number: set(home.vocabulary.sensor(home.name, each).imputation)
-        for each in home.sources
-    }
+    described = (home.vocabulary.sensor(home.name, source) for source in home.sources)
+    methods = {sensor.number: set(sensor.imputation) for sensor in described}
 
     def measure(recording):
+        """The mean F1 of the sensors' states, and the macro-F1 of the activities."""
+
         def fit(labels):
             _, decoder, recogniser = training.learn(home.vocabulary, [recording], labels)
             return recogniser, decoder
 
-        found, outcome = (
-            minutes_on(recording, moments, sensors),
-            run_fold(fold, fit, [recording], resident.labels, Segmentation()),
-        )
-        recovered = 2 * (found & truth).sum(axis=1) / (found.sum(axis=1) + truth.sum(axis=1))
+        states = minutes_on(recording, moments, sensors)
+        recovered = 2 * (states & truth).sum(axis=1) / (states.sum(axis=1) + truth.sum(axis=1))
+        outcome = run_fold(fold, fit, [recording], resident.labels, Segmentation())
         return 100 * recovered.mean(), 100 * scores(Counter(zip(outcome.truth, outcome.guess, strict=True))).macro_f1
 
     print("| deleted | states recovered / macro-F1: no imputation | LOCF alone | whole method |")
@@ -141,34 +145,43 @@ def deleted(folder):
             kept = np.random.default_rng(seed).random(len(whole.stream.time)) >= share
             left = replace(whole, stream=whole.stream[np.flatnonzero(kept)])
             filled = Imputer(home.vocabulary.domain, methods, [left], fold.train).filled(left)
-            runs.append([measure(each) for each in (points(left), left, filled)])
-        print(f"| {share:.0%} |", *(f"{a:.1f} / {b:.1f} |" for a, b in np.mean(runs, axis=0)), flush=True)
+            runs.append([measure(without_durations(left)), measure(left), measure(filled)])
+        cells = (f"{recovered:.1f} / {f1:.1f} |" for recovered, f1 in np.mean(runs, axis=0))
+        print(f"| {share:.0%} |", *cells, flush=True)
+
+
+def log_with_losses():
+    """A million simulated readings of 40 sensors. A fifth of those that were sent never arrived."""
+    random = np.random.default_rng(0)
+    count = 625_000
+    start = np.cumsum(random.exponential(50, count)) + 1.7e9
+    end = start + random.exponential(15, count)
+    names = pl.Series([f"{kind} {number}" for kind in ("pressure", "door", "motion", "plug") for number in range(10)])
+    columns = {
+        "time": pl.from_epoch(pl.Series(np.concatenate([start, end]).round().astype(int))),
+        "value": np.repeat(["on", "off"], count),
+        "sensor": names.gather(np.tile(random.integers(len(names), size=count), 2)),
+    }
+    return pl.DataFrame(columns).sample(1_000_000, seed=0).sort("time")
 
 
 def speed(folder):
-    """A million simulated readings of 40 sensors, a fifth of which never arrived."""
-    random, size = np.random.default_rng(0), 625_000
-    start = np.cumsum(random.exponential(50, size)) + 1.7e9
-    sensor = pl.Series([f"{kind} {n}" for kind in ("pressure", "door", "motion", "plug") for n in range(10)])
-    rows = pl.DataFrame(
-        {"time": np.r_[start, start + random.exponential(15, size)].round(), "value": ["on"] * size + ["off"] * size}
-    )
-    rows = rows.with_columns(
-        pl.from_epoch(pl.col("time").cast(int)), sensor=sensor.gather(np.tile(random.integers(40, size=size), 2))
-    )
-    rows.sample(1_000_000, seed=0).sort("time").write_csv(log := f"{folder}/log.csv")
+    log = f"{folder}/log.csv"
+    log_with_losses().write_csv(log)
+    root = f"{folder}/home"
 
-    def fresh():
+    def start_afresh():
         shutil.rmtree(root, ignore_errors=True)
         kb.Workspace.create(root, zone="UTC")
 
-    root = f"{folder}/home"
-    ingest, _ = command([*KB, "ingest", log], root, before=fresh)
+    ingest, _ = command([*KB, "ingest", log], root, before=start_afresh)
     seconds, memory = command([*KB, "impute"], root, before=lambda: kb.Workspace(root).impute(remove=True))
     compare(f"kb impute on a million readings ({memory:.0f} MB)", seconds, "kb ingest", ingest)
 
 
+PARTS = {"ucami": ucami, "ordonez": ordonez, "deleted": deleted, "speed": speed}
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("ucami", "ordonez", "deleted", "speed"):
-        with tempfile.TemporaryDirectory() as folder:
-            globals()[name](folder)
+    for part in sys.argv[1:] or PARTS:
+        with tempfile.TemporaryDirectory() as temporary:
+            PARTS[part](temporary)

@@ -3,54 +3,64 @@
 import compileall
 import shutil
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
-import polars as pl
-from accuracy import HOMES
-from harness import KB, best, compare, data
+from harness import KB, best, compare
 from playwright.sync_api import sync_playwright
+from public_homes import repeat_to_a_year, workspace_of
 
 import kb
 
-# As installing does. A checkout has no bytecode where PYTHONDONTWRITEBYTECODE is set.
-for package in ("kb", "perception", "reasoning"):
-    compileall.compile_dir(Path(kb.__file__).parents[1] / package, quiet=1)
 
-with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-    workspace = kb.Workspace.create(folder, zone="UTC")
-    workspace.ingest(data() / HOMES["hh101"][0])
+def compile_bytecode():
+    """Does what installing does. A checkout has no bytecode where PYTHONDONTWRITEBYTECODE is set."""
+    for package in ("kb", "perception", "reasoning"):
+        compileall.compile_dir(Path(kb.__file__).parents[1] / package, quiet=1)
+
+
+def seconds_to_open(page, address):
+    """The seconds until the lanes are drawn."""
+    start = time.perf_counter()
+    page.goto(address)
+    page.wait_for_function("() => document.getElementById('viewed').textContent")
+    seconds = time.perf_counter() - start
+    if address.startswith("http"):
+        page.wait_for_selector("#findings", state="attached")
+    page.goto("about:blank")  # So that the page stops asking for more.
+    return seconds
+
+
+def seconds_after_a_save(page, address, workspace):
+    (workspace.root / "kb.toml").touch()
+    return seconds_to_open(page, address)
+
+
+def main(workspace, page):
     workspace.learn(end="2012-08-20")
-    days = workspace.homes()[0].readings.select("time", sensor="source", value="word")
-    year = pl.concat(days.with_columns(pl.col("time") + pl.duration(days=15 * n)) for n in range(1, 24))
-    year.write_csv(Path(folder, "year.csv"))
-    workspace.ingest(Path(folder, "year.csv"))
-    print(f"{year.height + days.height:,} events")
-    page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    repeat_to_a_year(workspace)
+    print(f"{workspace.homes()[0].readings.height:,} events")
+    report = best(lambda: seconds_to_open(page, workspace.report().as_uri()))
 
-    def opened(address):
-        """The seconds until the lanes are drawn. Leaving the page stops it from asking for more."""
-        began = time.perf_counter()
-        page.goto(address)
-        page.wait_for_function("() => document.getElementById('viewed').textContent")
-        seconds = time.perf_counter() - began
-        if address.startswith("http"):
-            page.wait_for_selector("#findings", state="attached")
-        page.goto("about:blank")
-        return seconds
-
-    def after_a_save(address):
-        Path(folder, "kb.toml").touch()
-        return opened(address)
-
-    theirs = best(lambda: opened(workspace.report().as_uri())), "writing and opening the report"
-    began = time.perf_counter()
-    with subprocess.Popen([*KB, "serve", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+    start = time.perf_counter()
+    serve = [*KB, "serve", "--port", "0"]
+    with subprocess.Popen(serve, cwd=workspace.root, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().split()[1]
-            compare("From typing kb serve", time.perf_counter() - began + opened(address), *reversed(theirs))
-            compare("Opening the page", min(opened(address) for _ in range(3)), *reversed(theirs))
-            compare("Opening it just after a save", min(after_a_save(address) for _ in range(3)), *reversed(theirs))
+            starting = time.perf_counter() - start
+            times = {
+                "From typing kb serve": starting + seconds_to_open(page, address),
+                "Opening the page": min(seconds_to_open(page, address) for _ in range(3)),
+                "Opening it just after a save": min(seconds_after_a_save(page, address, workspace) for _ in range(3)),
+            }
         finally:
             server.terminate()
+    for what, seconds in times.items():
+        compare(what, seconds, "writing and opening the report", report)
+
+
+if __name__ == "__main__":
+    compile_bytecode()
+    with workspace_of("hh101") as hh101, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        main(hh101, browser.new_page())

@@ -1,17 +1,16 @@
 """The starter rules, untrained, on every minute of the Ordóñez homes."""
 
-import tempfile
+from public_homes import activities_at, labelled_minutes, score, workspace_of
 
-from accuracy import HOMES, at, labelled, score
-from harness import data
 
-import kb
+def main():
+    for name in ("Ordóñez A", "Ordóñez B"):
+        with workspace_of(name) as workspace:
+            (home,) = workspace.homes()
+            moments, truth = labelled_minutes(home)
+            accuracy, macro_f1 = score(truth, activities_at(moments, workspace.recognise().instances))
+        print(f"{name}: accuracy {accuracy:.1f}, macro-F1 {macro_f1:.1f}")
 
-for name in ("Ordóñez A", "Ordóñez B"):
-    with tempfile.TemporaryDirectory() as folder:
-        workspace = kb.Workspace.create(folder, zone="UTC")
-        workspace.ingest(*(data() / file for file in HOMES[name]))
-        _, labels, moments = labelled(workspace)
-        recognised = workspace.recognise().instances["start", "end", "activity"].rows()
-        accuracy, f1 = score(at(moments, labels, "Idle"), at(moments, recognised, "Idle"))
-        print(f"{name}: accuracy {accuracy:.1f}, macro-F1 {f1:.1f}")
+
+if __name__ == "__main__":
+    main()

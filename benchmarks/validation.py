@@ -1,10 +1,13 @@
-"""`kb validate` against pyshacl on the same observations as triples. Needs no data set."""
+"""`Workspace.validate` against pyshacl on the same simulated observations and shapes, in CPU time.
+
+pyshacl is given graphs that are already parsed. kb's time includes reading its workspace from disk, and its lints.
+"""
 
 import tempfile
 from pathlib import Path
 
 import pyshacl
-from harness import best, compare
+from harness import best_cpu, compare, cpu_timed
 from rdflib import Graph
 from simulated import Size, write_logs
 
@@ -13,29 +16,47 @@ from kb.ontology.loading import load_workspace
 from kb.ontology.names import Names
 from kb.rdf_view import tables
 
-SPARQL = """
+SPARQL_SHAPE = """
 @prefix sh: <http://www.w3.org/ns/shacl#> .
 <urn:shape> sh:targetClass <https://w3id.org/activity-kb/kernel#Event> ; sh:sparql [ sh:select '''
     SELECT $this WHERE { $this <https://w3id.org/activity-kb/time#occurredAt> ?t FILTER (YEAR(?t) < 2000) }''' ] .
 """
 
-with tempfile.TemporaryDirectory() as folder:
-    workspaces = []
-    for rows in (100_000, 1_000_000):
-        write_logs(Path(folder), Size(rows, sensors=30))
-        workspaces.append(kb.Workspace.create(Path(folder, str(rows)), zone="UTC"))
-        workspaces[-1].ingest(Path(folder, "log.csv"))
-    small, large = workspaces
-    ontology = load_workspace(small.root)
-    triples = tables(small.homes()[0], Names(ontology.graph))[0][0].triples()
 
-    def peer():
-        graph = (Graph() + ontology.graph).parse(data=triples, format="nt")
-        assert pyshacl.validate(graph, shacl_graph=str(small.root / "ontologies/shapes/shapes.ttl"))[0]
+def simulated_workspace(folder, observations):
+    write_logs(folder, Size(observations, sensors=30))
+    workspace = kb.Workspace.create(folder / str(observations), zone="UTC")
+    workspace.ingest(folder / "log.csv")
+    return workspace
 
-    ours, theirs = best(small.validate, 5), best(peer, 1)
-    compare("100,000 observations", ours, "pyshacl", theirs)
-    compare("A million", best(large.validate), "100,000", ours)
-    Path(folder, "sparql.ttl").write_text(SPARQL)
-    with_sparql = best(lambda: small.validate(shapes=[Path(folder, "sparql.ttl")]), 1)
-    compare("100,000 with a sh:sparql constraint", with_sparql, "pyshacl without it", theirs)
+
+def pyshacl_seconds(workspace):
+    """The CPU seconds that rdflib takes to parse the observations' triples, and that pyshacl takes to check them."""
+    ontology = load_workspace(workspace.root).graph
+    triples = tables(workspace.homes()[0], Names(ontology))[0][0].triples()
+    shapes = Graph().parse(workspace.root / "ontologies/shapes/shapes.ttl")
+    graph, parsing = cpu_timed(lambda: (Graph() + ontology).parse(data=triples, format="nt"))
+    (conforms, _, _), checking = cpu_timed(lambda: pyshacl.validate(graph, shacl_graph=shapes))
+    assert conforms
+    return parsing, checking
+
+
+def main(folder):
+    small = simulated_workspace(folder, 100_000)
+    large = simulated_workspace(folder, 1_000_000)
+    ours = best_cpu(small.validate, 5)
+    compare("A million observations", best_cpu(large.validate), "100,000", ours)
+
+    shape = folder / "sparql.ttl"
+    shape.write_text(SPARQL_SHAPE)
+    with_sparql = best_cpu(lambda: small.validate(shapes=[shape]), 1)
+
+    parsing, checking = pyshacl_seconds(small)
+    compare("100,000 observations", ours, "pyshacl on parsed graphs", checking)
+    print(f"Parsing those graphs takes {parsing:.3g} s more, which is not counted")
+    compare("100,000 with a sh:sparql constraint", with_sparql, "pyshacl without that constraint", checking)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))

@@ -1,32 +1,26 @@
 """hh101's 15 days repeated to a year: learned rules against the forest's features and prediction."""
 
-import tempfile
-from pathlib import Path
-
 import forest
 import numpy as np
-import polars as pl
-from accuracy import HOMES, at, labelled
-from harness import KB, best, command, compare, data
+from harness import KB, best, command, compare
+from public_homes import DAY_MINUTES, labelled_minutes, repeat_to_a_year, workspace_of
 
-import kb
 from kb.recognition import Recognition
 
-with tempfile.TemporaryDirectory() as folder:
-    workspace = kb.Workspace.create(folder, zone="UTC")
-    workspace.ingest(data() / HOMES["hh101"][0])
-    home, labels, moments = labelled(workspace)
-    held = 10 * 1440
-    trees = forest.fit(forest.features(home.stream, moments[:held]), at(moments[:held], labels, "Idle").astype(str))
+TRAINING_MINUTES = 10 * DAY_MINUTES
+
+
+def main(workspace):
+    (home,) = workspace.homes()
+    moments, activities = labelled_minutes(home)
+    trees = forest.fit(forest.features(home.stream, moments[:TRAINING_MINUTES]), activities[:TRAINING_MINUTES])
     workspace.learn(end="2012-08-20")
-    days = home.readings.select("time", sensor="source", value="word")
-    pl.concat(days.with_columns(pl.col("time") + pl.duration(days=15 * n)) for n in range(1, 24)).write_csv(
-        Path(folder, "year.csv")
-    )
-    workspace.ingest(Path(folder, "year.csv"))
+    repeat_to_a_year(workspace)
 
     (loaded,) = workspace.recognise().recognitions
-    stream, minutes = loaded.home.stream, moments[0] + 60 * np.arange(360 * 1440)
+    assert loaded.instances.height
+    stream = loaded.home.stream
+    minutes = moments[0] + 60 * np.arange(360 * DAY_MINUTES)
     print(f"{len(stream.time):,} events, {len(minutes):,} minutes")
     theirs = best(lambda: trees.predict(forest.features(stream, minutes)), 2)
 
@@ -34,8 +28,12 @@ with tempfile.TemporaryDirectory() as folder:
         del loaded.home.__dict__["recordings"]  # Or the sensors' states would be folded only once.
         return Recognition(loaded.home, loaded.model).instances
 
-    assert loaded.instances.height
     compare("Events in memory to instances", best(from_memory, 5), "the forest", theirs)
     compare("Workspace.recognise, from disk", best(lambda: workspace.recognise().instances, 5), "the forest", theirs)
-    seconds, megabytes = command([*KB, "recognise", "-o", "timeline.csv"], folder)
+    seconds, megabytes = command([*KB, "recognise", "-o", "timeline.csv"], workspace.root)
     compare(f"kb recognise ({megabytes:.0f} MB)", seconds, "the forest in process", theirs)
+
+
+if __name__ == "__main__":
+    with workspace_of("hh101") as hh101:
+        main(hh101)
