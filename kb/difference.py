@@ -1,14 +1,17 @@
 """What changed between two files, models or git revisions: axioms, rules and, in a workspace, the timeline."""
 
+import json
 import re
 import shutil
 import subprocess
+import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -16,14 +19,14 @@ from kb.files import inside
 from kb.models import DESCRIPTION, Model, all_models, chosen
 from kb.ontology.catalogs import CATALOG
 from kb.ontology.documents import read_document
-from kb.ontology.manchester import axioms, manchester
+from kb.ontology.manchester import axioms, exact, manchester
 from kb.ontology.terms import local_name
 from kb.ontology.vocabulary import load_vocabulary
 from kb.recognition import Recognition
 from kb.rule_files import SUFFIXES, is_fuzzydl, read_rules
 from kb.settings import read_settings
 from kb.workspace import Workspace
-from perception.errors import InputError
+from perception.errors import InputError, Place
 from perception.text import read_text
 from reasoning import spans
 from reasoning.language import theory as t
@@ -120,7 +123,7 @@ def _lines(path: Path, rules: bool) -> Lines:
     # Syntaxes differ in which of the terms that a file uses they declare.
     used = {term for each in stated if not each.declares for triple in each.triples for term in triple}
     return {
-        manchester(each, graph, str): (f"{each.subject} {each.predicate}", manchester(each, graph))
+        manchester(each, graph, str, exact): (f"{each.subject} {each.predicate}", manchester(each, graph))
         for each in stated
         if not (each.declares and (each.subject in used or not each.terms or not local_name(each.subject)))
     }
@@ -137,12 +140,22 @@ def _theory_lines(theory: t.Theory) -> Lines:
 
 
 def _settings_lines(path: Path) -> Lines:
-    lines, table = {}, ""
-    for line in (line.partition("#")[0].strip() for line in (read_text(path) if path.exists() else "").split("\n")):
-        table = f"{line} " if line.startswith("[") else table
-        if "=" in line:
-            lines[re.sub(r"\s", "", table + line)] = table + line.partition("=")[0].strip(), table + line
-    return lines
+    try:
+        settings = tomllib.loads(read_text(path) if path.exists() else "")
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"this is not TOML: {error}. Mend it.", Place(str(path))) from None
+    return dict(_table_lines(settings, ()))
+
+
+def _table_lines(table: dict[str, Any], names: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, str]]]:
+    """The `Lines` of a TOML table and of those in it, as `[decoder] lag = 3`."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _table_lines(value, (*names, key))
+        else:
+            about = f"[{'.'.join(names)}] {key}" if names else key
+            shown = f"{about} = {json.dumps(value, ensure_ascii=False, default=str)}"
+            yield shown, (about, shown)
 
 
 def _workspace_lines(root: Path) -> Lines:

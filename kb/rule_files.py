@@ -1,5 +1,6 @@
 """Files of rules, and answering the queries in one."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,14 +35,29 @@ def read_rules(path: Path) -> Theory:
     return read_fuzzy_owl(read_document(path))
 
 
-def ask(*files: str | Path) -> "list[Answer]":
+def ask(*files: str | Path, note: Callable[[str], object] = lambda remark: None) -> "list[Answer]":
     """Answers the queries in fuzzyDL files, read as one knowledge base, in an open world.
 
-    Raises `InputError`, naming the line, where an answer cannot be derived exactly.
+    Raises `InputError`, naming the line, where a name is misspelt or an answer cannot be derived exactly.
+    `note` is told of each other name that only a query uses.
     """
-    from reasoning.open_world.queries import answer_queries
+    from reasoning.open_world.spelling import Spelling
 
-    theory = sum((read_rules(Path(file)) for file in files), Theory())
+    paths = [Path(file) for file in files]
+    theory = sum(map(read_rules, paths), Theory())
     if not theory.of(Query):
         raise InputError("there is no query. Add one such as (min-instance? a C) or (sat?).", Place(str(files[-1])))
-    return answer_queries(theory)
+    spelling = Spelling(theory, {name for path in paths if not is_fuzzydl(path) for name in _declared(path)})
+    answers = spelling.answers()
+    for remark in spelling.notes():
+        note(remark)
+    return answers
+
+
+def _declared(path: Path) -> set[str]:
+    """The names of an OWL file's terms, which include those that no axiom uses."""
+    from kb.ontology.documents import read_document
+    from kb.ontology.names import Names
+
+    names = Names(read_document(path).graph)
+    return {*names.classes.values(), *names.roles.values(), *names.individuals.values()}

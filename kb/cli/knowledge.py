@@ -93,7 +93,7 @@ def compile_models(json: Json = False) -> None:
 def ask(files: Annotated[list[Path], typer.Argument(metavar="FILE…")], json: Json = False) -> None:
     """Answer the queries in a fuzzyDL file. Needs no workspace."""
     with working("Reasoning"):
-        answers = kb.ask(*files)
+        answers = kb.ask(*files, note=lambda remark: note(f"note: {remark}"))
     if json:
         say_json([each._asdict() for each in answers])
     else:

@@ -38,6 +38,9 @@ def query(
     from kb.tables import csv_text
 
     workspace = kb.Workspace()
+    if output:
+        inputs = [Path(given)] if isfile(given) else []  # noqa: PTH113
+        output = checked_output(output, *inputs, workspace=workspace, endings=JSON if json else ENDINGS)
     with working("Querying"):
         found = workspace.query(given, start=start, end=end, home=home, model=model, endpoint=endpoint, timeout=timeout)
     suffix = output.suffix.lower() if output else ""
@@ -54,9 +57,7 @@ def query(
     else:
         text = csv_text(found.table)
     if output:
-        inputs = [Path(given)] * isfile(given)  # noqa: PTH113
-        path = checked_output(output, *inputs, workspace=workspace, endings=JSON if json else ENDINGS)
-        note(f"Wrote {write_whole(path, text)}.")
+        note(f"Wrote {write_whole(output, text)}.")
     elif sys.stdout.isatty():
         say(text.rstrip("\n"))
     if json if output else not sys.stdout.isatty():

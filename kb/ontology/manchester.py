@@ -1,6 +1,8 @@
 """The axioms of a graph, each as one line of Manchester syntax that is the same however the file was saved."""
 
 from collections.abc import Callable, Iterator
+from ctypes import c_float
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ from rdflib.term import Node
 
 from kb.ontology.expressions import CARDINALITIES, literal_value
 from kb.ontology.names import STANDARD
+from kb.ontology.swrl_graphs import SWRL
 from kb.ontology.terms import local_name
 from reasoning.language.writer import number
 
@@ -33,6 +36,8 @@ QUANTIFIERS: dict[Node, str] = {
     OWL.hasSelf: "Self",
 }
 FACETS: dict[Node, str] = {XSD.minInclusive: ">=", XSD.minExclusive: ">", XSD.maxInclusive: "<=", XSD.maxExclusive: "<"}
+ATOM_PREDICATES = SWRL.classPredicate | SWRL.propertyPredicate | SWRL.dataRange | SWRL.builtin
+EVERY_DIGIT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 DECLARATIONS = (
     OWL.Class,
     OWL.ObjectProperty,
@@ -41,6 +46,7 @@ DECLARATIONS = (
     OWL.NamedIndividual,
     RDFS.Datatype,
     OWL.Ontology,
+    SWRL.Variable,
 )
 
 
@@ -92,15 +98,39 @@ def axioms(graph: Graph) -> Iterator[Axiom]:
                 yield Axiom(subject, None, None, describing(subject))
 
 
-def manchester(axiom: Axiom, graph: Graph, name: Callable[[Node], str] = local_name) -> str:
+def brief(literal: Literal) -> str:
+    """A literal as people read it."""
+    if isinstance(value := literal_value(literal), float):
+        return number(value)
+    return f'"{" ".join(value.split())}"' + (f"@{literal.language}" if literal.language else "")
+
+
+def exact(literal: Literal) -> str:
+    """A text that two literals share only if they have one value in OWL, however they are spelled."""
+    value = None if literal.ill_typed else literal.value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | Decimal) and Decimal(value).is_finite():
+        return str(Decimal(value).normalize(EVERY_DIGIT) if value else 0)
+    if isinstance(value, float):
+        single = literal.datatype == XSD.float
+        return f"{c_float(value).value:.9g}f" if single else f'"{value!r}"^^double'
+    if literal.language:
+        return f'"{literal}"@{literal.language.lower()}'
+    return f'"{literal}"' if literal.datatype in (None, XSD.string) else f'"{literal}"^^{literal.datatype}'
+
+
+def manchester(
+    axiom: Axiom, graph: Graph, name: Callable[[Node], str] = local_name, literal: Callable[[Literal], str] = brief
+) -> str:
     # Nameless nodes that share their parts are cut short, or a few would unfold without end.
     room = iter(range(10 * len(axiom.triples) + 100))
 
     def text(node: Node, within: tuple[Node, ...] = ()) -> str:
         if isinstance(node, Literal):
-            if isinstance(value := literal_value(node), float):
-                return number(value)
-            return f'"{" ".join(value.split())}"' + (f"@{node.language}" if node.language else "")
+            return literal(node)
+        if (node, RDF.type, SWRL.Variable) in graph:  # Each syntax puts variables in a namespace of its own.
+            return f"?{local_name(node)}"
         if not isinstance(node, BNode) or node in within or len(within) > 60 or next(room, None) is None:
             return "…" if isinstance(node, BNode) else name(node)
 
@@ -130,9 +160,11 @@ def manchester(axiom: Axiom, graph: Graph, name: Callable[[Node], str] = local_n
             if kind in said:
                 parts = [
                     said[kind],
-                    *{said.get(each, OWL.Thing) for each in (OWL.onClass, OWL.onDataRange)} - {OWL.Thing},
+                    *{said.get(each, OWL.Thing) for each in (OWL.onClass, OWL.onDataRange)} - {OWL.Thing, RDFS.Literal},
                 ]
                 return " ".join([inner(said[OWL.onProperty]), word, *map(inner, parts * (word != "Self"))])
+        if said.get(RDF.type) == SWRL.Imp:
+            return _rule(graph, node, lambda part: text(part, (*within, node)))
         if RDF.first in said:
             return ", ".join(map(inner, graph.items(node)))
         return f"[{'; '.join(sorted(f'{name(p)} {inner(v)}' for p, v in graph.predicate_objects(node)))}]"
@@ -145,3 +177,24 @@ def manchester(axiom: Axiom, graph: Graph, name: Callable[[Node], str] = local_n
         sides.sort(key=lambda side: (isinstance(side, BNode), text(side)))
     right = ", ".join(sorted(map(text, graph.items(value)))) if predicate == OWL.disjointUnionOf else text(sides[1])
     return f"{text(sides[0])} {(KEYWORDS | SYMMETRIC).get(predicate) or name(predicate)} {right}"
+
+
+def _rule(graph: Graph, rule: Node, text: Callable[[Node], str]) -> str:
+    """A SWRL rule, as `Rule: A(?x) -> B(?x)` with its annotations. The order of its atoms means nothing."""
+
+    def items(owner: Node, link: Node) -> Iterator[Node]:
+        return graph.items(graph.value(owner, link) or RDF.nil)
+
+    def atom(node: Node) -> str:
+        predicate = next(graph.objects(node, ATOM_PREDICATES), None) or graph.value(node, RDF.type) or RDF.nil
+        arguments = [*graph.objects(node, SWRL.argument1 | SWRL.argument2), *items(node, SWRL.arguments)]
+        shown = f"({text(predicate)})" if isinstance(predicate, BNode) else text(predicate)
+        return f"{shown}({', '.join(map(text, arguments))})"
+
+    body, head = (", ".join(sorted(map(atom, items(rule, side)))) for side in (SWRL.body, SWRL.head))
+    annotations = sorted(
+        f"{text(predicate)} {text(value)}"
+        for predicate, value in graph.predicate_objects(rule)
+        if predicate not in (RDF.type, SWRL.body, SWRL.head)
+    )
+    return f"Rule: {body} -> {head}" + (f" [{'; '.join(annotations)}]" if annotations else "")
