@@ -19,7 +19,7 @@ from kb.files import inside
 from kb.models import DESCRIPTION, Model, all_models, chosen
 from kb.ontology.catalogs import CATALOG
 from kb.ontology.documents import read_document
-from kb.ontology.manchester import axioms, exact, manchester
+from kb.ontology.manchester import annotated_groups, axioms, exact, manchester
 from kb.ontology.terms import local_name
 from kb.ontology.vocabulary import load_vocabulary
 from kb.recognition import Recognition
@@ -119,7 +119,7 @@ def _lines(path: Path, rules: bool) -> Lines:
     if rules:
         return _theory_lines(read_rules(path))
     graph = read_document(path).graph
-    stated = list(axioms(graph))
+    stated = [*axioms(graph), *annotated_groups(graph)]
     # Syntaxes differ in which of the terms that a file uses they declare.
     used = {term for each in stated if not each.declares for triple in each.triples for term in triple}
     return {

@@ -1,7 +1,7 @@
 """Commands for those who edit ontologies and rules."""
 
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -110,15 +110,20 @@ def reason(
     json: Json = False,
 ) -> None:
     """Check consistency with HermiT, explain what is unsatisfiable, and write the inferences."""
-    from kb.conversion import write_graph
-    from kb.files import private_folder
+    from kb.build import Build
+    from kb.conversion import rdf_syntax, write_graph
     from kb.outputs import checked_output
 
+    build = None if file or output else Build.of(kb.Workspace().root)
+    if output:
+        rdf_syntax(output)
+        output = checked_output(output, *filter(None, [file]))
     with working("Reasoning"):
         found = kb.reason(file) if file else kb.Workspace().reason()
-    output = output or (None if file else private_folder(kb.Workspace().root, "build") / "inferred.owl")
+    output = build.path("inferred.owl") if build else output
     if output and found.consistent:
-        write_graph(found.inferences, checked_output(output, *filter(None, [file])))
+        with build.writing() if build else nullcontext():
+            write_graph(found.inferences, output)
         note(f"Wrote the inferences to {output}.")
     if json:
         say_json({name: value for name, value in vars(found).items() if name != "inferences"})

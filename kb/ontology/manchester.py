@@ -29,6 +29,7 @@ PAIRWISE: dict[Node | None, Node] = {
     OWL.AllDisjointClasses: OWL.disjointWith, OWL.AllDisjointProperties: OWL.propertyDisjointWith,
     OWL.AllDifferent: OWL.differentFrom,
 }  # fmt: skip
+MEMBERS = (OWL.members, OWL.distinctMembers)
 QUANTIFIERS: dict[Node, str] = {
     OWL.someValuesFrom: "some",
     OWL.allValuesFrom: "only",
@@ -98,6 +99,15 @@ def axioms(graph: Graph) -> Iterator[Axiom]:
                 yield Axiom(subject, None, None, describing(subject))
 
 
+def annotated_groups(graph: Graph) -> Iterator[Axiom]:
+    """The groups of disjoint or different terms that have annotations, which their pairs in `axioms` leave out."""
+    for kind in PAIRWISE:
+        for group in graph.subjects(RDF.type, kind):
+            triples = list(graph.triples((group, None, None)))
+            if any(predicate not in (RDF.type, *MEMBERS) for _, predicate, _ in triples):
+                yield Axiom(group, None, None, triples)
+
+
 def brief(literal: Literal) -> str:
     """A literal as people read it."""
     if isinstance(value := literal_value(literal), float):
@@ -117,7 +127,8 @@ def exact(literal: Literal) -> str:
         return f"{c_float(value).value:.9g}f" if single else f'"{value!r}"^^double'
     if literal.language:
         return f'"{literal}"@{literal.language.lower()}'
-    return f'"{literal}"' if literal.datatype in (None, XSD.string) else f'"{literal}"^^{literal.datatype}'
+    is_text = literal.datatype in (None, XSD.string, RDF.PlainLiteral)
+    return f'"{literal}"' if is_text else f'"{literal}"^^{literal.datatype}'
 
 
 def manchester(
@@ -165,6 +176,10 @@ def manchester(
                 return " ".join([inner(said[OWL.onProperty]), word, *map(inner, parts * (word != "Self"))])
         if said.get(RDF.type) == SWRL.Imp:
             return _rule(graph, node, lambda part: text(part, (*within, node)))
+        if said.get(RDF.type) in PAIRWISE:
+            members = [member for link in MEMBERS for member in graph.items(said.get(link, RDF.nil))]
+            listed = ", ".join(sorted(map(inner, members)))
+            return f"{local_name(said[RDF.type])}: {listed}{_annotations(graph, node, inner)}"
         if RDF.first in said:
             return ", ".join(map(inner, graph.items(node)))
         return f"[{'; '.join(sorted(f'{name(p)} {inner(v)}' for p, v in graph.predicate_objects(node)))}]"
@@ -192,9 +207,14 @@ def _rule(graph: Graph, rule: Node, text: Callable[[Node], str]) -> str:
         return f"{shown}({', '.join(map(text, arguments))})"
 
     body, head = (", ".join(sorted(map(atom, items(rule, side)))) for side in (SWRL.body, SWRL.head))
+    return f"Rule: {body} -> {head}{_annotations(graph, rule, text)}"
+
+
+def _annotations(graph: Graph, axiom: Node, text: Callable[[Node], str]) -> str:
+    """Those of a rule or a group, in brackets."""
     annotations = sorted(
         f"{text(predicate)} {text(value)}"
-        for predicate, value in graph.predicate_objects(rule)
-        if predicate not in (RDF.type, SWRL.body, SWRL.head)
+        for predicate, value in graph.predicate_objects(axiom)
+        if predicate not in (RDF.type, SWRL.body, SWRL.head, *MEMBERS)
     )
-    return f"Rule: {body} -> {head}" + (f" [{'; '.join(annotations)}]" if annotations else "")
+    return f" [{'; '.join(annotations)}]" if annotations else ""

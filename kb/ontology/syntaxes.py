@@ -14,15 +14,16 @@ from xml.sax import SAXException
 from xml.sax.saxutils import escape
 
 import rdflib
-from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, URIRef
+from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
 from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.term import Node
 
 from kb.confinement import confined
-from kb.ontology.horned import Syntax, as_rdf
+from kb.ontology.annotations import annotate_nameless_axioms, move_annotations
+from kb.ontology.horned import GROUP, Syntax, as_rdf
 from kb.ontology.manchester_tokens import spelled_out
-from kb.ontology.swrl_graphs import standardise_rules
+from kb.ontology.swrl_graphs import restore_built_ins
 from kb.ontology.turtle import read_turtle
 from kb.ontology.xml_checks import MAX_NESTING, REMEDY, checked_root
 from perception.errors import InputError, Place
@@ -87,7 +88,8 @@ def _rdf(text: str, syntax: str, path: Path) -> Graph:
                 read_turtle(own, path.absolute().as_uri(), graph)
             else:
                 graph.parse(data=own, format=syntax, publicID=path.absolute().as_uri())
-            standardise_rules(_sound(graph, path))
+            annotate_nameless_axioms(_sound(graph, path))
+            restore_built_ins(graph)
             return graph
     except InputError:
         raise
@@ -136,7 +138,20 @@ def _owl(text: str, syntax: Syntax, path: Path) -> Graph:
     if max(accumulate({"(": 1, ")": -1, "": 0}[each] for each in brackets), default=0) > MAX_NESTING:
         raise _too_deep(path)
     rdf = confined(as_rdf, text, syntax, str(path), seconds=SECONDS, gibibytes=GIBIBYTES, place=Place(str(path)))
-    graph = _rdf(rdf, "xml", path)
+    graph = _rdf(rdf, "turtle", path)
+    _restore_groups(graph)
     for prefix, namespace in re.findall(r'Prefix(?:\(|:\s+| name=")([\w-]+)(?::=<|:\s+<|" IRI=")([^>"]+)', text):
         graph.bind(prefix, namespace)
     return graph
+
+
+def _restore_groups(graph: Graph) -> None:
+    """Turns the unions that `as_rdf` wrote in place of groups of disjoint classes back into groups."""
+    for union, members in list(graph.subject_objects(OWL.disjointUnionOf)):
+        if str(union).startswith(GROUP):
+            group = BNode()
+            graph.add((group, RDF.type, OWL.AllDisjointClasses))
+            graph.add((group, OWL.members, members))
+            for reified in list(graph.subjects(OWL.annotatedSource, union)):
+                move_annotations(graph, reified, group)
+            graph.remove((union, None, None))

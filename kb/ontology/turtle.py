@@ -14,7 +14,7 @@ from rdflib.term import Node
 # What may stand without quotes, by §2.5 of the Turtle recommendation. A number is tried in this order.
 NUMBERS = {
     XSD.double: re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)[eE][+-]?[0-9]+"),
-    XSD.decimal: re.compile(r"[+-]?[0-9]*\.[0-9]+"),
+    XSD.decimal: re.compile(r"[+-]?(?:[0-9]*\.[0-9]+|[0-9]+\.(?=\s+[,;.)\]]))"),  # The OWL API also writes 5. bare.
     XSD.integer: re.compile(r"[+-]?[0-9]+"),
 }
 UNQUOTED = {**NUMBERS, XSD.boolean: re.compile("true|false")}

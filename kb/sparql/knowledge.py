@@ -12,7 +12,7 @@ from pathlib import Path
 from rdflib import OWL, RDF, RDFS, SKOS, XSD, BNode, Graph, URIRef
 from rdflib.term import Node
 
-from kb.files import inside, private_folder, write_whole
+from kb.build import Build
 from kb.ontology.terms import BASE, FACTS, KERNEL, PREFIXES, RULES, UNCERTAINTY, of_home
 from kb.ontology.vocabulary import Vocabulary
 
@@ -50,8 +50,9 @@ def code_digest() -> str:
     return sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
-def load_knowledge(root: Path, vocabulary: Vocabulary) -> Knowledge:
-    path, source = inside(private_folder(root, "build"), "knowledge.json"), [vocabulary.files, code_digest()]
+def load_knowledge(build: Build, vocabulary: Vocabulary) -> Knowledge:
+    path = build.path("knowledge.json")
+    source = [vocabulary.files, code_digest()]
     with suppress(OSError, ValueError, TypeError, RecursionError):
         if (found := Knowledge(**json.loads(path.read_bytes()))).source == source:
             return found
@@ -59,7 +60,7 @@ def load_knowledge(root: Path, vocabulary: Vocabulary) -> Knowledge:
     from kb.ontology.loading import load_workspace
     from kb.ontology.names import Names
 
-    graph = load_workspace(root).graph
+    graph = load_workspace(build.root).graph
     graph.remove((None, OWL.imports, None))  # They are merged in, and a reader of an export would fetch them.
     names, above = Names(graph), _ancestors(graph)
     found = Knowledge(
@@ -71,7 +72,7 @@ def load_knowledge(root: Path, vocabulary: Vocabulary) -> Knowledge:
         {str(term): name for term, name in names.classes.items()},
         {str(term): name for term, name in names.individuals.items()},
     )
-    write_whole(path, json.dumps(asdict(found)))
+    build.cache(path, json.dumps(asdict(found)))
     return found
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from pyoxigraph import RdfFormat, parse
 
 from kb.confinement import confined
-from kb.files import inside, private_folder, write_whole
+from kb.files import inside
 from kb.models import Model, all_models
 from kb.ontology.terms import BASE
 from kb.sparql.answer import Answer
@@ -104,18 +104,19 @@ def _check_remote(query: Query, scope: Scope, window: dict[str, str]) -> None:
 
 def compile_queries(scope: Scope) -> dict[str, str]:
     """Writes each query and model to build/queries as plain SPARQL. Returns why some models have no query."""
-    folder, written = private_folder(private_folder(scope.workspace.root, "build"), "queries"), []
+    folder = scope.build.path("queries")
+    written = []
     for name, path in query_files(scope.workspace.root).items():
         if name[0] != "_":
             query = Query(specialised(path, scope), scope.knowledge.prefixes, str(path))
             _ = query.makes_graph  # Raises for a fault of syntax.
-            written.append(write_whole(inside(folder, f"{name}.rq"), query.bound({}, scope.zone).whole))
+            written.append(scope.build.write(inside(folder, f"{name}.rq"), query.bound({}, scope.zone).whole))
     notes = {}
     for model in all_models(scope.workspace.root):
         try:
             if (path := inside(folder, f"{model.name}.rq")) in written:
                 raise Refusal("a file in queries/ has the same name. Rename one of the two.")
-            written.append(write_whole(path, _rule_query(model, scope)))
+            written.append(scope.build.write(path, _rule_query(model, scope)))
         except Refusal as refusal:
             notes[model.name] = str(refusal)
     for stale in set(folder.glob("*.rq")) - set(written):

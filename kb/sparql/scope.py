@@ -1,8 +1,9 @@
 """The part of a workspace that a query, an export or a publication is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from kb.build import Build
 from kb.data.store import Manifest, Store
 from kb.ontology.vocabulary import Vocabulary, load_vocabulary
 from kb.sparql.knowledge import Knowledge, load_knowledge
@@ -17,6 +18,11 @@ class Scope:
     end: Moment | None = None
     home: str | None = None
     model: str | None = None
+    build: Build = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        # Taken before anything is read, so that no result outlives rows that are forgotten meanwhile.
+        object.__setattr__(self, "build", Build.of(self.workspace.root))
 
     @cached_property
     def zone(self) -> str:
@@ -37,4 +43,4 @@ class Scope:
 
     @cached_property
     def knowledge(self) -> Knowledge:
-        return load_knowledge(self.workspace.root, self.vocabulary)
+        return load_knowledge(self.build, self.vocabulary)
