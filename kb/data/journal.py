@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +27,8 @@ class Page(NamedTuple):
     origin: str
     observes: list[int]
     rows: Sequence[Sequence[Any]]
+    wall_clock: Sequence[Sequence[int]] = ()  # The first and last position of each run of rows with no offset.
+    zone: str | None = None  # The workspace's, in which those and the days were read.
 
 
 def readings_of(rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
@@ -39,7 +42,8 @@ def append(path: Path, page: Page) -> None:
         stream.write(json.dumps(page).encode() + b"\n")
         stream.flush()
         os.fsync(stream.fileno())
-    if new:  # Or a power cut could lose the file's name.
+    # Or a power cut could lose the file's name. Windows opens no folder, and has no such need.
+    if new and sys.platform != "win32":
         os.fsync(folder := os.open(path.parent, os.O_RDONLY))
         os.close(folder)
 
