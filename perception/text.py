@@ -7,45 +7,67 @@ from array import array
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from charset_normalizer import from_bytes
+import chardet
 
 from perception.errors import InputError, Place
 
 MAX_BYTES = 2**30
 PIECE = 2**24  # Characters.
+# Among all encodings, a few names in a log are too little to choose by.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251")
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
+
+
+class NotText(InputError):
+    """The bytes are text in no encoding."""
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     """The file's text with every line ending in a line feed. The limit applies after decompression."""
-    return decoded(path, limit)[0]
+    return decoded(read_bytes(path, limit), str(path))[0]
 
 
-def decoded(path: Path, limit: int = MAX_BYTES) -> tuple[str, bool]:
-    """The text, and whether it is Unicode. Other bytes do not say which letters they stand for."""
-    place = Place(str(path))
-    too_large = InputError(f"larger than the limit of {limit >> 20} MiB. Split it into smaller files.", place)
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """The file's content, unpacked."""
     try:
         if path.stat().st_size > limit:
-            raise too_large
-        with OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
-            raw = stream.read(limit + 1)
+            raise too_large(str(path), limit)
+        with path.open("rb") as stream:
+            return unpacked(stream, str(path), limit)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}.", Place(str(path))) from None
+
+
+def unpacked(stream: IO[bytes], file: str, limit: int = MAX_BYTES) -> bytes:
+    """What the stream holds, unpacked if the file's name ends in .gz or .xz."""
+    opener = OPENERS.get(Path(file).suffix.lower())
+    try:
+        raw = (opener(stream) if opener else stream).read(limit + 1)
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}.", place) from None
+        raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}.", Place(file)) from None
     except MemoryError:
-        raise InputError("needs more memory than there is. Unpack it, or split it.", place) from None
+        raise InputError("needs more memory than there is. Unpack it, or split it.", Place(file)) from None
     if len(raw) > limit:
-        raise too_large
-    readings = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-    # Bytes that are valid UTF-8 are that, however odd their language looks.
-    text = max(readings, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
-    if text is None:
-        raise InputError("not a text file. Save it as UTF-8 text; save a spreadsheet as CSV.", place)
-    return str(text).replace("\r\n", "\n").replace("\r", "\n"), any(
-        "utf" in each for each in text.could_be_from_charset
-    )
+        raise too_large(file, limit)
+    return raw
+
+
+def too_large(file: str, limit: int) -> InputError:
+    return InputError(f"larger than the limit of {limit >> 20} MiB. Split it into smaller files.", Place(file))
+
+
+def decoded(raw: bytes, file: str, encoding: str | None = None) -> tuple[str, str]:
+    """The text and its encoding. A letter that is cut off becomes U+FFFD."""
+    encoding = encoding or chardet.detect(raw, max_bytes=MAX_BYTES, include_encodings=ENCODINGS)["encoding"]
+    if encoding is None:
+        raise NotText("not a text file. Save it as UTF-8 text; save a spreadsheet as .xlsx or CSV.", Place(file))
+    try:
+        text = raw.decode(encoding, "replace")
+    except (LookupError, UnicodeError):
+        raise InputError(f"{encoding} is no encoding. Give one such as utf-8 or windows-1250.") from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 
 def pieces(text: str, start: int = 0) -> Iterator[str]:

@@ -182,7 +182,7 @@ def test_columns_in_another_order_with_remarks(read, name):
     ],
 )
 def test_casas_events(write, event, source, value, label):
-    log = read_log(write(f"2024-03-25 {event}"), MADRID)
+    log = read_log(write(f"2024-03-25 {event}"), Options("Europe/Madrid", states={"on", "not seen"}))
     time, *read = log.readings.select("time", "source", "word", "number").row(0)
     assert (f"{time:%T}", read[0], read[1] or read[2]) == ("13:05:00", source, value)
     assert log.labels["activity"].to_list() == [label] * bool(label)

@@ -26,7 +26,8 @@ def readings(path, options=MADRID):
     [
         "2024-03-25T14:0{}", "2024/03/25 14:0{}:00.0", "25.03.2024 14:0{}", "25/03/2024 14:0{}:00", "3/25/2024 2:0{} PM",
         "25-Mar-2024 14:0{}:00", '"March 25, 2024 2:0{}:00 pm"', "2024-03-25T13:0{}:00.000Z", "2024-03-25 18:3{}:00+05:30",
-        "2024-03-25 13:0{}:00 UTC", "25/03/24 14:0{}",
+        "2024-03-25 13:0{}:00 UTC", "2024-03-25 14-0{}-00", "2024-03-25_14-0{}", "3/25/2024 14:{}:0",
+        "20240325T140{}00", "20240325140{}00", "2024-03-25 15:0{} GMT+2",
     ],
 )  # fmt: skip
 def test_date_spellings(write, spelling):
@@ -65,6 +66,7 @@ def test_windows_encodings(write, encoding):
     ("text", "words"),
     [
         ("time,sensor,value\n01/02/2024 10:00,a,on", r":2: 01/02/2024 10:00 does not show .* --dates dmy"),
+        ("time,sensor,value\n25/03/24 10:00,a,on", "--dates dmy or --dates ymd"),
         ('time,sensor,value\n2024-01-02 10:00,a,"1,234"', ":2: 1,234 could have a decimal mark"),
         ('time,sensor,value\n\n2024-01-02 10:00,"a,on\n', ":3: a quotation mark is not closed"),
         ("when,what,how\n2024-01-02 10:00,a,on", ":1: cannot tell what the columns when, what, how hold"),

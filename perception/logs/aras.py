@@ -27,7 +27,6 @@ def read_aras(text: str, options: Options, file: str) -> Log:
     if day is None:
         raise InputError("an ARAS file's name must give its day, as DAY_7.txt does. Rename it.", Place(file))
     log = Log("aras", notes=[f"ARAS has no dates: day 1 is read as {FIRST_DAY:%Y-%m-%d}."])
-    log.sampled = True
     legend, log.home = _legend(Path(file))
     entries = [re.split(r"\s*\t\s*|\s{2,}", line.strip()) for line in legend.split("\n")]
     described = {entry[0]: tuple(entry[1:]) for entry in entries if len(entry) == 4}

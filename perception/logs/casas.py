@@ -1,6 +1,7 @@
 """CASAS logs: date, time, sensor and value on each line, with any of the project's ways of labelling them."""
 
 import re
+from collections.abc import Set
 from datetime import datetime
 from pathlib import PurePath
 
@@ -19,6 +20,10 @@ ZONE = r" ?(?:(?:UTC|GMT)?[+-][0-9]{2}:?[0-9]{2}|(?:UTC|GMT|[ECMP][SD]T|CES?T|BS
 TASK_FILE = re.compile(r"(p\d+)\.(t\d+)(\.\w+)?", re.IGNORECASE)
 SENSOR_ID = r"(?i)^[A-Z]+[0-9]+(-[A-Z])?$"
 STATES = ("on", "off", "open", "close")
+NAME = r"\w[\w .()/#&'’+:\u0300-\u036f-]*(?<!:)"
+LABEL = r"(?i)|[^\W\d][^\s:]*( [^\s:]+){0,3}|.+ (begin|end)|[0-9]+ [0-9]+( [0-9]+ [0-9]+)*"
+FRACTION = r"[0-9]*[.,][0-9]+"
+LOG_LEVELS = ("trace", "debug", "info", "notice", "warn", "warning", "error", "severe", "critical", "fatal")
 MARK = r"(?i)(\S.{0,200}?) (begin|end)(?: |$)"
 # In a line of cells, a name may hold spaces. The published files mix tabs and spaces, as in M02 ON 2 2.
 CELLS = r'^[ "]*[\t,;|]+[^\t,;|]+[\t,;|]+[^\t,;|]'
@@ -28,23 +33,47 @@ NO_EVENT = re.compile(rf"\d:\d\d|^(?:[-\d.]++[{GAPS}]*+){{3,}}$")  # An interval
 PAIRS = r"^[0-9]+( [0-9]+)*$"
 
 
-def is_casas(text: str) -> bool:
-    """Whether most of the first lines are events, with no header of a table above them."""
+def is_casas(text: str, options: Options) -> bool:
+    """Whether most of the first lines are events of sensors, with no header of a table above them."""
     top = [line for line in untitled(text[:START]).split("\n")[:200] if re.search(rf"[^{GAPS}]", line)]
     stamp = re.compile(f"(?>{_stamp('.')})(?:,[0-9]+(?=[ \t;|]))?[{GAPS}]+(?=[^{GAPS}])")
     events = [line for line in top if (found := stamp.match(line)) and not NO_EVENT.search(line[found.end() :])]
-    above = top[: top.index(events[0])] if events else []
-    return len(events) > len(top) / 2 and not any(len(re.findall(r"[,;|\t]\s*\w", line)) > 1 for line in above)
+    if len(events) <= len(top) / 2:
+        return False
+    if any(len(re.findall(r'[,;|\t][\s"]*\w', line)) > 1 for line in top[: top.index(events[0])]):
+        return False
+    states = {*STATES, *options.states}
+    return sum(_is_event(words, states) for words in _words("\n".join(events))["words"].to_list()) > len(top) / 2
+
+
+def _is_event(words: list[str], states: Set[str]) -> bool:
+    """Whether the words after a time are a sensor, perhaps after its room, and a value. A program's log has prose."""
+    for place in (1, 2)[: max(0, len(words) - 1)]:
+        names = words[:place]
+        value = words[place].strip('"')
+        label = " ".join(words[place + 1 :])
+        if not all(re.fullmatch(NAME, name) and name.lower() not in LOG_LEVELS for name in names):
+            return False
+        is_state = value.lower() in states
+        is_number = re.match(NUMBER, value) is not None
+        if re.match(SENSOR_ID, names[-1]) and (is_state or is_number or place == 1):
+            return not re.fullmatch(FRACTION, label)
+        if is_state:
+            return re.fullmatch(LABEL, label) is not None
+        if is_number and place == 1:
+            return not label or re.search(MARK, label) is not None
+    return False
 
 
 def _stamp(decimal: str) -> str:
-    clock = rf"[0-9]{{1,2}}:[0-9]{{2}}(?::[0-9]{{2}}(?:[{decimal}][0-9]+)?)?"
+    fraction = f"(?:[{decimal}][0-9]+)?"
+    clock = "[0-9]{1,2}(?::[0-9]{1,2}(?::[0-9]{1,2}" + fraction + ")?|-[0-9]{2}-[0-9]{2}" + fraction + ")"
     return rf"^[{GAPS}]*{DATE}[{GAPS}T]+{clock}(?:{HALF})?(?:{ZONE})?"
 
 
 def _words(text: str) -> pl.DataFrame:
     """The `line` and `time` of each event, and the `words` after that."""
-    after = re.sub(r'^.*?:\d\d|"\S*\d,\d+"', "", first_line(text)).strip()
+    after = re.sub(r'^.*?(?::\d\d?| \d\d?-\d\d)|"\S*\d,\d+"', "", first_line(text)).strip()
     # A comma between digits is a decimal comma, unless commas separate the cells.
     commas = "," in after and bool(re.search(r"\D,|,\D", after) or not re.search(r"[\s;|]", after))
     line, tail = pl.col("text"), pl.col("tail")
@@ -95,7 +124,10 @@ def read_casas(text: str, options: Options, file: str) -> Log:
         log.scripted = True
         add_labels(log, runs(rows.with_columns(activity=pl.lit(task[2].lower()), actor=pl.lit(task[1].lower()))))
     elif notes.str.contains(MARK).any():
-        _add_marked(log, rows.drop_nulls("rest"))
+        marked = pl.col("rest").str.contains(MARK)
+        _add_marked(log, rows.filter(marked))
+        if not notes.str.contains(MARK).all():
+            _add_bare(log, rows.with_columns(rest=pl.when(~marked).then("rest"), marked=marked))
     elif notes.str.contains(PAIRS).sum() > len(notes) / 2:
         log.scripted = True
         _add_paired(log, rows.drop_nulls("rest"))
@@ -109,10 +141,7 @@ def _add_marked(log: Log, rows: pl.DataFrame) -> None:
     begun: dict[str, tuple[int, datetime, str]] = {}
     labels, unmatched = [], []
     for line, time, rest in rows.select("line", "time", "rest").iter_rows():
-        marks = re.findall(MARK, rest)
-        if not marks:
-            unmatched.append((line, "its label has neither begin nor end"))
-        for activity, mark in marks:
+        for activity, mark in re.findall(MARK, rest):
             earlier = begun.pop(activity.casefold(), None)
             if mark.lower() == "begin":
                 begun[activity.casefold()] = line, time, activity
@@ -124,6 +153,19 @@ def _add_marked(log: Log, rows: pl.DataFrame) -> None:
     unmatched += [(line, f"{activity} never ends") for line, _, activity in begun.values()]
     add_labels(log, pl.DataFrame(labels, LABELS, orient="row"))
     _refuse_labels(log, pl.DataFrame(unmatched, {"line": pl.UInt32, "reason": pl.String}, orient="row"))
+
+
+def _add_bare(log: Log, rows: pl.DataFrame) -> None:
+    """Labels on each event, in a file that also has marks. A run ends at a mark, or at a state without a label."""
+    wordy = pl.col("rest").str.contains(r"\p{L}")
+    _refuse_labels(log, rows.filter(~wordy).select("line", reason=pl.lit("its label has neither begin nor end")))
+    rows = rows.filter(pl.any_horizontal(pl.col("rest", "word", "marked").is_not_null()))
+    bare = runs(rows.with_columns(activity=pl.when(wordy).then(one_spelling("rest"))))
+    key = pl.col("activity").str.to_lowercase().alias("key")
+    marked = log.labels.select("time", key, until="end").sort("time")
+    # Between its own marks, an activity's name only repeats them.
+    bare = bare.with_columns(key).sort("time").join_asof(marked, on="time", by="key", check_sortedness=False)
+    add_labels(log, bare.filter((pl.col("end") > pl.col("until")).fill_null(True)))
 
 
 def _add_paired(log: Log, rows: pl.DataFrame) -> None:

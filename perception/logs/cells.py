@@ -16,6 +16,7 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # Lines.
 MAX_LINE = 100_000
 BATCH = 200_000  # Rows.
+SURPLUS = pl.lit("more cells than the header has; put quotation marks around text with a separator in it")
 
 
 class Header(NamedTuple):
@@ -24,6 +25,17 @@ class Header(NamedTuple):
     cells: list[str]
     columns: naming.Columns
     told: bool
+
+    @property
+    def key(self) -> str:
+        """What a mapping of these columns is remembered by."""
+        return "|".join(map(naming.plain, self.cells))
+
+
+class Table(NamedTuple):
+    header: Header
+    pieces: list[pl.DataFrame]  # Trimmed text under the columns' numbers, with `line` and perhaps `problem`.
+    above: str = ""  # Title lines.
 
 
 def header_lines(text: str) -> Iterator[tuple[int, str, list[str]]]:
@@ -45,7 +57,6 @@ def cell_pieces(header: Header, text: str, file: str) -> list[pl.DataFrame]:
     start, names = 0, [str(index) for index in range(len(header.cells) + 1)]
     for _ in range(header.skipped):
         start = text.find("\n", start) + 1 or len(text)
-    surplus = pl.lit("more cells than the header has; put quotation marks around text with a separator in it")
     frames = [pl.DataFrame(schema={"line": pl.UInt32})]
     for frame in (_quoted if text.find('"', start) >= 0 else _plain)(pieces(text, start), header, names, file):
         frame = (
@@ -53,7 +64,7 @@ def cell_pieces(header: Header, text: str, file: str) -> list[pl.DataFrame]:
             .with_columns(pl.col(name).str.strip_chars() for name in names)
             .with_columns(pl.when(pl.col(name) != "").then(name) for name in names)
             .filter(pl.any_horizontal(pl.col(names).is_not_null()))
-            .with_columns(problem=pl.when(pl.col(names[-1]).is_not_null()).then(surplus))
+            .with_columns(problem=pl.when(pl.col(names[-1]).is_not_null()).then(SURPLUS))
             .collect()
         )
         frames.append(frame.select(each.name for each in frame if each.count()))

@@ -7,6 +7,7 @@ import polars as pl
 from perception.errors import InputError, Place
 from perception.logs.log import INSTANT, Options
 from perception.logs.values import local_time
+from perception.logs.zones import in_stated_zones
 
 YEAR = "january february march april may june july august september october november december"
 MONTHS = {name[:size]: number for number, name in enumerate(YEAR.split(), 1) for size in range(3, len(name) + 1)}
@@ -14,19 +15,34 @@ SPELLED = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<a>[0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<b>[0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
     r"[-/., ]+(?P<c>[0-9]{1,4})(?:[t_, ]+| at )"
-    r"(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]+))?)?"
-    r"\s?(?P<half>[ap])?\.?m?\.?\s?(?P<utc>z|utc|gmt)?(?:(?P<sign>[+-])(?P<east>[0-9]{2}):?(?P<and>[0-9]{2})?)?$"
+    r"(?P<hour>[0-9]{1,2})(?::(?P<minute>[0-9]{1,2})|\.(?P<dotted>[0-9]{2}))"
+    r"(?:[:.](?P<second>[0-9]{1,2})(?:[.,](?P<fraction>[0-9]+))?)?"
+    r"\s?(?P<half>[ap])?\.?m?\.?\s?(?P<utc>z|utc|gmt)?(?:(?P<sign>[+-])(?P<east>[01]?[0-9]):?(?P<and>[0-9]{2})?)?$"
 )
+# Clocks with dashes, as file names need them, and with nothing between their parts.
+RESPELLED = {
+    r"([0-9][t_ ])([0-9]{1,2})-([0-9]{1,2})-([0-9]{1,2})": "${1}${2}:${3}:${4}",
+    r"([0-9][t_ ])([0-9]{1,2})-([0-9]{2})( ?[ap]m)?$": "${1}${2}:${3}${4}",
+    r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})[t_ ]?([0-9]{2}):?([0-9]{2}):?([0-9]{2})($|[^0-9])": (
+        "${1}-${2}-${3} ${4}:${5}:${6}${7}"
+    ),
+}
 JITTER = timedelta(minutes=1)  # Rows this far out of order do not mean that clocks went back.
 YEARS = (1971, 2200)
 SPREADSHEET_EPOCH = 25569  # 1970-01-01 as a spreadsheet's day number.
 
 
 def instants(
-    cells: pl.Series, lines: pl.Series, options: Options, file: str, sources: pl.Series | None = None
+    cells: pl.Series,
+    lines: pl.Series,
+    options: Options,
+    file: str,
+    sources: pl.Series | None = None,
+    zones: pl.Series | None = None,
 ) -> pl.DataFrame:
     """Columns `instant`, in UTC, and `problem`, where that is null.
 
+    A time is in the zone that it gives, else in that of its row in `zones`. Otherwise it is `local`, in the options'.
     In the hour that clocks repeat, `early` and `late` differ, and `guessed` is set unless the rows' order told which.
     """
     if cells.dtype == INSTANT:
@@ -42,6 +58,9 @@ def instants(
     frame = frame.with_columns(
         pl.when(wall.is_between(pl.datetime(YEARS[0], 1, 1), pl.datetime(YEARS[1], 1, 1))).then(wall)
     ).with_columns(early=local_time(local, options.zone, "earliest"), late=local_time(local, options.zone, "latest"))
+    frame = frame.with_columns(local=pl.when(wall.is_not_null()).then(~pl.col("zoned")))
+    if zones is not None:
+        frame = in_stated_zones(frame.with_columns(zone=zones, line=lines), file)
     frame = frame.with_columns(
         instant=pl.coalesce("early", wall.dt.replace_time_zone("UTC").cast(INSTANT)), guessed=False
     )
@@ -51,9 +70,14 @@ def instants(
     skipped = wall.is_not_null() & ~pl.col("zoned") & pl.col("early").is_null()
     unread = "no date and time such as 2024-03-31 14:05:00"
     absent = f"clocks in {options.zone} skipped this time; give the logger's zone with --tz"
-    kind = pl.Enum([unread, absent])
-    problem = pl.when(wall.is_null()).then(pl.lit(unread, kind)).when(skipped).then(pl.lit(absent, kind))
-    frame = frame.with_columns(problem=problem, local=pl.when(wall.is_not_null()).then(~pl.col("zoned")))
+    misstated = "the zone that the file gives skipped this time"
+    kind = pl.Enum([unread, absent, misstated])
+    problem = (
+        pl.when(wall.is_null()).then(pl.lit(unread, kind))
+        .when(skipped & pl.col("local")).then(pl.lit(absent, kind))
+        .when(skipped).then(pl.lit(misstated, kind))
+    )  # fmt: skip
+    frame = frame.with_columns(problem=problem)
     return frame.select(pl.when(~skipped).then("instant"), "problem", "guessed", "local", "early", "late")
 
 
@@ -116,8 +140,11 @@ def _counted(cells: pl.Series) -> pl.DataFrame:
 
 
 def _spelled(rows: pl.DataFrame, order: str | None, file: str) -> pl.DataFrame:
-    fields = pl.col("text").str.to_lowercase().str.replace_all(r"\s+", " ").str.extract_groups(SPELLED)
-    frame = rows.lazy().select("line", "text", fields=fields).unnest("fields").collect()
+    text = pl.col("text").str.to_lowercase().str.replace_all(r"\s+", " ")
+    if rows["text"].str.contains(r"[0-9][Tt_ ][0-9]{1,2}-|^[0-9]{8}").any():
+        for pattern, replacement in RESPELLED.items():
+            text = text.str.replace(pattern, replacement)
+    frame = rows.lazy().select("line", "text", fields=text.str.extract_groups(SPELLED)).unnest("fields").collect()
 
     def number(name: str) -> pl.Expr:
         return pl.col(name).cast(pl.Int64, strict=False)
@@ -128,8 +155,11 @@ def _spelled(rows: pl.DataFrame, order: str | None, file: str) -> pl.DataFrame:
         date = pl.format("{}-{}-{}", full, pl.coalesce(number(month), named), day).str.to_date("%Y-%m-%d", strict=False)
         return date.cast(pl.Datetime("us")) + pl.duration(microseconds="micros")
 
-    hour, minute, second = number("hour"), number("minute"), number("second").fill_null(0)
-    valid = (hour <= pl.when(pl.col("half").is_null()).then(24).otherwise(12)) & (minute < 60) & (second <= 60)
+    hour = number("hour")
+    minute = pl.coalesce(number("minute"), number("dotted"))
+    second = number("second").fill_null(0)
+    last_hour = pl.col("half").replace_strict({"a": 12, "p": 23}, default=24)
+    valid = (hour <= last_hour) & (minute < 60) & (second <= 60)
     hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
     east = (number("east") * 60 + number("and").fill_null(0)) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
@@ -153,9 +183,7 @@ def _spelled(rows: pl.DataFrame, order: str | None, file: str) -> pl.DataFrame:
 
 def _date_order(rows: pl.DataFrame, file: str) -> str:
     """The only order of day, month and year that fits the rows."""
-    if (rows["mark"] == ".").all() and rows["dmy"].null_count() <= rows["mdy"].null_count():
-        return "dmy"
-    possible = ["dmy", "mdy"] + (["ymd"] if (rows["c"].str.len_chars() <= 2).all() and rows["mark"][0] == "-" else [])
+    possible = _possible_orders(rows)
     fitting = [
         order
         for order in possible
@@ -167,11 +195,25 @@ def _date_order(rows: pl.DataFrame, file: str) -> str:
     differing = rows.filter(pl.any_horizontal(pl.col(possible).ne_missing(pl.col("dmy"))))
     if differing.is_empty():
         return "dmy"
-    choices = " or ".join(f"--dates {order}" for order in possible)
-    message = f"{differing['text'][0]} does not show whether the day or the month comes first. Give {choices}."
+    readable = [order for order in possible if differing[order].count()]
+    choices = " or ".join(f"--dates {order}" for order in readable)
+    parts = "the day, the month or the year" if "ymd" in readable else "the day or the month"
+    message = f"{differing['text'][0]} does not show whether {parts} comes first. Give {choices}."
     raise InputError(message, Place(file, differing["line"][0]))
 
 
+def _possible_orders(rows: pl.DataFrame) -> list[str]:
+    """The orders that are worth trying. A year of two digits may stand at either end, but changes less than a day."""
+    if (rows["c"].str.len_chars() > 2).any() or rows["a"].n_unique() > rows["c"].n_unique():
+        return ["dmy", "mdy"]
+    if rows["c"].n_unique() > 2 * rows["a"].n_unique() and rows["ymd"].count():
+        return ["ymd"]
+    return ["dmy", "mdy", "ymd"]
+
+
 def _decisive(rows: pl.DataFrame, order: str, possible: list[str]) -> bool:
-    fewest = min(rows[other].null_count() - rows[order].null_count() for other in possible if other != order)
-    return fewest > 1 or fewest == rows.height or (rows.height < 20 and rows["mark"][0] != ".")
+    """Whether enough rows speak against each other order. One does in a short file, unless the order is a rare one."""
+    against = (rows[other].null_count() - rows[order].null_count() for other in possible if other != order)
+    fewest = min(against, default=rows.height)
+    rare = rows["mark"][0] == "." and order != "dmy"
+    return fewest > 1 or fewest == rows.height or (rows.height < 20 and not rare)

@@ -1,28 +1,54 @@
 """Which column of a table holds what: by its usual names, or as `--columns` says."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
 from perception.errors import InputError, suggestion
+from perception.logs.zones import IN_NAME, zone_in_name
 
 Columns = dict[str, list[int]]  # A field's text is that of these columns, joined.
+MOMENTS = (
+    "time, timestamp, time stamp, datetime, date time, date and time, last changed, last updated, ts, epoch, "
+    "event time, time fired, recorded at, created at"
+)
+STARTS = "start, start time, starttime, start datetime, start timestamp, started, started at, begin, date begin, from"
+# For each field, the names of its column, the most telling first.
 NAMES = {
-    "time": "time, timestamp, time stamp, datetime, date time, date and time, last changed, last updated, ts, epoch, "
-    "start, start time, starttime, start datetime, started, started at, begin, date begin, from",
-    "end": "end, end time, endtime, end datetime, ended, ended at, date end, stop, finish, to, until",
+    "time": f"{MOMENTS}, {STARTS}",
+    "end": "end, end time, endtime, end datetime, end timestamp, ended, ended at, date end, stop, finish, to, until",
     "sensor": "sensor, sensor id, sensorid, sensor name, entity id, entity, device, device id, device name, source",
     "value": "value, state, status, reading, val, sensor value, sensor state, message",
     "certainty": "certainty, confidence",
     "activity": "activity, label, activity name, activity label, adl",
-    "actor": "actor, resident, person, subject, inhabitant, habitant",
-    "type": "type, sensor type, device class",
-    "home": "home, house, household",
+    "actor": "actor, resident, person, inhabitant, habitant, occupant",
+    "type": "type, sensor type, device class, device type",
     "object": "object",
-    "room": "room, place, area, location",
+    "room": "room, place, area, location, room name, room id, location name, area id, area name, location id",
+    "title": "friendly name",
+    "device": "device, device id, deviceid, device name, node, node id, domain, measurement",
+    "quantity": "field, attribute, property, metric, quantity, parameter, variable, capability",
+    "unit": "unit, units, unit of measurement, uom",
+    "zone": "timezone, time zone, tz, utc offset, gmt offset, tz offset, timezone offset, time zone offset, tzid",
+    "ampm": "am pm, ampm, meridiem",
 }
-FIELDS = (*NAMES, "start", "sensors")
+ALIASES = {field: names.split(", ") for field, names in NAMES.items()}
+DATES = {"time": ("start date", "date", "day"), "end": ("end date", "date", "day")}
+NUMBERED = r"(?: ?(?:id|ids|no|nr|num|number|code|name|key|ref|uuid|identifier))"
+HOMES = "home|house|household|hh|dwelling|flat|apartment|apt|residence|testbed|installation|site|building|facility"
+# Whoever is followed in a study has a home of their own, unless the table names homes too.
+FOLLOWED = "patient|participant|client|pid"
+# These may share a home or not.
+PEOPLE = rf"(?:subject|subj|user|volunteer|customer){NUMBERED}?|(?:resident|person|occupant|inhabitant){NUMBERED}"
+IDENTITIES = {
+    "home": re.compile(rf"(?:id )?(?:{HOMES}){NUMBERED}?"),
+    "followed": re.compile(rf"(?:id )?(?:{FOLLOWED}){NUMBERED}?"),
+    "person": re.compile(rf"(?:id )?(?:{PEOPLE})"),
+}
+INSIDE = " › "  # Between the names of nested fields. A name such as sensor.bed has a point of its own.
+FIELDS = (*NAMES, "home", "start", "sensors", "ignore")
 
 
 @lru_cache(4096)  # Each format looks for its header in the same lines.
@@ -30,27 +56,76 @@ def plain(cell: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", cell)).casefold()))
 
 
+@lru_cache(4096)
+def unzoned(cell: str) -> str:
+    """The plain name of a column; that of a time without its zone, so that Time (UTC) is time."""
+    bare = re.sub(r"^local\b ?| ?\blocal$", "", plain(IN_NAME.sub(" ", cell)))
+    if plain(cell) in ("utc", "gmt"):
+        return "time"
+    return bare if bare in (*ALIASES["time"], *ALIASES["end"], *DATES["time"], "end date") else plain(cell)
+
+
+def leaf_names(paths: Iterable[str]) -> list[str]:
+    """Names for nested fields: payload › state is state, unless another field is, and sensor › id is sensor.id."""
+    paths = list(paths)
+    leaves = [path.rpartition(INSIDE)[2] for path in paths]
+    counts = Counter(leaves)
+    return [
+        leaf if counts[leaf] == 1 and not re.fullmatch(NUMBERED, leaf) else ".".join(path.split(INSIDE)[-2:])
+        for path, leaf in zip(paths, leaves, strict=True)
+    ]
+
+
+def identity(cell: str) -> str | None:
+    """Whether a column of this name tells a `home`, someone `followed` or some other `person`."""
+    return next((kind for kind, pattern in IDENTITIES.items() if pattern.fullmatch(plain(cell))), None)
+
+
 def by_name(header: list[str]) -> Columns:
-    names = [plain(cell) for cell in header]
-    found: Columns = {}
-    for field, aliases in NAMES.items():
-        if index := [names.index(alias) for alias in aliases.split(", ") if alias in names][:1]:
-            found[field] = index
-    if {"activity", "end", "sensor"} <= found.keys() and names[found["sensor"][0]] == "source":
-        del found["sensor"]  # In a list of labels, that is where they come from.
-    for field, dates in (("time", ("start date", "date", "day")), ("end", ("end date", "date", "day"))):
-        if index := [names.index(date) for date in dates if date in names][:1]:
-            if field in found:
-                found[field] = index + found[field]
-            elif field == "time" or names[index[0]] == "end date":
-                found[field] = index
-    if "sensor" not in found and {"location", "type", "place"} <= set(names):
+    names = [unzoned(cell) for cell in header]
+    if "_time" in header:
+        # InfluxDB: these are the range of the query.
+        names = ["" if cell in ("_start", "_stop") else name for cell, name in zip(header, names, strict=True)]
+    # A time that names its zone is preferred to one that does not.
+    order = sorted(range(len(names)), key=lambda index: zone_in_name(header[index]) is None)
+    places = {names[index]: index for index in reversed(order)}
+    columns: Columns = {}
+    for field, aliases in ALIASES.items():
+        indices = [places[alias] for alias in aliases if alias in places and [places[alias]] not in columns.values()]
+        if indices:
+            columns[field] = indices[:1]
+    if {"activity", "end", "sensor"} <= columns.keys() and names[columns["sensor"][0]] == "source":
+        del columns["sensor"]  # In a list of labels, that is where they come from.
+    if "sensor" not in columns and {"location", "type", "place"} <= set(names):
         # Ordóñez: Location is really the object, and one name can be a sensor in each of several rooms.
-        found |= {
-            "object": [names.index("location")],
-            "sensor": [names.index(n) for n in ("location", "type", "place")],
-        }
-    return found
+        columns["object"] = [places["location"]]
+        columns["sensor"] = [places[name] for name in ("location", "type", "place")]
+    return columns | _times(columns, places) | _identities(header, columns)
+
+
+def _times(columns: Columns, places: dict[str, int]) -> Columns:
+    """The columns of the time and the end, each after its date if that is apart."""
+    times = {field: columns[field] for field in DATES if field in columns}
+    starts = [places[name] for name in STARTS.split(", ") if name in places]
+    if starts and "end" in times and places.get("to") != times["end"][0]:
+        times["time"] = starts[:1]  # Beside a start and an end, a timestamp says when the row was written.
+    for field, dates in DATES.items():
+        date = next((name for name in dates if name in places), None)
+        if date and (field in times or field == "time" or date == "end date"):
+            times[field] = [places[date], *times.get(field, [])]
+    return times
+
+
+def _identities(header: list[str], columns: Columns) -> Columns:
+    """The columns of the home and of the actor; that of a `person` if it could be either."""
+    kinds = [identity(cell) for cell in header]
+    homes, followed, people = ([i for i, kind in enumerate(kinds) if kind == wanted] for wanted in IDENTITIES)
+    if not homes:
+        homes, followed = followed, []
+    identities = {"home": sorted(homes, key=lambda index: plain(header[index]) not in ("home", "house", "household"))}
+    if "actor" not in columns:
+        identities["actor" if homes else "person"] = (followed + people)[:1]
+    return {field: indices for field, indices in identities.items() if indices}
 
 
 def fits(header: list[str], needed: Sequence[str]) -> bool:
@@ -61,23 +136,28 @@ def fits(header: list[str], needed: Sequence[str]) -> bool:
 
 def as_told(header: list[str], told: str) -> Columns | None:
     """The columns that `told` names, such as `time=Day+Hour,sensor=3`; None unless the header has them all."""
-    names = [plain(cell) for cell in header]
     # A number is a column's place if there are so many columns, and otherwise a name.
-    known = {name: names.index(name) for name in names} | {str(index + 1): index for index in range(len(names))}
-    found: Columns = {}
+    known = {plain(cell): index for index, cell in reversed(list(enumerate(header)))}
+    known |= {str(index + 1): index for index in range(len(header))}
+    named: Columns = {}
     for field, wanted in _pairs(told):
-        if wanted == ["*"] and field == "sensors":
-            found[field] = []
-        elif all(plain(each) in known for each in wanted):
-            found[field] = [known[plain(each)] for each in wanted]
-        else:
+        if wanted == "*" and field == "sensors":
+            named[field] = []
+            continue
+        parts = [wanted] if wanted in header else wanted.split("+")
+        if not all(plain(part) in known for part in parts):
             return None
-    taken = {index for indices in found.values() for index in indices}
-    usual = {field: indices for field, indices in by_name(header).items() if taken.isdisjoint(indices)}
-    return usual | found
+        named.setdefault(field, []).extend(known[plain(part)] for part in parts)
+    taken = {index for indices in named.values() for index in indices}
+    free = {index for field, indices in named.items() if field not in DATES for index in indices}
+    usual = by_name(["" if index in free else cell for index, cell in enumerate(header)])
+    columns = {field: indices for field, indices in usual.items() if taken.isdisjoint(indices)} | named
+    if "person" in columns and "home" in columns:
+        columns.setdefault("actor", columns.pop("person"))
+    return columns
 
 
-def _pairs(told: str) -> list[tuple[str, list[str]]]:
+def _pairs(told: str) -> list[tuple[str, str]]:
     pairs = []
     for pair in told.split(","):
         field, _, wanted = (part.strip() for part in pair.partition("="))
@@ -86,7 +166,5 @@ def _pairs(told: str) -> list[tuple[str, list[str]]]:
             raise InputError(
                 f"--columns takes field=column pairs such as time=Day+Hour,sensor=Device, not {pair}.{hint}"
             )
-        pairs.append(
-            ({"start": "time"}.get(field.lower(), field.lower()), [each.strip() for each in wanted.split("+")])
-        )
+        pairs.append(({"start": "time"}.get(field.lower(), field.lower()), wanted))
     return pairs

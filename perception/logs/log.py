@@ -18,6 +18,7 @@ LABELS = pl.Schema(
     {"line": pl.UInt32(), "time": INSTANT, "end": INSTANT, "activity": pl.String(), "actor": pl.String()}
 )
 SENSORS = pl.Schema(dict.fromkeys(("source", "title", "type", "object", "room"), pl.String))
+MAX_CELLS = 100_000_000  # In a table that is stored packed.
 REFUSED = pl.Schema({"line": pl.UInt32, "reason": pl.String})
 
 
@@ -32,6 +33,8 @@ class Options:
     columns: str | None = None
     remembered: Mapping[str, str] = field(default_factory=dict)  # Earlier `columns`, by the header that they fitted.
     states: Set[str] = frozenset()  # Words for on and off, by which a column of states is recognised.
+    encoding: str | None = None  # Of text that is neither Unicode nor Windows-1252 or -1251.
+    format: str | None = None  # Set by `read_logs`, so that it reaches the members of a zip file.
 
 
 @dataclass
@@ -51,6 +54,7 @@ class Log:
     # The first and last line of each run of rows whose times name no zone, and so were read in `Options.zone`.
     wall_clock: list[tuple[int, int]] = field(default_factory=list)
     sampled: bool = False  # One column a sensor: a sensor's first reading may only restate its state.
+    sampled_span: tuple[int, int] | None = None  # Its first and last row, in microseconds; changes may span less.
     columns: dict[str, list[str]] = field(default_factory=dict)  # For each field, the columns that it was taken from.
     left_out: list[str] = field(default_factory=list)  # The other columns.
 

@@ -7,9 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from perception.errors import InputError, Place
+from perception.logs.document import Document
 from perception.logs.log import INSTANT, Log, Options
 from perception.logs.rows import add_readings, typed
 
+MAGIC = b"SQLite format 3\0"
 # last_changed_ts is set only where the state stayed and attributes changed. An empty state is a removed entity.
 STATES = """
 SELECT state_id, CAST(last_updated_ts AS REAL), CAST(states_meta.entity_id AS TEXT),
@@ -26,13 +28,19 @@ WHERE json_valid(shared_attrs) AND state_id IN (SELECT max(state_id) FROM states
 """
 
 
-def is_database(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(16) == b"SQLite format 3\0"
+def is_database(document: Document) -> bool:
+    """A database may be larger than a log, so only the start of one on disk is read."""
+    if document.part:
+        return document.raw.startswith(MAGIC)
+    with Path(document.file).open("rb") as stream:
+        return stream.read(len(MAGIC)) == MAGIC
 
 
-def read_recorder(path: Path, options: Options) -> Log:
+def read_recorder(document: Document, options: Options) -> list[Log]:
     """The changes of state. A row's `line` is its state_id."""
+    if document.part:
+        raise InputError("a database is read only from the disk. Unpack it.", Place(document.file))
+    path = Path(document.file)
     schema = {"line": pl.UInt32, "time": pl.Float64, "source": pl.String, "value": pl.String}
     described = dict.fromkeys(("source", "title", "type"), pl.String)
     # Without a journal nobody is writing, and SQLite need not make files beside it, which a backup's disk may forbid.
@@ -55,4 +63,4 @@ def read_recorder(path: Path, options: Options) -> Log:
     add_readings(
         log, typed(rows.join(details, on="source", how="left", maintain_order="left"), log, options, str(path))
     )
-    return log
+    return [log]

@@ -7,6 +7,7 @@ import polars as pl
 
 from perception.logs.clock import instants
 from perception.logs.log import LABELS, READINGS, REFUSED, SENSORS, Log, Options, shaped
+from perception.logs.strays import is_stray
 from perception.logs.values import MAX_NAME, certainty, words_and_numbers
 
 LONGEST_PAUSE = timedelta(hours=20)  # Within a run of events that name one activity.
@@ -15,33 +16,56 @@ SLICES = 1000
 
 def typed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataFrame:
     """The usable rows, with their times and values read. The others go to `log.refused` with the first reason found."""
+    return valued(timed(rows, log, options, file), log, file)
+
+
+def timed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataFrame:
+    """The rows whose `time` and `end` can be read, each in the zone of `time zone` and `end zone` if there is one."""
     problems = [(pl.col("problem").is_not_null(), pl.col("problem"))] if "problem" in rows else []
+    sources = rows.get_column("source", default=None)
     for column in (name for name in ("time", "end") if name in rows):
-        read = instants(rows[column], rows["line"], options, file, rows.get_column("source", default=None))
+        zones = rows.get_column(f"{column} zone", default=None)
+        read = instants(rows[column], rows["line"], options, file, sources, zones)
         optional = pl.lit(rows[column]).is_null() & pl.lit(column == "end" and "value" in rows)
         rows = rows.with_columns(
             read["instant"].alias(column),
             pl.when(~optional).then(read["problem"]).alias(problem := f"{column} problem"),
         )
         problems.append((pl.col(problem).is_not_null(), pl.col(problem).cast(pl.String)))
-        if column == "time":
-            log.wall_clock += _line_ranges(rows["line"], read["local"])
         if column == "end":
             rows = rows.with_columns(end=_after_start(read, "same_date" in rows, options.zone))
-        elif read["guessed"].any():
+            problems.append((pl.col("end") < pl.col("time"), pl.lit("it ends before it starts")))
+            continue
+        log.wall_clock += _line_ranges(rows["line"], read["local"])
+        if read["guessed"].any():
             line = rows["line"].filter(read["guessed"])[0]
             log.notes.append(f"line {line} is in the hour that clocks repeat; it is read as the first of the two.")
-    if "end" in rows:
-        problems.append((pl.col("end") < pl.col("time"), pl.lit("it ends before it starts")))
+    reason = "its time is over a year from the other rows; correct it or, if it is right, give it a file of its own"
+    problems.append((is_stray(rows), pl.lit(reason)))
+    return _sifted(rows, problems, log)
+
+
+def valued(rows: pl.DataFrame, log: Log, file: str) -> pl.DataFrame:
+    """The rows whose name, value and certainty can be read."""
     name, what = ("source", "sensor") if "source" in rows else ("activity", "activity")
-    problems.append((pl.col(name).is_null(), pl.lit(f"no {what} is named")))
-    problems.append((pl.col(name).str.len_bytes() > MAX_NAME, pl.lit(f"a name over {MAX_NAME} bytes")))
+    problems = [
+        (pl.col(name).is_null(), pl.lit(f"no {what} is named")),
+        (pl.col(name).str.len_bytes() > MAX_NAME, pl.lit(f"a name over {MAX_NAME} bytes")),
+    ]
     if "value" in rows:
         problems.append((pl.col("value").is_null(), pl.lit("no value is given")))
         rows = rows.hstack(words_and_numbers(rows, file))
     if "certainty" in rows:
         rows = rows.with_columns(certainty=certainty(pl.col("certainty")))
         problems.append((pl.col("certainty").is_null(), pl.lit("the certainty is no number from 0 to 1")))
+    texts = [column for column in ("source", "value", "activity", "actor", "rest") if column in rows]
+    broken = pl.any_horizontal(pl.col(texts).str.ends_with("\ufffd"))
+    problems.append((broken, pl.lit("it is cut off inside a letter")))
+    return _sifted(rows, problems, log)
+
+
+def _sifted(rows: pl.DataFrame, problems: list[tuple[pl.Expr, pl.Expr]], log: Log) -> pl.DataFrame:
+    """The rows that have none of the problems, each of which is a test and a reason."""
     faults = rows.select(pl.any_horizontal(test for test, _ in problems)).to_series().fill_null(False)
     if not faults.any():
         return rows
@@ -113,13 +137,19 @@ def runs(rows: pl.DataFrame, sampled: bool = False) -> pl.DataFrame:
 
 
 def changes(rows: pl.DataFrame, sensors: dict[str, str]) -> pl.DataFrame:
-    """One row a reading, from one column a sensor: a cell counts where it differs from the one above."""
+    """One row a reading, from one column a sensor: a cell counts where it differs from the one above.
+
+    Where the rows have an `owner`, such as a room or a device, each owner has sensors of its own.
+    """
     rows = rows.sort("time", maintain_order=True)
-    kept = [name for name in ("line", "time", "actor", "certainty") if name in rows]
-    pieces = [
+    kept = [name for name in ("line", "time", "actor", "certainty", "room", "owner") if name in rows]
+    above = pl.col("value").shift(1).over("owner") if "owner" in rows else pl.col("value").shift(1)
+    readings = pl.concat(
         rows.select(*kept, source=pl.lit(name), value=pl.col(column))
         .drop_nulls("value")
-        .filter(pl.col("value").ne_missing(pl.col("value").shift(1)))
+        .filter(pl.col("value").ne_missing(above))
         for column, name in sensors.items()
-    ]
-    return pl.concat(pieces).sort("time", maintain_order=True)
+    )
+    if "owner" in rows:
+        readings = readings.with_columns(source=pl.concat_str("owner", "source", separator="_", ignore_nulls=True))
+    return readings.sort("time", maintain_order=True)

@@ -48,8 +48,8 @@ def read_ucami(text: str, options: Options, file: str) -> Log:
     if kind == "slots":
         raise UnknownFormat("the Cup's answers by slot. Ingest the sessions' activity files instead.", Place(file))
     log = Log("ucami", scripted=True)
-    if unread := [cell for index, cell in enumerate(header.cells) if cell and str(index) not in order]:
-        log.notes.append(f"columns that were not read: {', '.join(unread)[:300]}.")
+    log.columns = {plain(header.cells[int(index)]): [header.cells[int(index)]] for index in order}
+    log.left_out = [cell for index, cell in enumerate(header.cells) if cell and str(index) not in order]
     ordered = {str(index or "time"): column for index, column in enumerate(order)}
     rows = cells_under(header, text, file).select("line", "problem", **ordered)
     first, second, third = (pl.col(str(index)) for index in (1, 2, 3))

@@ -13,7 +13,7 @@ from perception.logs.headless import first_line
 from perception.motion import boxes, cad120, plain, utkinect
 from perception.motion.cells import separator_in
 from perception.motion.log import MotionLog
-from perception.text import OPENERS, read_text
+from perception.text import OPENERS, NotText, decoded, read_text
 
 READERS = {
     "cad120-activities": cad120.read_activities,
@@ -67,11 +67,9 @@ def _recognise(path: Path) -> str:
             with zipfile.ZipFile(path) as archive:
                 return "cad120-boxes" if boxes.videos_in(archive) else ""
         with OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
-            raw = stream.read(FIRST_BYTES)
-    except (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, lzma.LZMAError, zlib.error):
+            text, _ = decoded(stream.read(FIRST_BYTES), str(path))
+    except (NotText, OSError, EOFError, NotImplementedError, zipfile.BadZipFile, lzma.LZMAError, zlib.error):
         return ""  # The reader of sensor logs says what is wrong with it.
-    text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
-    text = re.sub(r"\r\n?", "\n", text)
     row = _first_row(text)
     for format, (name, start) in ROWS.items():
         if re.fullmatch(name, path.name, re.I) and re.match(start, row, re.I):

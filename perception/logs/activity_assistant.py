@@ -1,0 +1,55 @@
+"""Activity Assistant's export: numbers stand for devices and activities, and two files beside it give their names."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from perception.errors import InputError, Place
+from perception.logs.cells import Header, cells_under, header_lines
+from perception.logs.columns import plain
+from perception.logs.document import Document
+from perception.logs.log import Log, Options
+from perception.logs.tables import read_table, table_in
+
+HEADERS = {("time", "device", "value"): "device", ("start time", "end time", "activity"): "activity"}
+
+
+def _map_of(document: Document) -> tuple[str, Document] | None:
+    """The column that holds numbers, and the file that names them."""
+    for _, _, cells in header_lines(document.text):
+        column = HEADERS.get(tuple(filter(None, map(plain, cells))))
+        if column and (names := document.beside(f"{column}_map.csv")):
+            return column, names
+    return None
+
+
+def is_activity_assistant(document: Document) -> bool:
+    return _map_of(document) is not None
+
+
+def read_activity_assistant(document: Document, options: Options) -> Iterator[Log]:
+    options = replace(options, dates=options.dates or "dmy")
+    table = table_in(document.text, options, document.file)
+    if mapped := _map_of(document):
+        column, file = mapped
+        names = _names(file, column)
+        index = str([plain(cell) for cell in table.header.cells].index(column))
+        unnamed = pl.col(index).str.contains("^[0-9]+$") & ~pl.col(index).is_in(list(names))
+        reason = pl.when(unnamed).then(pl.lit(f"{column}_map.csv does not name this {column}"))
+        table.pieces[:] = [
+            piece.with_columns(pl.col(index).replace(names), problem=pl.coalesce(pl.col("^problem$"), reason))
+            if index in piece
+            else piece
+            for piece in table.pieces
+        ]
+    return read_table(table, options, document.file)
+
+
+def _names(document: Document, column: str) -> dict[str, str]:
+    for line, separator, cells in header_lines(document.text):
+        names = [plain(cell) for cell in cells]
+        if {"id", column} <= set(names):
+            rows = cells_under(Header(line, separator, cells, {}, False), document.text, document.file)
+            return dict(rows.select(str(names.index("id")), str(names.index(column))).drop_nulls().iter_rows())
+    raise InputError(f"needs the header id,{column}. Export it again.", Place(document.file))

@@ -1,0 +1,99 @@
+"""A table's cells under the standard names of their fields, with each time whole and each sensor named apart."""
+
+import polars as pl
+
+from perception.logs.cells import Header
+from perception.logs.content import HALF_DAY
+from perception.logs.zones import zone_in_name, zone_in_title
+
+TIMES = ("time", "end")
+# What tells sensors of one name apart, and stands before or after that name.
+BEFORE, AFTER = ("device", "room"), ("object", "type", "unit")
+OWN_VALUES = ("value", "state")  # A quantity of this name is the sensor's own reading.
+
+
+def with_fields(header: Header, cells: pl.DataFrame, above: str) -> pl.DataFrame:
+    """The cells, and a column for each field. The sensor's is `source`."""
+    columns = header.columns
+    simple = {field: indices for field, indices in columns.items() if field not in (*TIMES, "sensors", "ignore")}
+    rows = cells.with_columns(_joined(indices, field).alias(field) for field, indices in simple.items())
+    for field in (field for field in TIMES if field in columns):
+        rows = rows.with_columns(_time(header, field).alias(field))
+        if (zone := _zone(header, field, above)) is not None:
+            rows = rows.with_columns(zone.alias(f"{field} zone"))
+    if len(columns.get("end", [])) > 1 and columns["end"][0] == columns.get("time", [None])[0]:
+        rows = rows.with_columns(same_date=True)
+    return rows.rename({"sensor": "source"}, strict=False)
+
+
+def _joined(indices: list[int], field: str) -> pl.Expr:
+    names = list(map(str, indices))
+    if len(names) == 1:
+        return pl.col(names[0])
+    return pl.coalesce(names) if field == "value" else pl.concat_str(names, separator="_")
+
+
+def _belonging(header: Header, field: str, part: str) -> pl.Expr:
+    """The column of AM and PM, or of the zone: of two, the first is the start's."""
+    return pl.col(str(header.columns[part][0 if field == "time" else -1]))
+
+
+def _time(header: Header, field: str) -> pl.Expr:
+    indices = header.columns[field]
+    time = pl.col(str(indices[-1]))
+    if len(indices) > 1:
+        dated = time.str.contains(r"[0-9][-/.]\w+[-/.][0-9]+[ T]+[0-9]|^[0-9]{9}")
+        time = pl.when(dated).then(time).otherwise(pl.concat_str(map(str, indices), separator=" "))
+    if "ampm" not in header.columns:
+        return time
+    half = _belonging(header, field, "ampm")
+    bare = time.str.contains(r"[ T][0-9]{1,2}[:.][0-9:.,]+$")
+    # Without its AM or PM, a time cannot be read.
+    whole = pl.when(half.str.contains(HALF_DAY)).then(time + " " + half.str.replace_all("[. ]", ""))
+    return pl.when(bare).then(whole).otherwise(time)
+
+
+def _zone(header: Header, field: str, above: str) -> pl.Expr | None:
+    """The zone in the name of the time's column, else in its row, else in the other time's name or a title."""
+
+    def stated(field: str) -> str | None:
+        zones = (zone_in_name(header.cells[index]) for index in header.columns.get(field, []))
+        return next(filter(None, zones), None)
+
+    if zone := stated(field):
+        return pl.lit(zone)
+    general = stated("time") or stated("end") or zone_in_title(above)
+    if "zone" in header.columns:
+        return _belonging(header, field, "zone").fill_null(pl.lit(general, pl.String))
+    return pl.lit(general) if general else None
+
+
+def named_apart(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """The rows with a name for each sensor alone, and the fields that this took.
+
+    The `motion` of the kitchen and that of the hall become `kitchen_motion` and `hall_motion`.
+    """
+    used = []
+    if "quantity" in rows:
+        quantity = pl.when(~pl.col("quantity").str.to_lowercase().is_in(OWN_VALUES)).then("quantity")
+        rows = rows.with_columns(source=_compound(pl.col("source"), quantity))
+        used.append("quantity")
+    for field in (field for field in (*BEFORE, *AFTER) if field in rows):
+        if len(shared := _shared_names(rows, field)):
+            parts = (pl.col(field), pl.col("source")) if field in BEFORE else (pl.col("source"), pl.col(field))
+            rows = rows.with_columns(
+                source=pl.when(pl.col("source").is_in(shared.implode())).then(_compound(*parts)).otherwise("source")
+            )
+            used.append(field)
+    return rows, used
+
+
+def _compound(*parts: pl.Expr) -> pl.Expr:
+    return pl.when(pl.col("source").is_not_null()).then(pl.concat_str(parts, separator="_", ignore_nulls=True))
+
+
+def _shared_names(rows: pl.DataFrame, field: str) -> pl.Series:
+    """The names of sensors for which the field says several things. Letter case tells neither apart."""
+    pairs = rows.lazy().select("source", field).unique().drop_nulls().collect()
+    several = pl.col(field).str.to_lowercase().n_unique().over(pl.col("source").str.to_lowercase()) > 1
+    return pairs.filter(several)["source"].unique()

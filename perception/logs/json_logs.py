@@ -1,0 +1,163 @@
+"""JSON and JSON lines. An object is a row. Its line is that in the file for JSON lines, and otherwise its number."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from perception.errors import InputError, Place
+from perception.logs.columns import INSIDE, by_name, leaf_names
+from perception.logs.document import Document
+from perception.logs.fields import TIMES
+from perception.logs.headless import START
+from perception.logs.log import MAX_CELLS, Log, Options, UnknownFormat
+from perception.logs.own_outputs import refuse_own_header
+from perception.logs.tables import read_table, table_of
+
+KEY = r'"(?:[^"\\]|\\.){1,200}"\s*:'
+MAX_KEYS, DEPTH = 2000, 4
+BATCH = 20_000  # Objects.
+HOME_ASSISTANT = {"entity_id", "state", "last_changed"}
+
+
+def is_json(document: Document) -> bool:
+    return re.match(r'\s*(\{\s*["}]|\[\s*[\[{\]])', document.text[:START]) is not None
+
+
+def read_json_lines(document: Document, options: Options) -> Iterator[Log]:
+    rows = pl.Series("text", document.text.split("\n")).str.strip_chars().to_frame().with_row_index("line", 1)
+    return _logs(rows.filter(pl.col("text") != ""), options, document.file)
+
+
+def read_json(document: Document, options: Options) -> Iterator[Log]:
+    """The logs in a list of objects, or in a list of such lists, which Home Assistant gives."""
+    text, file = document.text, document.file
+    try:
+        items = _items([text.replace("\n", " ")])
+        if re.match(r"\s*\[\s*\[", text[:START]):
+            items = _items(items.item().drop_nulls())
+    except pl.exceptions.PolarsError:
+        raise damaged(text, file) from None
+    rows = items.to_frame("text").with_row_index("list").filter(pl.col("text").list.len() > 0).explode("text")
+    return _logs(rows.with_row_index("line", 1), options, file)
+
+
+def is_json_lines(text: str) -> bool:
+    """Whether the first line is an object of its own, and no envelope of lists."""
+    if not re.match(r'\s*\{ *"', text[:START]):
+        return False
+    first, _, rest = text[: 50 * START].lstrip().partition("\n")
+    holds_lists = re.search(r":\s*\[\s*[\[{\]]", first)
+    return first.rstrip().endswith("}") and bool(rest.strip() or not holds_lists)
+
+
+def is_envelope(document: Document) -> bool:
+    """Whether the file is one object, which may hold lists of rows."""
+    return is_json(document) and document.text[:START].lstrip()[0] == "{" and not is_json_lines(document.text)
+
+
+def lists(document: Document, options: Options) -> Iterator[Document]:
+    """Each list of objects in the file's one object. What else that says, such as a home, holds for each row."""
+    try:
+        envelope = _fields(pl.Series([document.text.replace("\n", " ").strip()]), document.file)
+    except pl.exceptions.PolarsError:
+        raise damaged(document.text, document.file) from None
+    refuse_own_header(envelope.columns, Place(document.file))
+    fields = _flattened(envelope, document.file).row(0, named=True) if envelope.width else {}
+    tables = {key: text for key, text in fields.items() if re.match(r"\[+\{", text)}
+    general = {key: text for key, text in fields.items() if not text.startswith("[")}
+    # The time of the export is not that of a row.
+    times = [index for field, indices in by_name(leaf_names(general)).items() if field in TIMES for index in indices]
+    shared = [item for index, item in enumerate(general.items()) if index not in times]
+    opening = "{" + (f'"file": {json.dumps(dict(shared))}, ' if shared else "")
+    for path, text in tables.items():
+        key = path.replace(INSIDE, "/")
+        rows = _items([text]).item()
+        content = ",".join(opening + row[1:] if row.startswith('{"') else row for row in rows.drop_nulls())
+        part = f"{document.part}/{key}" if document.part else key
+        yield Document(f"{document.file}/{key}", f"[{content}]".encode, "utf-8", part)
+
+
+def damaged(text: str, file: str) -> InputError:
+    """The error for text that polars does not take for JSON. Only Python's parser tells the line."""
+    line, reason = 0, "it is nested too deep, or holds NaN"
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        line, reason = error.lineno, error.msg
+    except (RecursionError, ValueError):
+        pass
+    kind = InputError if "time" in by_name(re.findall(KEY, text[:START])) else UnknownFormat
+    return kind(f"JSON: {reason}. Mend it, or export it again.", Place(file, line))
+
+
+def _items(lists: Iterable[str]) -> pl.Series:
+    """For each JSON list, its items as text."""
+    lines = "\n".join(f'{{"items": {text}}}' for text in lists)
+    return pl.read_ndjson(lines.encode(), schema={"items": pl.List(pl.String)})["items"]
+
+
+def _fields(objects: pl.Series, file: str) -> pl.DataFrame:
+    """A column of text for each key. Types are not inferred, since a sensor's value is now a word and now a number."""
+    pieces = []
+    for first in range(0, len(objects), BATCH):
+        batch = objects.slice(first, BATCH).fill_null("{}")
+        quoted = batch.str.extract_all(KEY).explode().drop_nulls().unique(maintain_order=True)
+        keys = quoted.str.strip_chars_end(": \t").str.json_path_match("$").drop_nulls().unique(maintain_order=True)
+        if len(keys) > MAX_KEYS:
+            raise UnknownFormat(f"JSON with over {MAX_KEYS:,} keys. Give a list with an object a row.", Place(file))
+        schema = dict.fromkeys(["", *keys], pl.String)
+        piece = pl.read_ndjson("\n".join(batch).encode(), schema=schema)
+        # The empty key keeps the height of a batch without any other.
+        pieces.append(piece[:, [index for index, column in enumerate(piece) if not index or column.count()]])
+        if len(objects) * len({name for piece in pieces for name in piece.columns}) > MAX_CELLS:
+            raise InputError(f"holds over {MAX_CELLS:,} cells. Split it into smaller files.", Place(file))
+    return pl.concat(pieces, how="diagonal").drop("")
+
+
+def _flattened(fields: pl.DataFrame, file: str, depth: int = DEPTH) -> pl.DataFrame:
+    """The fields, with those of inner objects under names such as payload › state."""
+    columns: dict[str, pl.Series] = {}
+    for column in fields:
+        if not depth or not (column.str.starts_with("{").all() and _are_objects(column).all()):
+            columns[column.name] = column
+            continue
+        for inner in _flattened(_fields(column, file), file, depth - 1):
+            columns[f"{column.name}{INSIDE}{inner.name}"] = inner
+    return pl.DataFrame(columns)
+
+
+def _are_objects(texts: pl.Series) -> pl.Series:
+    return texts.is_null() | texts.str.json_path_match("$").str.starts_with("{").fill_null(False)
+
+
+def _logs(rows: pl.DataFrame, options: Options, file: str) -> Iterator[Log]:
+    sound = rows["text"].is_not_null() & _are_objects(rows["text"])
+    if not sound.any():
+        raise UnknownFormat('JSON without rows such as {"time": …, "sensor": …, "value": …}.', Place(file))
+    broken, rows = rows.filter(~sound), rows.filter(sound)
+    fields = _fields(rows["text"], file)
+    if HOME_ASSISTANT.issubset(fields.columns):
+        rows, fields = _changes_of_state(rows, fields)
+    fields = _flattened(fields, file)
+    table = table_of(leaf_names(fields.columns), fields, rows["line"], options, file)
+    unread = broken.select("line", problem=pl.lit("it is no whole JSON object"))
+    table.pieces[0] = pl.concat([table.pieces[0], unread], how="diagonal").sort("line")
+    return read_table(table, options, file)
+
+
+def _changes_of_state(rows: pl.DataFrame, fields: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Home Assistant names an entity once in its list, and repeats a state when only attributes change."""
+    if "list" in rows:
+        fields = fields.with_columns(pl.col("entity_id").forward_fill().over(pl.lit(rows["list"])))
+    if "attributes" in fields:
+        attributes = pl.col("attributes")
+        described = {name: attributes.str.json_path_match(f"$.{name}") for name in ("device_class", "friendly_name")}
+        fields = fields.with_columns(**described)
+    # They are listed as left out, and not searched for fields: a player's source is no sensor.
+    fields = fields.with_columns(
+        pl.lit(None, pl.String).alias(name) for name in ("attributes", "context") if name in fields
+    )
+    first = fields.select(pl.struct(*HOME_ASSISTANT).is_first_distinct()).to_series()
+    return rows.filter(first), fields.filter(first)

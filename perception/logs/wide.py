@@ -1,0 +1,62 @@
+"""Tables with one column a sensor."""
+
+import polars as pl
+
+from perception.errors import InputError, Place
+from perception.logs import columns as naming
+from perception.logs.cells import Header
+from perception.logs.content import holds_values
+from perception.logs.headers import unmapped
+from perception.logs.log import Log, Options
+from perception.logs.rows import add_labels, add_readings, changes, runs, timed, valued
+
+NO_SENSORS = ("", "id", "index", *naming.MOMENTS.split(", "))
+INFLUX = ("result", "table", "_start", "_stop")
+
+
+def sensor_columns(header: Header, cells: pl.DataFrame, options: Options, file: str) -> list[int]:
+    """The columns that were named as sensors, or else all that are free, if they evidently are sensors."""
+    columns = header.columns
+    taken = {index for field, indices in columns.items() if field != "value" for index in indices}
+    chosen = columns.get("sensors") or [
+        index
+        for index, cell in enumerate(header.cells)
+        if index not in taken
+        and naming.unzoned(cell) not in NO_SENSORS
+        and not ("_time" in header.cells and cell in INFLUX)
+    ]
+    if not chosen or not ("sensors" in columns or _are_sensors(chosen, header, cells, options)):
+        raise unmapped(header, options, file)
+    if len({header.cells[index] for index in chosen}) < len(chosen):
+        raise InputError("two columns have the same name. Rename one.", Place(file, header.skipped))
+    return chosen
+
+
+def _are_sensors(chosen: list[int], header: Header, cells: pl.DataFrame, options: Options) -> bool:
+    if header.columns.keys() & {"value", "end"}:
+        return False
+    first = cells[str(chosen[0])]
+    # Two columns of numbers may as well be a sensor's id and its value.
+    if len(chosen) == 2 and first.str.contains(r"^[0-9]+$").all() and first.n_unique() > 2:
+        return False
+    return all(holds_values(cells[str(index)], options) for index in chosen)
+
+
+def read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, file: str) -> pl.DataFrame:
+    """Adds the changes and labels to the log, and returns the timed rows."""
+    owners = [field for field in ("device", "room", "type", "object") if field in rows and rows[field].n_unique() > 1]
+    owners += [field for field in ("source", "quantity") if field in rows]
+    if owners:
+        rows = rows.with_columns(owner=pl.concat_str(owners, separator="_", ignore_nulls=True).replace("", None))
+    # The order of each owner's rows tells the passes of the repeated hour apart.
+    rows = rows.drop("value", "source", strict=False).with_columns(source=pl.col("owner") if owners else pl.lit(""))
+    rows = timed(rows, log, options, file)
+    sensors = {str(index): header.cells[index] for index in header.columns["sensors"]}
+    add_readings(log, valued(changes(rows, sensors), log, file))
+    if "activity" in rows:
+        add_labels(log, runs(rows, sampled=True))
+    log.sampled = True
+    if rows.height:
+        micros = pl.col("time").to_physical()
+        log.sampled_span = rows.select(first=micros.min(), last=micros.max()).row(0)
+    return rows
