@@ -1,9 +1,12 @@
 """Input past a limit of docs/limits.md is refused, in a process with little memory and processor time."""
 
 import gzip
+import inspect
 import json
 import lzma
+import os
 import resource
+import signal
 import subprocess
 import sys
 import zipfile
@@ -12,9 +15,11 @@ import pytest
 from homes import NIGHT, model
 
 import kb
+from kb.confinement import confined
 from kb.sparql import templates
 from kb.sparql.queries import answer, query_text
 from kb.sparql.scope import Scope
+from perception.errors import Place
 
 MEBIBYTE = 2**20
 CHILD = """
@@ -141,3 +146,36 @@ def test_fitted_arrays_that_unpack_past_the_limit_are_not_read(workspace, write,
         archive.writestr("hidden.npy", bytes(2 * MEBIBYTE))
     with pytest.raises(kb.InputError, match="unpacks to more than the limit of 1 MiB"):
         workspace.recognise(model=name).instances  # noqa: B018
+
+
+def test_a_python_query_has_a_limit_and_the_next_one_runs(workspace):
+    assert inspect.signature(workspace.query).parameters["timeout"].default == 600
+    with pytest.raises(kb.InputError, match=r"stopped at the limit of 0.3 s.*timeout="):
+        workspace.query(CASES["count.rq"][0], timeout=0.3)
+    assert workspace.query("ASK {}").boolean
+
+
+def test_a_worker_is_kept_and_is_replaced_when_it_dies():
+    def worker():
+        return confined(os.getpid, seconds=60, gibibytes=3, place=Place("test"))
+
+    first = worker()
+    assert worker() == first != os.getpid()
+    os.kill(first, signal.SIGKILL)
+    os.waitid(os.P_PID, first, os.WEXITED | os.WNOWAIT)
+    assert worker() != first
+
+
+def test_shapes_are_stopped(workspace, write, run, monkeypatch):
+    query = "SELECT $this { " + " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(4)) + " FILTER (CONCAT(STR(?o0), STR(?o1), STR(?o2), STR(?o3)) = 'none') }"  # fmt: skip
+    text = (
+        f'@prefix sh: <http://www.w3.org/ns/shacl#> . <a:s> sh:targetNode <a:a> ; sh:sparql [ sh:select "{query}" ] .'
+    )
+    path = write(text, "slow.ttl")
+    assert (
+        "stopped at the limit of 0.5 s"
+        in run("validate", "ontologies/home.owl", "--shapes", path, "--timeout", 0.5).err
+    )
+    monkeypatch.setattr("kb.validation.shapes.SECONDS", 1)
+    with pytest.raises(kb.InputError, match=r"slow.ttl: was stopped at the limit of 1 s.*--timeout"):
+        workspace.validate(shapes=[path])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
 from rdflib.term import Node
 
+from kb.ontology.annotations import NAMELESS
 from kb.ontology.expressions import CARDINALITIES, literal_value
 from kb.ontology.names import STANDARD
 from kb.ontology.swrl_graphs import SWRL
@@ -85,7 +86,8 @@ def axioms(graph: Graph) -> Iterator[Axiom]:
         return found
 
     general = {RDFS.subClassOf, OWL.equivalentClass, OWL.disjointWith}
-    values = set(graph.objects())
+    # An axiom stands on its own, even where an annotation of its annotation refers to it.
+    values = set(graph.objects()).difference(*(graph.subjects(RDF.type, kind) for kind in NAMELESS))
     for subject in graph.subjects(unique=True):
         said = list(graph.predicate_objects(subject))
         stated = [pair for pair in said if isinstance(subject, URIRef) or pair[0] in general]
