@@ -9,6 +9,7 @@ from kb.data.home import Home
 from kb.data.ingest import chosen_home, commit_draft
 from kb.data.residents import live_together
 from kb.data.store import SCHEMAS, Entry, Store
+from kb.data.wall_clock import WALL_CLOCK
 from kb.ontology.draft import Draft
 from kb.ontology.vocabulary import folded
 from kb.times import Moment, span
@@ -25,7 +26,9 @@ def label(
     actor: str | None = None,
 ) -> Correction:  # fmt: skip
     """Says what happened in this time, and in no other. There it wins over all other labels, which are kept."""
-    store, (first, last) = Store(workspace.root), span(start, end, workspace.settings.timezone)
+    store = Store(workspace.root)
+    zone = workspace.settings.timezone
+    first, last = span(start, end, zone)
     with store.open() as manifest:
         name = chosen_home(home, manifest)
     (own,) = workspace.homes(name)
@@ -37,7 +40,9 @@ def label(
         raise InputError("a correction lasts at most 31 days. Check the dates.")
     said = {"activity": _spelled(own, _name(activity)), "actor": _name(actor) if actor else _actor_at(own, first)}
     rows = shaped(pl.DataFrame([{"line": 1, "time": first, "end": last, **said}]), LABELS)
-    entry = Entry(uuid4().hex, CORRECTIONS, CORRECTIONS, name, [], [[first, last]])
+    entry = Entry(uuid4().hex, CORRECTIONS, CORRECTIONS, name, [], [[first, last]], zone=zone, partial=True)
+    has_offset = span(start, end, "UTC") == span(start, end, "Etc/GMT-1")
+    rows = rows.with_columns(pl.lit(not has_offset).alias(WALL_CLOCK))
     with store.open() as manifest:
         store.write(entry, READINGS.to_frame(), rows, SCHEMAS["refused"].to_frame())
         manifest.files.append(entry)

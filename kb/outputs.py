@@ -19,7 +19,7 @@ def checked_output(path: Path, *inputs: Path, workspace: Workspace | None = None
     if workspace:
         kept += (workspace.root / name for name in KEPT)
         with Store(workspace.root).open() as manifest:
-            kept += (Path(entry.path) for entry in manifest.files)
+            kept += (Path(place) for entry in manifest.files for place in entry.paths)
     if path.is_dir():
         raise InputError("is a folder. Give a file's name.", Place(str(path)))
     if target.exists() and any(map(target.is_relative_to, kept)):

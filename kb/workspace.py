@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 from kb import starters
-from kb.files import inside, private_folder, write_whole
 from kb.scheduler import Scheduler
 from kb.settings import Settings, read_settings
 from kb.times import Moment, checked_zone, micros, span
@@ -60,36 +59,38 @@ class Workspace:
     def ingest(
         self, *paths: str | Path, format: str | None = None, columns: str | None = None, zone: str | None = None,
         dates: str | None = None, home: str | None = None, homes: bool = False, replace: bool = False,
-        partial: bool = False,
+        partial: bool = False, unforget: bool = False, encoding: str | None = None,
     ) -> "Ingested":  # fmt: skip
         """Takes in readings, labels and lists of sensors, from files or folders. One unusable file changes nothing.
 
         With `partial`, labels speak only of their own time, and the rest of their days is not taken to be idle.
-        With `homes`, each path is a home, named after it.
+        With `homes`, each path is a home, named after it. Forgotten rows stay out, unless `unforget` is set.
         """
-        from kb.data.ingest import homes_of, ingest
+        from kb.data.ingest import ingest
         from kb.data.staging import Staging
         from perception.logs.log import Options
 
         if dates not in (None, *DATE_ORDERS):
             raise InputError(f"{dates} is no order of day, month and year. Choose from {', '.join(DATE_ORDERS)}.")
-        own = self.settings.timezone
-        options, files = Options(checked_zone(zone or own), dates, columns), [Path(path) for path in paths]
+        usual_zone = self.settings.timezone
+        options = Options(checked_zone(zone or usual_zone), dates, columns, encoding=encoding)
         if home and homes:
             raise InputError("--homes names each home after its path. Leave out --home.")
-        names = homes_of(files) if homes else [home] * len(files)
-        return ingest(Staging(self.root, options, format, own, partial), files, names, replace, self.scheduler)
+        staging = Staging(self.root, options, format, usual_zone, partial, zone_given=zone is not None)
+        files = [Path(path) for path in paths]
+        return ingest(staging, files, self.scheduler, home=home, homes=homes, replacing=replace, unforget=unforget)
 
     def forget(
         self, *, file: str | Path | None = None, start: Moment | None = None, end: Moment | None = None,
         home: str | None = None,
     ) -> dict[str, int]:  # fmt: skip
-        """Deletes ingested rows and all of build/. Returns how many readings and labels are gone."""
+        """Deletes ingested rows for good, and all of build/. Returns how many readings and labels are gone."""
         from kb.data.forgetting import forget
 
         if file is None and start is None and end is None and home is None:
             raise InputError("say what to forget, with --file, --from, --to or --home.")
-        return forget(self.root, Path(file) if file else None, span(start, end, self.settings.timezone), home)
+        zone = self.settings.timezone
+        return forget(self.root, Path(file) if file else None, span(start, end, zone), home, zone)
 
     def homes(self, home: str | None = None) -> "list[Home]":
         """The stored data of one home or of all, as of one commit."""
@@ -108,11 +109,14 @@ class Workspace:
         fleet = self._fleet(home)
         return [summary(fleet.home(name)) for name in fleet.names]
 
-    def validate(self, *, shapes: Sequence[str | Path] = ()) -> "Validation":
-        """SHACL and lints on the ontologies, rules and data. `shapes` are used beside those in ontologies/shapes."""
+    def validate(self, *, shapes: Sequence[str | Path] = (), timeout: float | None = None) -> "Validation":
+        """SHACL and lints on the ontologies, rules and data. `shapes` are used beside those in ontologies/shapes.
+
+        Shapes are stopped after `timeout` seconds; by default a minute, and one more for each million triples.
+        """
         from kb.validation.checks import check_workspace
 
-        return check_workspace(self.root, [Path(each) for each in shapes], self.scheduler)
+        return check_workspace(self.root, [Path(each) for each in shapes], self.scheduler, timeout)
 
     def compile(self) -> list[dict[str, object]]:
         """Compiles every model, and writes the queries and models to build/queries as SPARQL.
@@ -175,11 +179,12 @@ class Workspace:
         self, methods: Sequence[str], windows: Sequence[str | int | None], noises: Sequence[float], **options: Any
     ) -> "tuple[pl.DataFrame, Path]":
         """Evaluates each combination, with the options of `evaluate`. Returns the scores, and a page of plots."""
+        from kb.build import Build
         from kb.report.sweep import sweep_page, swept
 
+        build = Build.of(self.root)
         table = swept(partial(self.evaluate, **options), methods, windows, noises)
-        path = inside(private_folder(self.root, "build"), "sweep.html")
-        return table, write_whole(path, sweep_page(self.root.name, table))
+        return table, build.write(build.path("sweep.html"), sweep_page(self.root.name, table))
 
     def recognise(
         self, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
@@ -296,11 +301,11 @@ class Workspace:
 
     def query(
         self, query: str | Path, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
-        model: str | None = None, endpoint: str | None = None, timeout: float | None = None,
+        model: str | None = None, endpoint: str | None = None, timeout: float | None = 600,
     ) -> "Answer":  # fmt: skip
         """Runs SPARQL, given as a name in queries/, a model's name, a file or text, here or on the `endpoint`.
 
-        With a `timeout` in seconds, a query here runs in a process of its own, and is stopped then or at 8 GiB.
+        A query that runs here is stopped after `timeout` seconds, or at 8 GiB.
         """
         from kb.sparql.queries import answer, query_text
         from kb.sparql.scope import Scope
@@ -341,12 +346,10 @@ class Workspace:
         decoder: str | None = None,
     ) -> Path:  # fmt: skip
         """Writes one HTML file that needs no network, by default build/report.html, and returns its path."""
+        from kb.build import Build
         from kb.report.page import page
 
-        path = (
-            self.output(output, ".html", ".htm")
-            if output
-            else inside(private_folder(self.root, "build"), "report.html")
-        )
+        build = Build.of(self.root)
+        path = self.output(output, ".html", ".htm") if output else build.path("report.html")
         timeline = self.recognise(start=start, end=end, home=home, method=method, model=model, decoder=decoder)
-        return write_whole(path, page(self.root, timeline, day_start))
+        return build.write(path, page(self.root, timeline, day_start))

@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from datetime import datetime, timedelta
+from random import Random
 
 import pytest
 from homes import NIGHT, rows, tell
@@ -95,7 +97,7 @@ def test_edits_survive_later_ingests(workspace, write, file):
     workspace.ingest(write(NIGHT.replace("shower", "x17")))
     tell(workspace, "h:x17 sensor:attachedTo :mine . :mine a everyday:Shower .", file)
     workspace.forget(home="home")
-    workspace.ingest(write(NIGHT.replace("shower", "x17")))
+    workspace.ingest(write(NIGHT.replace("shower", "x17")), unforget=True)
     assert "Showering" in workspace.recognise().instances["activity"]
 
 
@@ -187,3 +189,109 @@ def test_a_link_cannot_lead_out_of_the_workspace(workspace, write, tmp_path, lin
     (workspace.root / link).symlink_to((workspace.root / link).rename(tmp_path / "elsewhere"))
     with pytest.raises(InputError, match="leads outside"):
         workspace.recognise()
+
+
+def a_life(seed, days=(1, 2), extra=""):
+    """Simulated rows of three sensors, at random seconds of these days of May 2024."""
+    chance = Random(seed)
+    times = [datetime(2024, 5, day) + timedelta(seconds=chance.randrange(86400)) for day in days for _ in range(60)]
+    return [
+        f"{time},{chance.choice(['bed', 'door', 'tap'])},{chance.choice(['on', 'off'])}{extra}\n"
+        for time in sorted(times)
+    ]
+
+
+def table(lines, header="time,sensor,value"):
+    return f"{header}\n{''.join(lines)}"
+
+
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize("second", [a_life(2), a_life(2, [2, 3]), a_life(2)[40:46]])
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_homes_are_not_merged_unasked(workspace, write, together, second, order):
+    logs = [write(table(a_life(1)), "north.csv"), write(table(second), "south.csv")][::order]
+    if not together:
+        workspace.ingest(logs.pop(0))
+    with pytest.raises(InputError, match=r"another home's log.*--home NAME.*--homes"):
+        workspace.ingest(*logs)
+    workspace.ingest(*logs, home="home")
+    assert count(workspace) == 120 + len(second)
+
+
+LIFE = a_life(1, range(1, 10))
+ONE_HOME = {
+    "overlapping": [LIFE[:300], LIFE[200:], LIFE[250:260]],
+    "by sensor": [[row for row in LIFE if sensor in row] for sensor in ("bed", "door", "tap")],
+    "by day": [LIFE[first : first + 60] for first in range(0, len(LIFE), 60)],
+    "weekdays and weekend": [LIFE[:180] + LIFE[300:], LIFE[180:300]],
+    "restating": [LIFE[:300], [f"{LIFE[199][:19]},{sensor},idle\n" for sensor in ("bed", "tap")] + LIFE[200:]],
+}
+
+
+@pytest.mark.parametrize("cut", ONE_HOME)
+def test_the_files_of_one_home_go_in(workspace, write, cut):
+    workspace.ingest(*(write(table(lines), f"{number}.csv") for number, lines in enumerate(ONE_HOME[cut])))
+    assert count(workspace) == len({row for lines in ONE_HOME[cut] for row in lines})
+
+
+def test_one_file_a_resident_goes_in(workspace, write):
+    header = "time,sensor,value,actor"
+    workspace.ingest(*(write(table(a_life(seed, extra=f",r{seed}"), header), f"{seed}.csv") for seed in (1, 2)))
+    assert count(workspace) == 240
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_overlapping_wide_exports_equal_the_whole(workspace, write, seed):
+    chance = Random(seed)
+    cells = ["0", "1", "0", "Sleeping"]
+    lines = []
+    for hour in range(200):
+        for column, values in enumerate(["01", "01", "01", ["Sleeping", "Cooking"]]):
+            if chance.random() < (0.01 if seed % 2 else 0.2):
+                cells[column] = chance.choice(values)
+        lines.append(f"{datetime(2024, 5, 1) + timedelta(hours=hour)},{','.join(cells)}\n")
+
+    def export(first, last):
+        return write(table(lines[first:last], "time,bed,door,tap,activity"), f"{first}-{last}.csv")
+
+    def held(home):
+        (stored,) = workspace.homes(home)
+        return sorted(stored.readings["time", "source", "number"].rows()), sorted(stored.bound_labels.rows())
+
+    middle = chance.randrange(60, 140)
+    extra = export(chance.randrange(50), chance.randrange(150, 200))
+    exports = [export(0, middle + chance.randrange(1, 40)), export(middle, 200), extra]
+    chance.shuffle(exports)
+    workspace.ingest(*exports)
+    workspace.ingest(export(0, 200), home="whole")
+    assert held("home") == held("whole")
+    workspace.forget(file=extra)
+    assert held("home") == held("whole")
+    workspace.forget(file=next(path for path in exports if path.name.startswith("0-") and path != extra), home="home")
+    workspace.ingest(export(middle, 200), home="rest")
+    assert held("home") == held("rest")
+
+
+@pytest.mark.parametrize("folder", [".", "..", "data"])
+def test_a_workspaces_own_files_are_passed_over(workspace, write, folder):
+    workspace.ingest(write(NIGHT, "home/first.csv"))
+    (workspace.root / "first.csv").rename(workspace.root / "data/night.csv")
+    workspace.report()
+    result = workspace.ingest(folder)
+    assert ([taken.file.rpartition("/")[2] for taken in result.files], result.skipped) == (["night.csv"], [])
+
+
+def test_learning_counts_only_days_with_readings(workspace, write):
+    labels = [f"2024-05-0{day} 01:00,2024-05-0{day} 07:00,Sleeping\n" for day in range(1, 10)]
+    readings = ["2024-05-01 00:00:00,tap,on\n", *a_life(1), "2024-05-03 00:00:00,tap,on\n"]
+    workspace.ingest(write(table(readings)), write(table(labels, "start,end,activity"), "labels.csv"))
+    assert workspace.learn()[0].days == pytest.approx(2)
+
+
+def test_ingest_says_which_columns_it_took(workspace, write, run):
+    header = "timestamp,entity_id,state,remark"
+    logs = [write(table(a_life(day, [day], ",x"), header), f"{day}.csv") for day in range(1, 9)]
+    (line,) = (line for line in run("ingest", *logs).out.splitlines() if line.startswith("Columns"))
+    assert line.endswith("1.csv and 7 more: time=timestamp, sensor=entity_id, value=state; left out remark")
+    (taken,) = run("ingest", logs[0], "--json").json["files"]
+    assert (taken["columns"]["sensor"], taken["left_out"]) == (["entity_id"], ["remark"])

@@ -3,10 +3,12 @@
 import csv
 import io
 import json
+import os
 import pickle
 import select
 import shutil
 import socket
+import subprocess
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -217,6 +219,13 @@ def test_edited_caches(workspace, outside, said):
     assert said(["query", "ASK { ?s ?p ?o }"]) == "true\n"
 
 
+def unpacked(folder, target):
+    subprocess.run(["tar", "-cf", f"{target}.tar", "-C", folder, "."], check=True)
+    target.mkdir()
+    subprocess.run(["tar", "-xf", f"{target}.tar", "-C", target], check=True)
+    return target
+
+
 def test_a_copied_snapshot_is_not_opened(workspace, outside, tmp_path):
     workspace.query("ASK {}")
     (theirs,) = workspace.root.glob("build/snapshots/[!.]*")
@@ -226,6 +235,23 @@ def test_a_copied_snapshot_is_not_opened(workspace, outside, tmp_path):
     del store
     copy = kb.Workspace(shutil.copytree(workspace.root, tmp_path / "copy"))
     assert not copy.query("ASK { <a:a> ?p ?o }").boolean
+
+
+@pytest.mark.parametrize("carry", [shutil.copytree, unpacked])
+def test_a_build_folder_that_was_not_made_here_is_not_trusted(workspace, write, tmp_path, carry):
+    workspace.ingest(write(NIGHT))
+    workspace.impute()
+    workspace.query("ASK {}")
+    right = workspace.recognise().instances
+    cache = workspace.root / "build/vocabulary.json"
+    cache.write_text(cache.read_text().replace('"ignored": false', '"ignored": true'))
+    assert not workspace.recognise().instances.equals(right)
+    theirs = [path for path in (workspace.root / "build").rglob("[!.]*") if path.is_file()]
+    for path in theirs:
+        os.utime(path, (0, 0))
+    copy = kb.Workspace(carry(workspace.root, tmp_path / "copy"))
+    assert copy.recognise().instances.equals(right)
+    assert all(path.stat().st_mtime for path in (copy.root / "build").rglob("*"))
 
 
 NAMES = {

@@ -9,7 +9,7 @@ import kb
 from kb.cli.app import From, Home, Json, Scheduler, To, app, counted, listed, say, say_json, working
 
 if TYPE_CHECKING:
-    from kb.data.ingest import Ingested
+    from kb.data.ingest import Ingested, Taken
 
 Zone = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="A time zone, such as Europe/Madrid.")]
 SHOWN = 5
@@ -68,6 +68,8 @@ def ingest(
     homes: Annotated[bool, typer.Option("--homes", help="Each path is a home, named after it.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Drop what came from these paths before.")] = False,
     partial: Annotated[bool, typer.Option("--partial", help="Time without a label is unknown, not idle.")] = False,
+    unforget: Annotated[bool, typer.Option("--unforget", help="Take in what kb forget removed, too.")] = False,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of the text, such as cp1251.")] = None,
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
@@ -75,25 +77,59 @@ def ingest(
     with working("Reading"):
         result = kb.Workspace(scheduler=scheduler).ingest(
             *paths, format=format, columns=columns, zone=zone, dates=dates, home=home, homes=homes, replace=replace,
-            partial=partial,
+            partial=partial, unforget=unforget, encoding=encoding,
         )  # fmt: skip
     return say_json(result) if json else _tell(result)
 
 
+def _name(taken: "Taken") -> str:
+    return f"{taken.file}[{taken.part}]" if taken.part else taken.file
+
+
+def _tell_rows(taken: "Taken") -> None:
+    counts = {"frame": taken.frames, "reading": taken.readings, "sensor": taken.sensors, "label": taken.labels}
+    text = ", ".join(counted(count, noun) for noun, count in counts.items() if count) or "nothing"
+    if taken.home != "home":
+        text += f" in {taken.home}"
+    if taken.known:
+        text += f"; {taken.known:,} of the rows were here already"
+    if taken.forgotten:
+        text += f"; left out {counted(taken.forgotten, 'forgotten row')}, which --unforget lets back in"
+    say(f"{_name(taken)}: {text}")
+    for row in taken.refused[:SHOWN]:
+        say(f"  {_name(taken)}:{row['line']}: kept aside, {row['reason']}: {(row['text'] or '').strip()[:100]}")
+    if len(taken.refused) > SHOWN:
+        say(f"  and {len(taken.refused) - SHOWN:,} more rows kept aside; kb validate --json lists the first 1,000")
+
+
+def _tell_columns(files: list["Taken"]) -> None:
+    """One line for all files whose columns were read alike."""
+    alike: dict[str, dict[str, Taken]] = {}
+    for taken in files:
+        if taken.columns:
+            uses = ", ".join(f"{field}={_column_names(field, names)}" for field, names in taken.columns.items())
+            left_out = f"; left out {listed(taken.left_out)}" if taken.left_out else ""
+            alike.setdefault(uses + left_out, {})[_name(taken)] = taken
+    for text, group in list(alike.items())[:SHOWN]:
+        say(f"Columns of {listed(list(group), 1)}: {text}")
+    if others := [taken for group in list(alike.values())[SHOWN:] for taken in group.values()]:
+        names = list(dict.fromkeys(name for taken in others for name in taken.left_out))
+        say(f"Columns of {counted(len(others), 'more file')}: see --json; left out {listed(names) or 'none'}")
+
+
+def _column_names(field: str, names: list[str]) -> str:
+    return f"({listed(names)})" if field == "sensors" else "+".join(names)
+
+
 def _tell(result: "Ingested") -> None:
-    for each in result.files:
-        counts = {"frame": each.frames, "reading": each.readings, "sensor": each.sensors, "label": each.labels}
-        took = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
-        where = "" if each.home == "home" else f" in {each.home}"
-        say(f"{each.file}: {took}{where}" + (f"; {each.known:,} of the rows were here already" if each.known else ""))
-        for row in each.refused[:SHOWN]:
-            say(f"  {each.file}:{row['line']}: kept aside, {row['reason']}: {(row['text'] or '').strip()[:100]}")
-        if len(each.refused) > SHOWN:
-            say(f"  and {len(each.refused) - SHOWN:,} more rows kept aside; kb validate --json lists the first 1,000")
-    for remark, files in {
-        remark: [f.file for f in result.files if remark in f.notes] for f in result.files for remark in f.notes
-    }.items():
-        say(f"note: {listed(files, 1)}: {remark}")
+    noted: dict[str, list[str]] = {}
+    for taken in result.files:
+        _tell_rows(taken)
+        for remark in taken.notes:
+            noted.setdefault(remark, []).append(_name(taken))
+    _tell_columns(result.files)
+    for remark, files in noted.items():
+        say(f"note: {listed(list(dict.fromkeys(files)), 1)}: {remark}")
     for reason in result.skipped:
         say(f"skipped {reason}")
     vague = result.unclassified
@@ -139,4 +175,5 @@ def forget(
         return say_json(gone)
     *others, last = (counted(count, kind.removesuffix("s")) for kind, count in gone.items())
     say(f"Forgot {', '.join(others)} and {last}, and emptied build/.")
+    say("They stay out of later ingests, unless you give kb ingest --unforget.")
     return say("Rows that another ingested file also holds remain. So do models in rules/, and your own files.")

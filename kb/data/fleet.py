@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kb.build import Build
 from kb.data.actors import spelled_alike
 from kb.data.home import Home
 from kb.data.imputed import with_imputed
@@ -26,15 +27,17 @@ class Fleet:
     imputed: list[str]
     settings: Settings
     vocabulary: Vocabulary  # Of all homes.
+    build: Build
 
     @classmethod
     def of(cls, root: Path, home: str | None = None, ontology: "Callable[[], Ontology] | None" = None) -> "Fleet":
         """All homes, or the one that is named."""
         settings = read_settings(root)
         with Store(root).open() as manifest:
+            build = Build.of(root)
             _check_names(root, manifest, settings, home)
             entries = {name: own for name, own in manifest.by_home().items() if home in (None, name)}
-            return cls(root, entries, manifest.imputed, settings, load_vocabulary(root, ontology))
+            return cls(root, entries, manifest.imputed, settings, load_vocabulary(root, ontology), build)
 
     @property
     def names(self) -> list[str]:
@@ -100,9 +103,9 @@ class Fleet:
             from kb.models import PERCEIVERS, all_models, latest_learned
 
             home = with_tracks(
-                self.root, home, next(iter(latest_learned(all_models(self.root), name, *PERCEIVERS)), None)
+                self.build, home, next(iter(latest_learned(all_models(self.root), name, *PERCEIVERS)), None)
             )
-        return with_imputed(self.root, home) if name in self.imputed else home
+        return with_imputed(self.build, home) if name in self.imputed else home
 
 
 def _check_names(root: Path, manifest: Manifest, settings: Settings, home: str | None) -> None:

@@ -1,53 +1,68 @@
 """Takes rows out of the store again, with all that was derived from them."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
-from uuid import uuid4
 
 import polars as pl
 
+from kb.build import emptied
+from kb.data.barring import recordings_mark, without
+from kb.data.corrections import CORRECTIONS
+from kb.data.forgotten import Barred, Forgotten, marks, path_digests
 from kb.data.ingest import commit_draft
-from kb.data.store import Entry, Kind, Store
-from kb.files import inside
+from kb.data.parts import identity
+from kb.data.store import Entry, Kind, Manifest, Store
 from kb.ontology.draft import Draft
 from perception.errors import InputError, suggestion
 from reasoning import spans
 
+KINDS: tuple[Kind, ...] = ("readings", "labels")
 
-def forget(root: Path, file: Path | None, span: tuple[int, int], home: str | None) -> dict[str, int]:
-    """Removes the rows in the span, of one file or of all. Returns how many of each kind the workspace lost."""
+
+def forget(root: Path, file: Path | None, span: tuple[int, int], home: str | None, zone: str) -> dict[str, int]:
+    """How many rows of each kind the workspace lost, by removing those in the span, of one file or of all."""
     store = Store(root)
     with store.open() as manifest:
+        _remove_replays(store)
         draft = Draft(root, manifest.drafted)
         chosen = [entry for entry in manifest.files if home in (None, entry.home)]
         if not chosen:
             raise InputError(f"nothing has been ingested{f' for {home}' if home else ''}.")
         chosen = _from_file(chosen, file) if file else chosen
-        homes = {entry.home for entry in chosen}
         if span != spans.ALWAYS and all(entry.recordings for entry in chosen):
             raise InputError("these recordings count frames, and lie in no time. Forget them with --file or --home.")
-
-        def counts() -> dict[str, int]:
-            kinds: tuple[Kind, ...] = "readings", "labels"
-            tracks = [rows for each in homes if (rows := store.tracks(manifest.of(each))) is not None]
-            frames = {"frames": sum(rows.n_unique(["recording", "frame"]) for rows in tracks)} if tracks else {}
-            return {kind: sum(store.rows(manifest.of(each), kind).height for each in homes) for kind in kinds} | frames
-
-        before = counts()
-        for entry in chosen:
-            index = manifest.files.index(entry)
-            manifest.files[index : index + 1] = [] if span == spans.ALWAYS else _cut(store, entry, span)
-        # First, so that no report outlives the rows that it shows.
-        shutil.rmtree(inside(root, "build"), ignore_errors=True)
-        commit_draft(store, manifest, draft)
-        left = counts()
+        homes = sorted({entry.home for entry in chosen})
+        before = _counts(store, manifest, homes)
+        for name in homes:
+            entries = [entry for entry in chosen if entry.home == name]
+            _remove(store, manifest, entries, span)
+            manifest.forgotten += _records(store, manifest, entries, span, zone, by_file=file is not None)
+        with emptied(root):  # First, so that no report outlives the rows that it shows.
+            commit_draft(store, manifest, draft)
+        left = _counts(store, manifest, homes)
         return {kind: count - left.get(kind, 0) for kind, count in before.items()}
 
 
+def _remove_replays(store: Store) -> None:
+    """A replay keeps its readings in a folder of its own, which a kill leaves behind."""
+    for folder in store.folder.glob(".replay*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _counts(store: Store, manifest: Manifest, homes: list[str]) -> dict[str, int]:
+    counts: dict[str, int] = {kind: sum(store.rows(manifest.of(home), kind).height for home in homes) for kind in KINDS}
+    if tracks := [rows for home in homes if (rows := store.tracks(manifest.of(home))) is not None]:
+        counts["frames"] = sum(rows.n_unique(["recording", "frame"]) for rows in tracks)
+    return counts
+
+
 def _from_file(entries: list[Entry], file: Path) -> list[Entry]:
-    named = [entry for entry in entries if entry.path == str(file.resolve()) or Path(entry.path) == file]
-    named = named or [entry for entry in entries if Path(entry.path).name == str(file)]
+    """The entries of the file at this path or, if there are none, of the only one whose path ends in it."""
+    place = str(file.resolve())
+    named = [entry for entry in entries if place in entry.paths or Path(entry.path) == file]
+    if named:
+        return named
+    named = [entry for entry in entries if Path(entry.path).parts[-len(file.parts) :] == file.parts]
     if len(paths := {entry.path for entry in named}) != 1:
         hint = f" Give one of {', '.join(sorted(paths))}." if paths else ""
         hint = hint or suggestion(file.name, (Path(entry.path).name for entry in entries))
@@ -55,28 +70,65 @@ def _from_file(entries: list[Entry], file: Path) -> list[Entry]:
     return named
 
 
-def _cut(store: Store, entry: Entry, span: tuple[int, int]) -> list[Entry]:
-    """The entry without the span. An interval that reaches into it keeps the parts outside."""
-    if entry.recordings:  # Frames lie in no span of the clock.
-        return [entry]
-    first, last = (pl.lit(bound).cast(pl.Datetime("us", "UTC")) for bound in span)
-    time, end = pl.col("time"), pl.col("end")
-    kept, lines = [], []
-    for rows in (store.rows([entry], "readings").drop("file"), store.rows([entry], "labels").drop("file")):
-        earlier = rows.filter(time < first).with_columns(
-            end=pl.when(end >= first).then(first - pl.duration(microseconds=1)).otherwise(end)
-        )
-        later = rows.filter((time >= last) | (end > last)).with_columns(time=pl.max_horizontal(time, last))
-        kept.append(pl.concat([earlier, later]))
-        lines.append(rows.select("line", inside=time.is_between(first, last, closed="left")))
-    if not any(rows.height for rows in kept):
-        return []
-    # An unusable row has no time of its own, so it goes with either of the rows beside it.
-    neighbours, refused = pl.concat(lines).sort("line"), store.rows([entry], "refused").drop("file").sort("line")
-    for side in ("backward", "forward"):
-        beside = refused.join_asof(neighbours, on="line", strategy=side)
-        refused = beside.filter(~pl.col("inside").fill_null(False)).drop("inside")
-    observes, covers = (spans.without(each, span).tolist() for each in (entry.observes, entry.covers))
-    rest = replace(entry, id=uuid4().hex, observes=observes, covers=covers)
-    store.write(rest, kept[0], kept[1], refused)
-    return [rest]
+def _remove(store: Store, manifest: Manifest, entries: list[Entry], span: tuple[int, int]) -> None:
+    barred = Barred(spans.united(span), spans.united(span))
+    rests: dict[str, Entry | None] = {}
+    for entry in entries:
+        if span == spans.ALWAYS:
+            rests[entry.id] = None
+        elif not entry.recordings:  # Frames lie in no span of the clock.
+            rests[entry.id] = without(store, entry, barred).entry
+    manifest.files = [rest for entry in manifest.files if (rest := rests.get(entry.id, entry))]
+
+
+def _records(
+    store: Store, manifest: Manifest, entries: list[Entry], span: tuple[int, int], zone: str, by_file: bool
+) -> list[Forgotten]:
+    """What keeps the rows out from now on. The entries are of one home, and the manifest is without those rows."""
+    home = entries[0].home
+    whole_file = by_file and span == spans.ALWAYS
+    if entries[0].recordings:
+        return [
+            Forgotten(home, [*span], zone, _paths(store, entry), [recordings_mark(entry)], whole_file)
+            for entry in entries
+            if span == spans.ALWAYS
+        ]
+    if not by_file:
+        time = _closed(store, entries, span)
+        return [Forgotten(home, time, zone)] if time[0] < time[1] else []
+    records = []
+    for entry in entries:
+        time = _closed(store, [entry], span)
+        if entry.format != CORRECTIONS and time[0] < time[1]:
+            lost = _lost_marks(store, entry, manifest.of(home), time, zone)
+            records.append(Forgotten(home, time, zone, _paths(store, entry), lost, whole_file))
+    return records
+
+
+def _paths(store: Store, entry: Entry) -> list[str]:
+    return sorted(path_digests(store.root, entry.paths))
+
+
+def _closed(store: Store, entries: list[Entry], span: tuple[int, int]) -> list[int]:
+    """The span, with an open end set after the last row, since later readings are not forgotten."""
+    start, end = span
+    if end != spans.ALWAYS[1]:
+        return [start, end]
+    if span == spans.ALWAYS:
+        start = min(entry.extent[0] for entry in entries)
+    times = pl.concat(store.rows(entries, kind).select("time", "end") for kind in KINDS)
+    last = times.select(pl.max_horizontal(pl.all().to_physical()).max()).item()
+    return [start, start if last is None else last + 1]
+
+
+def _lost_marks(store: Store, entry: Entry, remaining: list[Entry], time: list[int], zone: str) -> list[str]:
+    """The marks of the entry's rows in that time, but for those of rows that another file still holds."""
+    content = store.content(entry)
+    within = pl.col("time").to_physical().is_between(time[0], time[1], closed="left")
+    near = [other for other in remaining if other.extent[0] < time[1] and time[0] <= other.extent[1]]
+    tables = [content.readings.filter(within), content.labels.filter(within)]
+    held = []
+    for kind, rows in zip(KINDS, tables, strict=True):
+        others = store.rows(near, kind)
+        held.append(rows.join(others, on=identity(others), how="semi", nulls_equal=True))
+    return sorted(marks(tables[0], tables[1], zone) - marks(held[0], held[1], zone))

@@ -22,7 +22,7 @@ class Forgotten:
 
     home: str
     time: list[int]
-    zone: str  # The workspace's, at that time.
+    zone: str | None  # The workspace's at that time, if it is known.
     paths: list[str] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
     whole_file: bool = False
@@ -30,7 +30,7 @@ class Forgotten:
 
     def span(self, zone: str, wall_clock: bool) -> list[int]:
         """Where the forgotten rows lie now. Those without an offset move when the workspace's zone is corrected."""
-        return moved(self.time, self.zone, zone) if wall_clock else self.time
+        return moved(self.time, self.zone, zone) if wall_clock and self.zone else self.time
 
     def applies_to(self, paths: set[str]) -> bool:
         return paths.isdisjoint(self.lifted) and (not self.paths or not paths.isdisjoint(self.paths))
@@ -91,7 +91,7 @@ def digest(text: str) -> str:
 def path_digests(root: Path, paths: Iterable[str]) -> set[str]:
     """Of each path as it is, and as seen from the workspace, which may move with the file."""
     given = list(paths)
-    relative = [os.path.relpath(path, root) for path in given if os.path.isabs(path)]
+    relative = [os.path.relpath(path, root) for path in given if Path(path).is_absolute()]
     return set(map(digest, given + relative))
 
 

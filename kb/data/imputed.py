@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from kb.build import Build
 from kb.data.derived import discard, kept
 from kb.data.home import Home
 from kb.data.store import Store
@@ -43,7 +44,7 @@ def switch(root: Path, homes: list[str], on: bool) -> None:
         manifest.imputed = sorted({*manifest.imputed, *homes} if on else {*manifest.imputed} - {*homes})
         store.commit(manifest)
         for home in () if on else homes:
-            discard(root, "imputed", home)
+            discard(Build.of(root), "imputed", home)
 
 
 def imputer(home: Home, time: Ints | None = None) -> "Imputer":
@@ -56,9 +57,9 @@ def imputer(home: Home, time: Ints | None = None) -> "Imputer":
     )
 
 
-def with_imputed(root: Path, home: Home) -> Home:
+def with_imputed(build: Build, home: Home) -> Home:
     grounds = [entry.id for entry in home.entries], home.vocabulary.files, home.settings
-    return _with(home, kept(root, "imputed", home.name, grounds, ROWS, lambda: _rows(home, None)))
+    return _with(home, kept(build, "imputed", home.name, grounds, ROWS, lambda: _rows(home, None)))
 
 
 def fitted_on(home: Home, time: Ints) -> Home:

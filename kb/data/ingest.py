@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import polars as pl
 
+from kb.data.admission import Admission
 from kb.data.frames import on_the_clock, slot_span
-from kb.data.parts import identified, identity
 from kb.data.staging import Staged, Staging, sources
-from kb.data.store import HOME, LIVE, Entry, Kind, Manifest, Store, several
+from kb.data.store import HOME, Entry, Manifest, Store, several
 from kb.ontology.draft import Draft, Unclassified
 from kb.scheduler import Scheduler
 from perception.errors import InputError, Place
-from perception.logs.log import SENSORS, home_name, shaped
+from perception.logs.log import SENSORS, Log, home_name, shaped
 from perception.motion.log import MotionLog
 from reasoning import spans
 
@@ -35,6 +35,10 @@ class Taken:
     frames: int
     refused: list[dict[str, Any]]
     notes: list[str]
+    part: str | None = None  # The sheet of a workbook, or the member of a zip file.
+    columns: dict[str, list[str]] = field(default_factory=dict)  # For each field, the columns that it was taken from.
+    left_out: list[str] = field(default_factory=list)  # The other columns.
+    forgotten: int = 0  # Readings, labels or frames that stay out.
 
 
 @dataclass(frozen=True)
@@ -45,67 +49,115 @@ class Ingested:
 
 
 def ingest(
-    staging: Staging, paths: Sequence[Path], homes: Sequence[str | None], replacing: bool, scheduler: Scheduler
-) -> Ingested:
-    """Each path goes to its home or, where that is None, to those that it names or the only one there is."""
-    store, taken, skipped = Store(staging.root), list[Taken](), list[str]()
-    found = [(source, home) for path, home in zip(paths, homes, strict=True) for source in sources(path)]
-    found = list({source.path: (source, home) for source, home in found}.values())
+    staging: Staging, paths: Sequence[Path], scheduler: Scheduler, *, home: str | None, homes: bool, replacing: bool,
+    unforget: bool,
+) -> Ingested:  # fmt: skip
+    """What was taken. A file goes to the `home`, to that of its path, to those that it names, or to the only one."""
+    store = Store(staging.root)
+    names = homes_of(paths) if homes else [home] * len(paths)
+    by_path = {source.path: (source, name) for path, name in zip(paths, names, strict=True) for source in sources(path)}
+    files = [source for source, _ in by_path.values()]
+    taken: list[Taken] = []
+    skipped: list[str] = []
     with store.open() as manifest:
         draft = Draft(staging.root, manifest.drafted)
         options = replace(staging.options, remembered=dict(manifest.columns), states=draft.state_words())
+        admission = Admission(store, manifest, staging.zone, files, replacing=replacing, unforget=unforget)
         # A worker is in another folder.
-        sent = [each._replace(path=each.path.absolute()) if scheduler.address else each for each, _ in found]
+        sent = [source._replace(path=source.path.absolute()) if scheduler.address else source for source in files]
         try:
-            for ((path, _), home), read in zip(
-                found, scheduler.map(replace(staging, options=options), sent), strict=True
-            ):
+            results = scheduler.map(replace(staging, options=options), sent)
+            for ((path, _), name), read in zip(by_path.values(), results, strict=True):
                 if isinstance(read, str):
                     skipped.append(read)
-                    continue
-                if isinstance(read, list) and home and len(read) > 1:
-                    message = f"holds several homes, such as {read[0].log.home} and {read[1].log.home}, and names them."
-                    raise InputError(f"{message} Leave out --home and --homes.", Place(str(path)))
-                for each in read if isinstance(read, list) else [read]:
-                    own = chosen_home(home or (each.log.home if isinstance(each, Staged) else None), manifest)
-                    taken.append(_take(store, manifest, draft, path, own, each, replacing))
-                    if options.columns and isinstance(each, Staged) and each.log.header:
-                        manifest.columns[each.log.header] = options.columns
+                elif isinstance(read, MotionLog):
+                    taken.append(_take_frames(admission, path, chosen_home(name, manifest), read))
+                else:
+                    _check_one_home(read, name, path)
+                    for staged in read:
+                        its_home = chosen_home(name or staged.log.home, manifest)
+                        asked = bool(home or (staged.log.home and not name))
+                        taken.append(_take(admission, draft, path, its_home, staged, asked))
+                        if options.columns and staged.log.header:
+                            manifest.columns[staged.log.header] = options.columns
             if not taken:
                 raise InputError("\n".join(["found no log to ingest.", *skipped[:10]]))
             commit_draft(store, manifest, draft)
         except BaseException:
             store.sweep()
             raise
-    return Ingested(taken, skipped, draft.unclassified({each.home for each in taken}))
+    return Ingested(taken, skipped, draft.unclassified({file.home for file in taken}))
 
 
-def _take(
-    store: Store, manifest: Manifest, draft: Draft, path: Path, home: str, read: Staged | MotionLog, replacing: bool
-) -> Taken:
-    if any(bool(entry.recordings) == isinstance(read, Staged) for entry in manifest.of(home)):
+def _check_one_home(read: list[Staged], chosen: str | None, path: Path) -> None:
+    named = list(dict.fromkeys(staged.log.home for staged in read if staged.log.home))
+    if chosen and len(named) > 1:
+        message = f"holds several homes, such as {named[0]} and {named[1]}, and names them."
+        raise InputError(f"{message} Leave out --home and --homes.", Place(str(path)))
+
+
+def _check_clock(manifest: Manifest, home: str, path: Path, counts_frames: bool) -> None:
+    if any(bool(entry.recordings) != counts_frames for entry in manifest.of(home)):
         message = f"{home} cannot hold both readings by the clock and recordings that count frames."
         raise InputError(f"{message} Ingest this with --home NAME.", Place(str(path)))
-    if isinstance(read, MotionLog):
-        log, slots = on_the_clock(read, manifest.slots(home), str(path))
-        observes = [slot_span(slot) for slot in sorted(slots.values())]
-        covers = spans.united(log.labels.select(pl.col("time", "end").to_physical()).to_numpy()).tolist()
-        entry = Entry(uuid4().hex, str(path.resolve()), log.format, home, observes, covers, recordings=slots)
-        store.write(entry, log.readings, log.labels, log.refused, read.tracks)
-        frames, read = (
-            read.tracks.n_unique(["recording", "frame"]),
-            Staged(entry, log, len(log.readings), len(log.labels)),
-        )
-    elif read.entry:
-        frames, log = 0, read.log
-        store.move(read.entry, home)
-        draft.add_sensors(home, log.sensors, log.readings)
-    else:
-        frames, log = 0, read.log
+
+
+def _take(admission: Admission, draft: Draft, path: Path, home: str, staged: Staged, asked: bool) -> Taken:
+    """`asked` is whether the user or the file named the home."""
+    log = staged.log
+    _check_clock(admission.manifest, home, path, counts_frames=False)
+    if staged.entry is None:
         log.notes += draft.describe(home, log.sensors)
-    known = _add(store, manifest, read.entry, replacing) if read.entry else 0
-    counts = read.readings, read.labels, known, log.sensors.height, frames
-    return Taken(str(path), log.format, home, *counts, log.refused.to_dicts(), log.notes)
+        return _taken(path, home, log)
+    admission.store.move(staged.entry, home)
+    rest, known = admission.add(staged.entry, home_named=asked)
+    if rest.entry is not staged.entry:
+        log = _only_of(rest.entry, log, admission.store)
+    draft.add_sensors(home, log.sensors, log.readings)
+    return replace(
+        _taken(path, home, log),
+        readings=staged.readings - rest.readings,
+        labels=staged.labels - rest.labels,
+        known=known,
+        forgotten=rest.readings + rest.labels,
+    )
+
+
+def _only_of(entry: Entry | None, log: Log, store: Store) -> Log:
+    """The log without what only its forgotten rows told, which is neither drafted nor shown."""
+    entries = [entry] if entry else []
+    readings = store.rows(entries, "readings")
+    return replace(
+        log,
+        sensors=log.sensors.join(readings, on="source", how="semi", maintain_order="left"),
+        readings=log.readings.join(
+            readings, on=["source", "word"], how="semi", nulls_equal=True, maintain_order="left"
+        ),
+        refused=store.rows(entries, "refused").drop("file"),
+    )
+
+
+def _take_frames(admission: Admission, path: Path, home: str, motion: MotionLog) -> Taken:
+    _check_clock(admission.manifest, home, path, counts_frames=True)
+    log, slots = on_the_clock(motion, admission.manifest.slots(home), str(path))
+    observes = [slot_span(slot) for slot in sorted(slots.values())]
+    covers = spans.united(log.labels.select(pl.col("time", "end").to_physical()).to_numpy()).tolist()
+    entry = Entry(uuid4().hex, str(path.resolve()), log.format, home, observes, covers, recordings=slots)
+    admission.store.write(entry, log.readings, log.labels, log.refused, motion.tracks)
+    frames = motion.tracks.n_unique(["recording", "frame"])
+    rest, known = admission.add(entry, home_named=True)
+    if rest.entry is None:
+        return replace(_taken(path, home, Log(log.format)), forgotten=frames + len(log.readings) + len(log.labels))
+    return replace(
+        _taken(path, home, log), readings=len(log.readings), labels=len(log.labels), known=known, frames=frames
+    )
+
+
+def _taken(path: Path, home: str, log: Log) -> Taken:
+    return Taken(
+        str(path), log.format, home, readings=0, labels=0, known=0, sensors=log.sensors.height, frames=0,
+        refused=log.refused.to_dicts(), notes=log.notes, part=log.part, columns=log.columns, left_out=log.left_out,
+    )  # fmt: skip
 
 
 def homes_of(paths: Sequence[Path]) -> list[str]:
@@ -138,42 +190,6 @@ def chosen_home(chosen: str | None, manifest: Manifest) -> str:
         raise InputError(several(manifest.homes))
     alike = [home for home in manifest.homes if chosen is None or home.casefold() == chosen.casefold()]
     return chosen if chosen in alike else (alike or [chosen or DEFAULT_HOME])[0]
-
-
-def _add(store: Store, manifest: Manifest, entry: Entry, replacing: bool) -> int:
-    """Adds the file to the manifest, and returns how many of its rows were there already."""
-    versions = [old for old in manifest.of(entry.home) if old.path == entry.path and (replacing or old.format != LIVE)]
-    if replacing:
-        manifest.files = [old for old in manifest.files if old not in versions]
-    near = [
-        old for old in manifest.of(entry.home) if old.extent[0] <= entry.extent[1] and entry.extent[0] <= old.extent[1]
-    ]
-    kinds: tuple[Kind, ...] = ("readings", "labels") if near or versions else ()
-    known, tables = 0, {kind: store.rows([entry], kind) for kind in kinds}
-    for kind, rows in tables.items():
-        if rows.height and any(kind in old.parts for old in near):
-            stored = store.rows(near, kind)
-            known += rows.height - (new := _missing(rows, stored)).height
-            if entry.recordings and (rivals := stored.filter(pl.col("file") != entry.path).join(new, on="time")).height:
-                message = f"annotates a recording otherwise than {rivals['file'][0]} does. Ingest it with --home NAME."
-                raise InputError(message, Place(entry.path, rivals["line_right"][0]))
-    for old in [] if replacing else versions:
-        gone = {kind: _missing(store.rows([old], kind), rows) for kind, rows in tables.items()}
-        meanwhile = pl.col("time").to_physical().is_between(entry.extent[0], entry.extent[1])
-        # A rolling export only drops rows from before its start. Any other difference is a correction.
-        changed = gone["readings"].filter(meanwhile, pl.col("source").is_in(entry.sources)).height
-        if changed or gone["labels"].filter(meanwhile).height:
-            message = "differs from what was ingested from this path before. Give --replace, or rename it to keep both."
-            raise InputError(message, Place(entry.path))
-        if not any(rows.height for rows in gone.values()):
-            manifest.files.remove(old)
-    manifest.files.append(entry)
-    return known
-
-
-def _missing(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
-    rows = identified(rows)
-    return rows.join(identified(others), on=identity(rows), how="anti", nulls_equal=True)
 
 
 def commit_draft(store: Store, manifest: Manifest, draft: Draft) -> None:

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
+
+from kb.data.wall_clock import WALL_CLOCK
 
 LARGE = 2**24  # Bytes on disk: about two million readings.
 
@@ -17,10 +20,12 @@ def months(rows: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
 
 def read_parts(groups: list[list[Path]], schema: pl.Schema) -> pl.DataFrame:
     """The rows of all files, with the number of their `group`."""
+    # Only some parts say which times had no offset, and only some callers ask.
+    missing: Literal["insert", "raise"] = "insert" if WALL_CLOCK in schema else "raise"
     rows = pl.concat(
-        pl.scan_parquet(files, glob=False, hive_partitioning=False, schema=schema).with_columns(
-            group=pl.lit(index, pl.UInt32)
-        )
+        pl.scan_parquet(
+            files, glob=False, hive_partitioning=False, schema=schema, missing_columns=missing, extra_columns="ignore"
+        ).with_columns(group=pl.lit(index, pl.UInt32))
         for index, files in enumerate(groups)
     )
     if sum(file.stat().st_size for files in groups for file in files) < LARGE:

@@ -1,12 +1,12 @@
 """The readings that a home's tracks give: how its objects lie, and the sub-activities that a perceiver sees."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
+from kb.build import Build
 from kb.data.derived import kept
 from kb.data.frames import LAYOUT, frame_of, instant, slot_span, step_parts, step_readings
 from kb.data.home import Home
@@ -25,7 +25,7 @@ EVERY = 15  # Frames between readings of the layout.
 DERIVED = 0  # In place of a line.
 
 
-def with_tracks(root: Path, home: Home, model: "Model | None") -> Home:
+def with_tracks(build: Build, home: Home, model: "Model | None") -> Home:
     """With the layout, and with the sub-activities that the model sees in recordings that have none annotated."""
 
     def make() -> pl.DataFrame:
@@ -35,7 +35,7 @@ def with_tracks(root: Path, home: Home, model: "Model | None") -> Home:
     if home.positions is None:
         return replace(home, vocabulary=home.vocabulary.with_steps(home.name, home.sources))
     grounds = [entry.id for entry in home.entries], model and model.identity
-    return _with(home, home.readings, kept(root, "perceived", home.name, grounds, READINGS, make))
+    return _with(home, home.readings, kept(build, "perceived", home.name, grounds, READINGS, make))
 
 
 def perceived(home: Home, perceiver: "Perceiver") -> Home:

@@ -1,26 +1,28 @@
 """Reads one file and writes its rows where nothing sees them yet. This part of an ingest can run on any worker."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
-import numpy as np
 import polars as pl
 
-from kb.data.days import days_between
-from kb.data.store import Entry, Store
+from kb.data.coverage import covered, observed, whole_days
+from kb.data.store import PART, SCHEMAS, Entry, Store
+from kb.data.wall_clock import SKIPPED, WALL_CLOCK, marked
+from kb.files import KNOWLEDGE
 from perception.errors import Place
 from perception.logs.formats import read_logs
-from perception.logs.log import Log, Options, UnknownFormat
+from perception.logs.log import Log, Options, UnknownFormat, shaped
 from perception.motion.formats import read_motion
 from perception.motion.log import MotionLog
-from reasoning import spans
 
 STAGED = "+staged"  # No home can have this name.
 DOCUMENT = re.compile(r"(?i)(readme|licen[cs]e).*|.*\.(md|pdf|png|jpe?g|html|docx?)|.*-(wal|shm)")
+STORE_FILE = re.compile(rf"{PART.pattern}|manifest\.json|.*\.(journal|lock|spoken\.json|session\.json)")
 
 
 class Source(NamedTuple):
@@ -44,25 +46,55 @@ class Staging:
     format: str | None
     zone: str
     partial: bool
+    zone_given: bool = False  # Then the times in `options.zone` do not follow the workspace's `zone`.
 
     def __call__(self, source: Source) -> list[Staged] | MotionLog | str:
-        """Or why the file is skipped. Recordings that count frames come whole: their place depends on the others."""
+        """The file's rows, or the reason why it is skipped.
+
+        Recordings that count frames come whole: their place depends on the others.
+        """
         path = source.path
         try:
             if not source.named and DOCUMENT.fullmatch(path.name):
                 raise UnknownFormat("a document.", Place(str(path)))
             motion = None if self.options.columns else read_motion(path, self.format)
-            return motion or [self._staged(path, log) for log in read_logs(path, self.options, self.format)]
+            return motion or self._staged_logs(path)
         except UnknownFormat as error:
             if source.named:
                 raise
             return str(error)
 
-    def _staged(self, path: Path, log: Log) -> Staged:
+    def _staged_logs(self, path: Path) -> list[Staged]:
+        @cache
+        def as_written() -> list[Log]:
+            return list(read_logs(path, replace(self.options, zone="UTC"), self.format))
+
+        logs = read_logs(path, self.options, self.format)
+        return [self._staged(path, log, self._skipped(log, index, as_written)) for index, log in enumerate(logs)]
+
+    def _skipped(self, log: Log, index: int, as_written: Callable[[], list[Log]]) -> pl.DataFrame | None:
+        """The rows at times that the zone's clocks skipped, which count once the zone is corrected."""
+        lines = log.refused.filter(pl.col("reason").str.starts_with(SKIPPED))["line"]
+        if self.zone_given or lines.is_empty():
+            return None
+        whole = as_written()[index]
+        rows = pl.concat(shaped(rows, SCHEMAS["skipped"]) for rows in (whole.readings, whole.labels))
+        return rows.filter(pl.col("line").is_in(lines.implode())).with_columns(pl.lit(True).alias(WALL_CLOCK))
+
+    def _staged(self, path: Path, log: Log, skipped: pl.DataFrame | None) -> Staged:
         if log.format == "sensor list":
             return Staged(None, log, 0, 0)
-        entry = Entry(uuid4().hex, str(path.resolve()), log.format, STAGED, *_coverage(log, self.zone, self.partial))
-        Store(self.root).write(entry, log.readings, log.labels, log.refused)
+        entry = Entry(
+            uuid4().hex, str(path.resolve()), log.format, STAGED, [], [], zone=self.zone, part=log.part,
+            sampled=log.sampled, scripted=log.scripted, partial=self.partial,
+        )  # fmt: skip
+        entry.observes = observed(entry, log.readings, self.zone)
+        if log.sampled_span:  # A table goes on observing after its last change.
+            entry.observes = [whole_days(*log.sampled_span, self.zone)]
+        entry.covers = covered(entry, log.readings, log.labels, self.zone)
+        wall_clock = [] if self.zone_given else log.wall_clock
+        readings, labels = (marked(rows, rows["line"], wall_clock) for rows in (log.readings, log.labels))
+        Store(self.root).write(entry, readings, labels, log.refused, skipped=skipped)
         measured = ~pl.col("number").is_in([0.0, 1.0])
         said = log.readings.lazy().group_by("source", "word", measured.alias("measured"), maintain_order=True)
         sample = said.agg(pl.col("number").first()).collect(engine="streaming")
@@ -72,27 +104,24 @@ class Staging:
 
 
 def sources(path: Path) -> Iterator[Source]:
+    """The file, or the files in the folder, but for hidden ones and those that make up a workspace."""
     if not path.is_dir():
         yield Source(path, True)
-    for file in sorted(path.rglob("*")):
-        if file.is_file() and not any(part.startswith(".") for part in file.relative_to(path).parts):
+        return
+    folder = path.resolve()
+    files = sorted(file for file in path.rglob("*") if file.is_file())
+    inner = [folder / file.parent.relative_to(path) for file in files if file.name == "kb.toml"]
+    outer = [root for root in folder.parents if (root / "kb.toml").is_file()]
+    for file in files:
+        relative = file.relative_to(path)
+        hidden = any(part.startswith(".") for part in relative.parts)
+        if not hidden and not any(_belongs_to(root, folder / relative) for root in inner + outer):
             yield Source(file, False)
 
 
-def _coverage(log: Log, zone: str, partial: bool) -> tuple[list[list[int]], list[list[int]]]:
-    """A file observes the days from its first reading to its last, and covers the days on which its labels start."""
-    times = pl.concat([log.readings["time"], log.readings["end"].drop_nulls()]).to_physical().to_numpy()
-    observes = [[int(times.min()), int(times.max()) + 1]] if len(times) else []
-    covers = log.labels.select(pl.col("time", "end").to_physical()).to_numpy()
-    if log.scripted:
-        whole = len(covers) and not partial
-        return observes, (observes or [[int(covers.min()), int(covers.max())]]) if whole else spans.united(
-            covers
-        ).tolist()
-    if observes:
-        observes = [days_between(observes[0][0], observes[0][1] - 1, zone)[1][[0, -1]].tolist()]
-    if len(covers) and not partial:
-        bounds = days_between(covers[:, 0].min(), covers[:, 0].max(), zone)[1]
-        day = np.searchsorted(bounds, covers[:, 0], side="right")
-        covers = np.concatenate([covers, np.column_stack([bounds[day - 1], bounds[day]])])
-    return observes, spans.united(covers).tolist()
+def _belongs_to(workspace: Path, file: Path) -> bool:
+    """People keep logs in data/ too, so there only the store's own files count."""
+    if not file.is_relative_to(workspace):
+        return False
+    top = file.relative_to(workspace).parts[0]
+    return top in ("kb.toml", "build", *KNOWLEDGE) or (top == "data" and bool(STORE_FILE.fullmatch(file.name)))

@@ -5,11 +5,11 @@ import json
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from itertools import accumulate
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from uuid import uuid4
 
 import polars as pl
@@ -17,20 +17,27 @@ from filelock import FileLock, Timeout
 
 from kb.data.forgotten import Barred, Forgotten, path_digests
 from kb.data.journal import Page, append, pages, readings_of
+from kb.data.moving import paths_after_move, paths_after_unknown_move
 from kb.data.parts import months, once_each, read_parts
+from kb.data.samples import joined_labels, without_restated
+from kb.data.wall_clock import WALL_CLOCK, marked
 from kb.files import inside, private_folder, write_whole
+from kb.settings import read_settings
+from kb.times import checked_zone
 from perception.errors import InputError, Place
 from perception.logs.log import LABELS, READINGS, REFUSED
 from perception.motion.log import TRACKS
 from reasoning import spans
 
-Kind = Literal["readings", "labels", "refused"]
+Kind = Literal["readings", "labels", "refused", "skipped"]
 SCHEMAS: dict[Kind, pl.Schema] = {
     "readings": READINGS,
     "labels": LABELS,
     "refused": pl.Schema({**REFUSED, "text": pl.String()}),
+    # Readings and labels at a time that the zone's clocks skipped. They have that time as if it were UTC.
+    "skipped": pl.Schema({**READINGS, **LABELS}),
 }
-PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused|tracks)\.parquet")
+PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused|skipped|tracks)\.parquet")
 HOME = re.compile(r"\w[\w-]{0,63}")
 WAIT_SECONDS = 120
 LIVE = "live"  # The format of what kb watch took.
@@ -39,6 +46,15 @@ MERGED = 20_000  # Live readings go on joining an entry that has fewer.
 
 class Damaged(InputError):
     """A file of the store is not as the manifest says."""
+
+
+class Content(NamedTuple):
+    """All the rows of one entry. Those with a time say whether it is `wall_clock`."""
+
+    readings: pl.DataFrame
+    labels: pl.DataFrame
+    refused: pl.DataFrame
+    skipped: pl.DataFrame
 
 
 @dataclass
@@ -100,16 +116,47 @@ class Store:
         self.root = root
         self.folder = private_folder(root, "data")
         self._manifest = inside(self.folder, "manifest.json")
-        self._lock, self._journal = FileLock(inside(self.folder, ".lock"), WAIT_SECONDS), self.folder / ".none"
+        self._lock = FileLock(inside(self.folder, ".lock"), WAIT_SECONDS)
+        self._journal = self.folder / ".none"
+        self._journal_zone: str | None = None
 
     @contextmanager
     def open(self) -> Iterator[Manifest]:
         """The current state, which no other process changes until the block ends."""
         with self.locked():
             manifest = self._read_manifest()
+            self._follow_move(manifest)
             for path in sorted(self.folder.glob("*.journal")):
                 self._absorb(manifest, inside(self.folder, path.name))
+            self._follow_zone(manifest)
             yield manifest
+
+    def _follow_move(self, manifest: Manifest) -> None:
+        if manifest.root == str(self.root):
+            return
+        current = {entry.path for entry in manifest.files}
+        for entry in manifest.files:
+            if manifest.root:
+                paths = paths_after_move(entry.paths, manifest.root, self.root)
+            else:
+                paths = paths_after_unknown_move(entry.path, self.root)
+            entry.path, *entry.other_paths = (path for path in paths if path == entry.path or path not in current)
+        if manifest.root is None:
+            manifest.forgotten += _forgotten_before(self.root, manifest)
+        manifest.root = str(self.root)
+
+    def _follow_zone(self, manifest: Manifest) -> None:
+        zone = None
+        with suppress(InputError):  # While kb.toml is broken, kb watch goes on storing.
+            zone = read_settings(self.root).timezone
+        if zone is None or all(entry.zone in (None, zone) for entry in manifest.files):
+            return
+        from kb.data.rezoning import rezoned
+
+        for index, entry in enumerate(manifest.files):
+            if entry.zone not in (None, zone):
+                manifest.files[index] = rezoned(self, entry, str(entry.zone), zone)
+        self.commit(manifest)
 
     def barred(self, manifest: Manifest, home: str, origin: str, zone: str) -> Barred:
         """The time in which a home's readings from this origin were forgotten."""
@@ -120,30 +167,43 @@ class Store:
     def journal(self, page: Page) -> None:
         """Puts live readings on disk, far sooner than a commit would."""
         with self.locked():
-            if not self._journal.exists():
+            if not self._journal.exists() or page.zone != self._journal_zone:
+                self._journal_zone = page.zone
                 self._journal = self.folder / f"{time.time_ns()}-{uuid4().hex}.journal"
             append(self._journal, page)
 
     def _absorb(self, manifest: Manifest, path: Path) -> None:
         """The readings join the latest from their origin. The entry takes the journal's id, so none joins twice."""
-        own, name = list(pages(path)), path.stem[-32:]
-        if own and not any(entry.id == name for entry in manifest.files):
-            home, origin, observes = own[0].home, own[0].origin, [each.observes for each in own]
+        written = list(pages(path))
+        name = path.stem[-32:]
+        if written and not any(entry.id == name for entry in manifest.files):
+            home, origin, zone = written[0].home, written[0].origin, written[0].zone
             try:
-                rows = readings_of([row for each in own for row in each.rows])
-                _checked(Entry(name, origin, LIVE, home, observes, []))
-            except (ValueError, TypeError, pl.exceptions.PolarsError):
+                rows = _journalled(written)
+                entry = _checked(Entry(name, origin, LIVE, home, [page.observes for page in written], [], zone=zone))
+            except (ValueError, TypeError, InputError, pl.exceptions.PolarsError):
                 raise _damaged(path) from None
-            earlier = [entry for entry in manifest.of(home) if (entry.path, entry.format) == (origin, LIVE)][-1:]
-            stored = self.rows(earlier, "readings").drop("file")
-            # Equal readings of one instant are told apart by their rank in one entry.
-            if earlier and (stored.height < MERGED or stored["time"].max() == rows["time"].min()):
-                manifest.files.remove(earlier[0])
-                rows, observes = pl.concat([stored, rows]), observes + earlier[0].observes
-            manifest.files.append(Entry(name, origin, LIVE, home, spans.united(observes).tolist(), []))
-            self.write(manifest.files[-1], rows, LABELS.to_frame(), SCHEMAS["refused"].to_frame())
-            self.commit(manifest)
+            # A watch that is running hears of a kb forget only later.
+            barred = self.barred(manifest, home, origin, zone or "UTC")
+            entry.observes = spans.without(entry.observes, barred.time_of(rows[WALL_CLOCK])).tolist()
+            rows = rows.filter(~barred.starts_in(rows))
+            self._join_live(manifest, entry, rows)
         path.unlink()
+
+    def _join_live(self, manifest: Manifest, entry: Entry, rows: pl.DataFrame) -> None:
+        earlier = [old for old in manifest.of(entry.home) if (old.path, old.format) == (entry.path, LIVE)]
+        if earlier and earlier[-1].zone == entry.zone:
+            stored = self._marked(earlier[-1], "readings")
+            # Equal readings of one instant are told apart by their rank in one entry.
+            if stored.height < MERGED or stored["time"].max() == rows["time"].min():
+                manifest.files.remove(earlier[-1])
+                rows = pl.concat([stored, rows])
+                entry.observes = spans.united(entry.observes + earlier[-1].observes).tolist()
+                entry.other_paths = earlier[-1].other_paths
+        if rows.height or entry.observes:
+            manifest.files.append(entry)
+            self.write(entry, rows, LABELS.to_frame(), SCHEMAS["refused"].to_frame())
+            self.commit(manifest)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -159,9 +219,11 @@ class Store:
         try:
             content = json.loads(self._manifest.read_bytes())
             files = [_checked(Entry(**entry)) for entry in content["files"]]
-            forgotten = [Forgotten(**record) for record in content.get("forgotten", ())]
+            forgotten = [_checked_record(Forgotten(**record)) for record in content.get("forgotten", ())]
+            if not isinstance(content.get("root") or "", str):
+                raise TypeError
             return Manifest(**content | {"files": files, "forgotten": forgotten})
-        except (ValueError, TypeError, KeyError, RecursionError):
+        except (ValueError, TypeError, KeyError, RecursionError, InputError):
             raise _damaged(self._manifest) from None
 
     def commit(self, manifest: Manifest) -> None:
@@ -188,15 +250,17 @@ class Store:
         labels: pl.DataFrame,
         refused: pl.DataFrame,
         tracks: pl.DataFrame | None = None,
+        skipped: pl.DataFrame | None = None,
     ) -> None:
         """Writes the entry's parts and fills in what it holds. Nothing sees them until a commit."""
         times = pl.concat([readings["time"], labels["time"]]).to_physical().to_numpy()
-        entry.extent = [int(times.min()), int(times.max())] if len(times) else entry.observes[0]
+        entry.extent = [int(times.min()), int(times.max())] if len(times) else entry.extent or entry.observes[0]
         entry.sources = readings["source"].unique(maintain_order=True).to_list()
         entry.activities = labels["activity"].unique(maintain_order=True).to_list()
         entry.actors = labels["actor"].drop_nulls().unique(maintain_order=True).to_list()
         entry.parts = {}
-        for kind, frame in {"refused": refused, "tracks": tracks, "readings": readings, "labels": labels}.items():
+        frames = {"refused": refused, "skipped": skipped, "tracks": tracks, "readings": readings, "labels": labels}
+        for kind, frame in frames.items():
             if frame is not None and frame.height:
                 for folder, rows in months(frame) if "time" in frame else [(kind, frame)]:
                     part = f"{entry.home}/{folder}/{entry.id}.{kind}.parquet"
@@ -223,7 +287,25 @@ class Store:
         overlap = kind != "refused" and any(a <= b for a, b in zip(starts[1:], accumulate(ends, max), strict=False))
         rows = self._read([entry.parts[kind] for entry in holding], SCHEMAS[kind])
         rows = rows.with_columns(file=pl.Series([entry.path for entry in holding], dtype=paths).gather(rows["group"]))
-        return (once_each(rows) if overlap else rows).drop("group")
+        if overlap:
+            rows = once_each(rows)
+        sampled = [index for index, entry in enumerate(holding) if entry.sampled]
+        if sampled and len(holding) > 1 and kind == "readings":
+            rows = without_restated(rows, sampled, [span for entry in holding for span in entry.observes])
+        if len(sampled) > 1 and kind == "labels":
+            rows = joined_labels(rows, sampled)
+        return rows.drop("group")
+
+    def content(self, entry: Entry) -> Content:
+        refused = self.rows([entry], "refused").drop("file")
+        return Content(
+            self._marked(entry, "readings"), self._marked(entry, "labels"), refused, self._marked(entry, "skipped")
+        )
+
+    def _marked(self, entry: Entry, kind: Kind) -> pl.DataFrame:
+        schema = pl.Schema({**SCHEMAS[kind], WALL_CLOCK: pl.Boolean()})
+        rows = self._read([entry.parts[kind]], schema).drop("group") if kind in entry.parts else schema.to_frame()
+        return rows.with_columns(pl.col(WALL_CLOCK).fill_null(False))
 
     def tracks(self, entries: Sequence[Entry]) -> pl.DataFrame | None:
         """Where two files place a part in one frame, the first counts."""
@@ -246,13 +328,47 @@ class Store:
             raise _damaged(files[0][0]) from None
 
 
+def _journalled(written: list[Page]) -> pl.DataFrame:
+    rows = readings_of([row for page in written for row in page.rows])
+    starts = accumulate((len(page.rows) for page in written), initial=0)
+    ranges = [
+        (start + first, start + last)
+        for start, page in zip(starts, written, strict=False)
+        for first, last in page.wall_clock
+    ]
+    return marked(rows, pl.int_range(rows.height, eager=True), ranges)
+
+
 def _checked(entry: Entry) -> Entry:
     """Raises `ValueError` or `TypeError` for an entry that this program cannot have written."""
     times = [bound for start, end in (*entry.observes, *entry.covers) for bound in (start, end)]
-    names = [entry.id, entry.path, *entry.sources, *entry.activities, *entry.actors]
+    names = [entry.id, *entry.paths, *entry.sources, *entry.activities, *entry.actors]
     if not HOME.fullmatch(entry.home) or {*map(type, times + entry.extent)} - {int} or {*map(type, names)} - {str}:
         raise ValueError
+    if entry.zone is not None:
+        checked_zone(entry.zone)
     return entry
+
+
+def _checked_record(record: Forgotten) -> Forgotten:
+    start, end = record.time
+    names = [record.home, checked_zone(record.zone or "UTC"), *record.paths, *record.marks, *record.lifted]
+    if {type(start), type(end)} - {int} or {*map(type, names)} - {str} or max(abs(start), abs(end)) > spans.ALWAYS[1]:
+        raise ValueError
+    return record
+
+
+def _forgotten_before(root: Path, manifest: Manifest) -> list[Forgotten]:
+    """The first release kept no record. But a file's time has a hole only where some of it was forgotten."""
+    records = []
+    for entry in manifest.files:
+        if entry.format != LIVE and not entry.recordings:
+            for hole in spans.complement(entry.observes)[1:-1].tolist():
+                observed = [span for other in manifest.of(entry.home) for span in other.observes]
+                of_all_files = not any(start < hole[1] and hole[0] < end for start, end in observed)
+                paths = [] if of_all_files else sorted(path_digests(root, entry.paths))
+                records.append(Forgotten(entry.home, hole, None, paths))
+    return records
 
 
 def several(homes: Sequence[str]) -> str:

@@ -12,6 +12,7 @@ from kb.times import EPOCH, local
 from reasoning import spans
 
 WALL_CLOCK = "wall_clock"  # The stored column that tells such rows from the others.
+SKIPPED = "clocks in "  # How the reason begins for which a row is kept aside, if its time never was.
 
 
 def marked(rows: pl.DataFrame, numbers: pl.Series, ranges: Sequence[Sequence[int]]) -> pl.DataFrame:

@@ -9,11 +9,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from kb.build import Build
 from kb.data.fleet import Fleet
 from kb.data.home import Home
 from kb.data.residents import Resident
 from kb.data.store import Entry
-from kb.files import inside, private_folder, write_whole
 from kb.learning.folds import folds, refitted, transferred
 from kb.learning.noise import Noise
 from kb.learning.training import Training
@@ -145,15 +145,13 @@ def evaluate(trial: Trial, scheduler: Scheduler, progress: Progress) -> Evaluati
 
 def save(evaluation: Evaluation, fleet: Fleet) -> None:
     data = [_fingerprint(fleet.entries[name], fleet.vocabulary, name in fleet.imputed) for name in fleet.labelled]
-    write_whole(
-        inside(private_folder(fleet.root, "build"), SAVED), json.dumps({"data": data, "evaluation": asdict(evaluation)})
-    )
+    fleet.build.cache(fleet.build.path(SAVED), json.dumps({"data": data, "evaluation": asdict(evaluation)}))
 
 
 def saved(root: Path, homes: Sequence[Home]) -> dict[str, Any] | None:
     """The latest evaluation, if it was of these homes, and neither their data nor the ontologies have changed since."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        content = json.loads(inside(root, "build", SAVED).read_bytes())
+        content = json.loads(Build.of(root).path(SAVED).read_bytes())
         if set(content["data"]) <= {
             _fingerprint(each.entries, each.vocabulary, each.imputed is not None) for each in homes
         }:

@@ -30,7 +30,12 @@ def refitted(resident: Resident, fold: Fold, training: Training, fixed: Model | 
     home, own = resident.home, training.knowing(resident.labels.within(fold.train))
     if home.imputed is not None:
         home = fitted_on(home, fold.train)
-    home = (Stages.of(fixed) if fixed else training.stages(home, fold.train)).applied_to(home)
+    stages = Stages.of(fixed) if fixed else training.stages(home, fold.train)
+    if training.perceived and not stages.perceiver:  # A model that was written by hand has none of its own.
+        from kb.data.perceived import fit_perceiver
+
+        stages = stages._replace(perceiver=fit_perceiver(home, fold.train))
+    home = stages.applied_to(home)
     recordings = home.recordings
     segmentation = (fixed or own).description.segmentation
     return run_fold(fold, _fit(home, recordings, own, fixed, decoder), recordings, resident.labels, segmentation)

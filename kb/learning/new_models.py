@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,21 +10,21 @@ from uuid import uuid4
 
 import numpy as np
 import tomli_w
-from filelock import FileLock
 
+from kb.build import Build
 from kb.data.fleet import Fleet
 from kb.data.frames import slot_of
 from kb.data.residents import Resident
-from kb.files import inside, private_folder, write_whole
+from kb.files import inside, write_whole
 from kb.learning.pooling import pooled
 from kb.learning.training import Training
 from kb.models import DEFINERS, DESCRIPTION, NETWORK, SHARED, TEMPLATES, Description, Learned, all_models
 from kb.times import local
+from reasoning import spans
 from reasoning.language import concepts as c
 from reasoning.language.parser import parse
 from reasoning.language.writer import theory_text
 from reasoning.recognition.network import NetworkRecogniser
-from reasoning.spans import DAY
 
 RULES, CLASSES = "rules.fdl", "classes.owl"
 LEGEND = """\
@@ -52,12 +53,12 @@ def learn_each(fleet: Fleet, training: Training, span: tuple[int, int], actor: s
         groups: Iterable[list[Resident]] = [training.people(fleet.together(), span, actor)]
     else:
         groups = ([each] for name in fleet.labelled for each in training.people([fleet.home(name)], span, actor))
-    if not (models := [_learn(fleet.root, each, training) for each in groups if each]):
+    if not (models := [_learn(fleet.build, each, training) for each in groups if each]):
         raise training.unlabelled(fleet, actor)
     return models
 
 
-def _learn(root: Path, people: Sequence[Resident], training: Training) -> NewModel:
+def _learn(build: Build, people: Sequence[Resident], training: Training) -> NewModel:
     """From one resident, or for a shared model from several."""
     home, actor, labels, _ = people[0]
     owner, actor = (SHARED, None) if training.shared else (home.name, actor)
@@ -70,12 +71,13 @@ def _learn(root: Path, people: Sequence[Resident], training: Training) -> NewMod
     seen = [local(moment, home.zone) for each in people for moment in each.labels.covered.ravel()[[0, -1]]]
     seen += [earlier.first, earlier.last] if earlier else []
     # As deep as the model's folder, so that the paths in its catalog hold there.
-    draft = inside(private_folder(root, "build"), uuid4().hex)
-    try:
+    draft = build.path(uuid4().hex)
+    with build.writing(), ExitStack() as cleanup:
+        cleanup.callback(shutil.rmtree, draft, ignore_errors=True)
         if training.method in DEFINERS:
             from kb.learning.class_files import write_classes
 
-            written = write_classes(parse(text, "the learned classes"), root, home.name, draft / CLASSES)
+            written = write_classes(parse(text, "the learned classes"), build.root, home.name, draft / CLASSES)
         else:
             written = write_whole(draft / RULES, text, shared=True)
         if events.statements:
@@ -86,9 +88,7 @@ def _learn(root: Path, people: Sequence[Resident], training: Training) -> NewMod
         if isinstance(recogniser, NetworkRecogniser):
             np.savez_compressed(draft / NETWORK, **recogniser.network._asdict())
         origin = Learned(1, owner, min(seen), max(seen), actor, training.causal, perceiver is not None)
-        folder = _numbered(root, draft, replace(training.description, decoder=decoder, trust=trust), origin)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        folder = _numbered(build.root, draft, replace(training.description, decoder=decoder, trust=trust), origin)
     wanted = {*labels.names, *(training.start.recogniser(home.vocabulary).activities if training.start else ())}
     terms = sum(
         not isinstance(term.concept, c.Constant)
@@ -97,7 +97,7 @@ def _learn(root: Path, people: Sequence[Resident], training: Training) -> NewMod
     )
     terms = len(recogniser.program.outputs) if isinstance(recogniser, NetworkRecogniser) else terms
     names = [home.spellings.get(name, name) for name in recogniser.activities[1:]]
-    days = float(np.diff(labels.covered).sum()) / DAY * (not home.slots)
+    days = 0.0 if home.slots else sum(map(_days, people))
     recordings = len(set(map(slot_of, labels.start.tolist()))) * bool(home.slots)
     return NewModel(
         folder.name,
@@ -113,15 +113,20 @@ def _learn(root: Path, people: Sequence[Resident], training: Training) -> NewMod
 
 
 def _numbered(root: Path, draft: Path, description: Description, origin: Learned) -> Path:
-    """Moves the draft to rules/ under the next number, which two commands cannot both take."""
-    with FileLock(inside(draft.parent, ".learn.lock")):
-        number = 1 + max((each.number for model in all_models(root) if (each := model.description.learned)), default=0)
-        while (folder := inside(root, "rules", f"learned-{number}")).exists():
-            number += 1
-        description = replace(description, version=str(number), learned=replace(origin, number=number))
-        write_whole(draft / DESCRIPTION, LEGEND + tomli_w.dumps(asdict(description, dict_factory=_stated)), shared=True)
-        folder.parent.mkdir(exist_ok=True)
-        return draft.rename(folder)
+    """The draft's place in rules/, under the next number. Commands take turns in build/, so no two take the same."""
+    number = 1 + max((each.number for model in all_models(root) if (each := model.description.learned)), default=0)
+    while (folder := inside(root, "rules", f"learned-{number}")).exists():
+        number += 1
+    description = replace(description, version=str(number), learned=replace(origin, number=number))
+    write_whole(draft / DESCRIPTION, LEGEND + tomli_w.dumps(asdict(description, dict_factory=_stated)), shared=True)
+    folder.parent.mkdir(exist_ok=True)
+    return draft.rename(folder)
+
+
+def _days(resident: Resident) -> float:
+    """The length of the labelled time that has readings."""
+    recorded = [(recording.start, recording.end) for recording in resident.home.recordings]
+    return float(np.diff(spans.without(resident.labels.covered, spans.complement(recorded))).sum()) / spans.DAY
 
 
 def _stated(settings: list[tuple[str, Any]]) -> dict[str, Any]:

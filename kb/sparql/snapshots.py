@@ -1,5 +1,6 @@
 """Oxigraph stores under build/. Each is written once, under another name, and then only read."""
 
+import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 from pyoxigraph import RdfFormat, Store
 
+from kb.build import Build, Outdated
 from kb.files import inside, private_folder
 from kb.sparql.dataset import pieces
 from kb.sparql.scope import Scope
@@ -21,26 +23,40 @@ KEPT = 8
 
 def snapshot(scope: Scope, parts: Sequence[str]) -> tuple[Store, Path]:
     """The store for the workspace as it is now, and its folder."""
-    folder = private_folder(private_folder(scope.workspace.root, "build"), "snapshots")
-    with FileLock(inside(folder, ".lock")):
-        while True:
-            state = _state(scope)
-            # With the inode in its name, no store that came with a copy of the workspace is ever opened.
-            own = _digest(scope.span, scope.home, scope.model, list(parts), folder.stat().st_ino)
-            path = inside(folder, f"{state}-{own}")
-            with suppress(OSError, RuntimeError):  # It is missing or damaged.
-                store = Store.read_only(str(path))
-                path.touch()
-                return store, path
-            current = sorted(set(folder.glob(f"{state}-*")) - {path}, key=lambda each: -each.stat().st_mtime)
-            for old in set(folder.glob("[!.]*")) - set(current[: KEPT - 1]):
-                shutil.rmtree(old, ignore_errors=True)
-            with TemporaryDirectory(dir=folder) as scratch:
-                _write(scope, parts, Path(scratch))
-                # A commit or an edit in the meantime would leave newer facts under the older name.
-                if _state(scope := replace(scope)) == state:
-                    Path(scratch, "store").rename(path)
-                    return Store.read_only(str(path)), path
+    while True:
+        build = Build.of(scope.workspace.root)
+        try:
+            if made := _snapshot_in(build, scope, parts):
+                return made
+        except (OSError, RuntimeError, Outdated):
+            if build.is_current:  # Otherwise kb forget took the folder away under it.
+                raise
+        scope = replace(scope)
+
+
+def _snapshot_in(build: Build, scope: Scope, parts: Sequence[str]) -> tuple[Store, Path] | None:
+    """The store and its folder, or None if a commit or an edit came while it was written."""
+    folder = build.path("snapshots")
+    with build.writing():
+        folder.mkdir(mode=0o700, exist_ok=True)
+    # Not in the folder itself, which taking the lock would make again after kb forget.
+    with FileLock(inside(private_folder(build.root, "data"), ".snapshots.lock")):
+        state = _state(scope)
+        path = inside(folder, f"{state}-{_digest(scope.span, scope.home, scope.model, list(parts))}")
+        with suppress(OSError, RuntimeError):  # It is missing or damaged.
+            store = Store.read_only(str(path))
+            os.utime(path)
+            return store, path
+        current = sorted(set(folder.glob(f"{state}-*")) - {path}, key=lambda each: -each.stat().st_mtime)
+        for old in set(folder.glob("[!.]*")) - set(current[: KEPT - 1]):
+            shutil.rmtree(old, ignore_errors=True)
+        with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+            _write(scope, parts, Path(scratch))
+            if _state(replace(scope)) != state:
+                return None
+            with build.writing():
+                Path(scratch, "store").rename(path)
+                return Store.read_only(str(path)), path
 
 
 def _write(scope: Scope, parts: Sequence[str], scratch: Path) -> None:

@@ -1,0 +1,93 @@
+"""Keeps what was forgotten out of the entries of the store."""
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+from uuid import uuid4
+
+import polars as pl
+
+from kb.data.forgotten import Barred, Forgotten, digest, marks, path_digests
+from kb.data.store import Entry, Manifest, Store
+from kb.data.wall_clock import WALL_CLOCK
+from reasoning import spans
+
+
+class Rest(NamedTuple):
+    """What is left of an entry, if anything, and how many readings and labels began in the time that was cut."""
+
+    entry: Entry | None
+    readings: int = 0
+    labels: int = 0
+
+
+def barring(store: Store, manifest: Manifest, entry: Entry, zone: str) -> list[Forgotten]:
+    """The records that concern a new entry: those of its home's time, of its path, and of a file that it copies."""
+    paths = path_digests(store.root, entry.paths)
+
+    @cache
+    def marks_in(start: int, end: int) -> set[str]:
+        if entry.recordings:
+            return {recordings_mark(entry)}
+        content = store.content(entry)
+        within = pl.col("time").to_physical().is_between(start, end, closed="left")
+        return marks(content.readings.filter(within), content.labels.filter(within), zone)
+
+    def is_copy(record: Forgotten) -> bool:
+        places = {tuple(record.span(zone, wall_clock)) for wall_clock in (False, True)}
+        return bool(record.marks) and any(not marks_in(*span).isdisjoint(record.marks) for span in places)
+
+    return [
+        record
+        for record in manifest.forgotten
+        if record.home.casefold() == entry.home.casefold() and paths.isdisjoint(record.lifted)
+        if reaches(entry, Barred.by([record], zone))
+        if record.applies_to(paths) or is_copy(record)
+    ]
+
+
+def recordings_mark(entry: Entry) -> str:
+    """What tells a file that counts frames, under any name."""
+    return digest(repr((entry.format, sorted(entry.recordings), sorted(entry.sources), sorted(entry.activities))))
+
+
+def whole_time(entry: Entry) -> list[int]:
+    """From the first to the last moment of which the entry says anything."""
+    bounds = [bound for span in entry.observes + entry.covers for bound in span] + [
+        entry.extent[0],
+        entry.extent[1] + 1,
+    ]
+    return [min(bounds), max(bounds)]
+
+
+def reaches(entry: Entry, barred: Barred) -> bool:
+    first, last = whole_time(entry)
+    return any(start < last and first < end for start, end in (*barred.with_offset, *barred.wall_clock))
+
+
+def without(store: Store, entry: Entry, barred: Barred) -> Rest:
+    """The entry without that time. Its parts are written, and not yet committed."""
+    if not reaches(entry, barred):
+        return Rest(entry)
+    content = store.content(entry)
+    tables = [rows.with_columns(inside=barred.starts_in(rows)) for rows in (content.readings, content.labels)]
+    counts = [int(rows["inside"].sum()) for rows in tables]
+    readings = barred.outside(content.readings)
+    labels = barred.outside(content.labels)
+    if readings.is_empty() and labels.is_empty():
+        return Rest(None, *counts)
+    # An unusable row has no time of its own, so it goes with either of the rows beside it.
+    neighbours = pl.concat(rows.select("line", "inside") for rows in tables).sort("line")
+    refused = content.refused.sort("line")
+    for side in ("backward", "forward"):
+        beside = refused.join_asof(neighbours, on="line", strategy=side)
+        refused = beside.filter(~pl.col("inside").fill_null(False)).drop("inside")
+    time = barred.time_of(pl.concat([rows[WALL_CLOCK] for rows in tables]))
+    rest = replace(
+        entry,
+        id=uuid4().hex,
+        observes=spans.without(entry.observes, time).tolist(),
+        covers=spans.without(entry.covers, time).tolist(),
+    )
+    store.write(rest, readings, labels, refused, skipped=content.skipped.join(refused, on="line", how="semi"))
+    return Rest(rest, *counts)
