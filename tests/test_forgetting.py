@@ -174,7 +174,7 @@ def as_first_released(root):
     """Takes from the manifest what the first release did not write."""
     path = root / "data/manifest.json"
     manifest = json.loads(path.read_text())
-    later = {"zone", "part", "sampled", "scripted", "partial", "other_paths"}
+    later = {"zone", "part", "sampled", "scripted", "partial", "rooms", "other_paths"}
     files = [{key: entry[key] for key in entry.keys() - later} for entry in manifest["files"]]
     path.write_text(json.dumps({key: manifest[key] for key in ("columns", "drafted", "imputed")} | {"files": files}))
 

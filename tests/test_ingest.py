@@ -234,6 +234,15 @@ def test_the_files_of_one_home_go_in(workspace, write, cut):
     assert count(workspace) == len({row for lines in ONE_HOME[cut] for row in lines})
 
 
+def test_one_name_in_two_rooms_is_not_one_sensor(workspace, write):
+    header = "time,sensor,value,room"
+    logs = [write(table(a_life(len(room), extra=f",{room}"), header), f"{room}.csv") for room in ("hall", "kitchen")]
+    with pytest.raises(InputError, match=r"in kitchen while hall\.csv has it in hall"):
+        workspace.ingest(*logs, home="home")
+    workspace.ingest(*logs, columns="time=time,sensor=room+sensor,value=value")
+    assert len(workspace.homes()[0].sources) == 6
+
+
 def test_one_file_a_resident_goes_in(workspace, write):
     header = "time,sensor,value,actor"
     workspace.ingest(*(write(table(a_life(seed, extra=f",r{seed}"), header), f"{seed}.csv") for seed in (1, 2)))

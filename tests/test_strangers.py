@@ -244,7 +244,7 @@ def test_a_build_folder_that_was_not_made_here_is_not_trusted(workspace, write, 
     workspace.query("ASK {}")
     right = workspace.recognise().instances
     cache = workspace.root / "build/vocabulary.json"
-    cache.write_text(cache.read_text().replace('"ignored": false', '"ignored": true'))
+    cache.write_text(cache.read_text().replace('"ignored": false', '"ignored": true', 1))
     assert not workspace.recognise().instances.equals(right)
     theirs = [path for path in (workspace.root / "build").rglob("[!.]*") if path.is_file()]
     for path in theirs:

@@ -73,8 +73,11 @@ class Admission:
                 known += rows.height - new.height
                 if entry.recordings:
                     _check_annotations(entry, new, stored)
-                elif kind == "readings" and new.height and not home_named:
-                    _check_home(entry, rows, [old for old in near if old not in versions], stored)
+                elif kind == "readings" and new.height:
+                    others = [old for old in near if old not in versions]
+                    _check_rooms(entry, others)
+                    if not home_named:
+                        _check_home(entry, rows, others, stored)
         self.manifest.files = [*(old for old in self.manifest.files if old not in superseded), entry]
         return known
 
@@ -100,6 +103,18 @@ def _check_annotations(entry: Entry, new: pl.DataFrame, stored: pl.DataFrame) ->
     if rivals.height:
         message = f"annotates a recording otherwise than {rivals['file'][0]} does. Ingest it with --home NAME."
         raise InputError(message, Place(entry.path, rivals["line_right"][0]))
+
+
+def _check_rooms(entry: Entry, near: list[Entry]) -> None:
+    for other in near:
+        for source, room in entry.rooms.items():
+            if other.rooms.get(source, room).casefold() != room.casefold():
+                raise InputError(
+                    f"has {source} in {room} while {Path(other.path).name} has it in {other.rooms[source]}, so they "
+                    "are two sensors. Name them by both columns, as in --columns time=Time,sensor=Room+Sensor,"
+                    "value=Value, or give another home's log --home NAME.",
+                    Place(entry.path),
+                )
 
 
 def _check_home(entry: Entry, readings: pl.DataFrame, near: list[Entry], stored: pl.DataFrame) -> None:

@@ -98,8 +98,8 @@ def path_digests(root: Path, paths: Iterable[str]) -> set[str]:
 def marks(readings: pl.DataFrame, labels: pl.DataFrame, zone: str) -> set[str]:
     """Digests of all rows together, and of those of each hour and day. A copy shares some, even if it has rolled on."""
     time = pl.col("time")
-    as_written = pl.when(WALL_CLOCK).then(time.dt.convert_time_zone(zone).dt.replace_time_zone(None))
-    as_written = as_written.otherwise(time.dt.replace_time_zone(None)).alias("time")
+    shown = time.dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    as_written = pl.when(WALL_CLOCK).then(shown).otherwise(time.dt.replace_time_zone(None)).alias("time")
     said = [
         readings.select(as_written, text=pl.concat_str("source", "word", "number", separator=",", ignore_nulls=True)),
         labels.select(as_written, text=pl.concat_str("activity", (pl.col("end") - time).to_physical(), separator=",")),

@@ -177,9 +177,9 @@ def draft_sensors(root: Path, home: str, readings: pl.DataFrame) -> None:
     store = Store(root)
     with store.open() as manifest:
         draft = Draft(root, manifest.drafted)
-        draft.add_sensors(
-            home, shaped(readings.select(pl.col("source").unique(maintain_order=True)), SENSORS), readings
-        )
+        described = readings.select(name for name in SENSORS if name in readings)
+        sensors = described.group_by("source", maintain_order=True).agg(pl.all().drop_nulls().first())
+        draft.add_sensors(home, shaped(sensors, SENSORS), readings)
         commit_draft(store, manifest, draft)
 
 

@@ -54,7 +54,9 @@ def _correction(store: Store, entry: Entry, content: Content, old: str, new: str
     """A correction is never kept aside: where clocks skipped its start or end, it takes in that hour."""
     entry.covers = [moved(span, old, new) for span in entry.covers]
     times = pl.DataFrame(entry.covers, ["time", "end"], orient="row").cast(INSTANT)
-    store.write(entry, content.readings, times.join(content.labels.drop(TIMES).head(1), how="cross"), content.refused)
+    store.write(
+        entry, content.readings, times.join(content.labels.drop("time", "end").head(1), how="cross"), content.refused
+    )
     return entry
 
 

@@ -15,13 +15,12 @@ from kb.data.store import PART, SCHEMAS, Entry, Store
 from kb.data.wall_clock import SKIPPED, WALL_CLOCK, marked
 from kb.files import KNOWLEDGE
 from perception.errors import Place
-from perception.logs.formats import read_logs
+from perception.logs.formats import PROSE, read_logs
 from perception.logs.log import Log, Options, UnknownFormat, shaped
 from perception.motion.formats import read_motion
 from perception.motion.log import MotionLog
 
 STAGED = "+staged"  # No home can have this name.
-DOCUMENT = re.compile(r"(?i)(readme|licen[cs]e).*|.*\.(md|pdf|png|jpe?g|html|docx?)|.*-(wal|shm)")
 STORE_FILE = re.compile(rf"{PART.pattern}|manifest\.json|.*\.(journal|lock|spoken\.json|session\.json)")
 
 
@@ -55,7 +54,7 @@ class Staging:
         """
         path = source.path
         try:
-            if not source.named and DOCUMENT.fullmatch(path.name):
+            if not source.named and PROSE.fullmatch(path.name):
                 raise UnknownFormat("a document.", Place(str(path)))
             motion = None if self.options.columns else read_motion(path, self.format)
             return motion or self._staged_logs(path)
@@ -88,6 +87,7 @@ class Staging:
             uuid4().hex, str(path.resolve()), log.format, STAGED, [], [], zone=self.zone, part=log.part,
             sampled=log.sampled, scripted=log.scripted, partial=self.partial,
         )  # fmt: skip
+        entry.rooms = dict(log.sensors.drop_nulls("room")["source", "room"].rows())
         entry.observes = observed(entry, log.readings, self.zone)
         if log.sampled_span:  # A table goes on observing after its last change.
             entry.observes = [whole_days(*log.sampled_span, self.zone)]

@@ -78,6 +78,7 @@ class Entry:
     sampled: bool = False  # One column a sensor.
     scripted: bool = False
     partial: bool = False
+    rooms: dict[str, str] = field(default_factory=dict)  # Of the sensors for which the file names one.
     other_paths: list[str] = field(default_factory=list)  # Where else the file may be, since the workspace moved.
 
     @property
@@ -256,6 +257,7 @@ class Store:
         times = pl.concat([readings["time"], labels["time"]]).to_physical().to_numpy()
         entry.extent = [int(times.min()), int(times.max())] if len(times) else entry.extent or entry.observes[0]
         entry.sources = readings["source"].unique(maintain_order=True).to_list()
+        entry.rooms = {source: entry.rooms[source] for source in entry.sources if source in entry.rooms}
         entry.activities = labels["activity"].unique(maintain_order=True).to_list()
         entry.actors = labels["actor"].drop_nulls().unique(maintain_order=True).to_list()
         entry.parts = {}
@@ -343,6 +345,7 @@ def _checked(entry: Entry) -> Entry:
     """Raises `ValueError` or `TypeError` for an entry that this program cannot have written."""
     times = [bound for start, end in (*entry.observes, *entry.covers) for bound in (start, end)]
     names = [entry.id, *entry.paths, *entry.sources, *entry.activities, *entry.actors]
+    names += dict(entry.rooms).values()
     if not HOME.fullmatch(entry.home) or {*map(type, times + entry.extent)} - {int} or {*map(type, names)} - {str}:
         raise ValueError
     if entry.zone is not None:
