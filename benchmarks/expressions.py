@@ -1,6 +1,6 @@
 """Class expression learning on SML-Bench: the speed of CELOE beside Ontolearn's, and ten-fold F1.
 
-Usage: expressions.py speed PYTHON, where PYTHON is an interpreter with ontolearn 0.11.0
+Usage: expressions.py speed PYTHON [SECONDS], where PYTHON has ontolearn 0.11.0, and each side searches for SECONDS
        expressions.py accuracy [SEED]
 """
 
@@ -21,7 +21,6 @@ from reasoning.expressions.learner import cross_validate, learn
 TIMED = ("family/Aunt", "lymphography/1", "mammographic/1", "carcinogenesis/1")
 SCORED = ("family/Cousin", "family/Uncle", *TIMED, "mutagenesis/230", "mutagenesis/42")
 LEAKS = {"mutagenesis": ["act"]}  # Properties that give the label away.
-SEARCH_SECONDS = 10  # For each side.
 COUNTS = {"tests": "tests", "expressions": "distinct expressions", "extensions": "distinct extensions"}
 
 
@@ -34,11 +33,11 @@ def problem(name):
     return Assertions(graph, LEAKS.get(task, ())), files
 
 
-def our_search(assertions, files):
+def our_search(assertions, files, limit):
     """The CPU seconds, counts and F1 of kb's CELOE. The counting is done in a second run, which is not timed."""
     examples = read_examples(assertions, *files)
     learn(assertions.facts, *examples, "celoe", expressions=1)  # Loads the kernels.
-    learned, seconds = cpu_timed(lambda: learn(assertions.facts, *examples, "celoe", SEARCH_SECONDS))
+    learned, seconds = cpu_timed(lambda: learn(assertions.facts, *examples, "celoe", limit))
     census = census_of(assertions.facts, *examples, learned.tested)
     return {
         "seconds": seconds,
@@ -49,22 +48,23 @@ def our_search(assertions, files):
     }
 
 
-def peer_search(python, assertions, files):
+def peer_search(python, assertions, files, limit):
     """The same of Ontolearn's CELOE, which sees only individuals that are declared."""
     for individual in assertions.individuals:
         assertions.graph.add((individual, RDF.type, OWL.NamedIndividual))
     with TemporaryDirectory() as folder:
         ontology = Path(folder, "ontology.owl")
         assertions.graph.serialize(ontology, format="xml")
-        return peer_answer(python, "celoe.py", ontology, *files, str(SEARCH_SECONDS), folder=folder)
+        return peer_answer(python, "celoe.py", ontology, *files, str(limit), folder=folder)
 
 
-def speed(python):
+def speed(python, seconds="2"):
+    limit = int(seconds)
     ratios = {count: [] for count in COUNTS}
     for name in TIMED:
         assertions, files = problem(name)
-        ours = our_search(assertions, files)
-        theirs = peer_search(python, assertions, files)
+        ours = our_search(assertions, files, limit)
+        theirs = peer_search(python, assertions, files, limit)
         print(f"{name}, kb and Ontolearn: {ours['seconds']:.2f} and {theirs['seconds']:.2f} s of CPU time")
         print(f"  F1 on the examples: {ours['f1']:.3f} and {theirs['f1']:.3f}")
         for count, title in COUNTS.items():
