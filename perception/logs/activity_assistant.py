@@ -12,13 +12,13 @@ from perception.logs.document import Document
 from perception.logs.log import Log, Options
 from perception.logs.tables import read_table, table_in
 
-HEADERS = {("time", "device", "value"): "device", ("start time", "end time", "activity"): "activity"}
+HEADERS = {"time device value": "device", "start time end time activity": "activity"}
 
 
 def _map_of(document: Document) -> tuple[str, Document] | None:
     """The column that holds numbers, and the file that names them."""
     for _, _, cells in header_lines(document.text):
-        column = HEADERS.get(tuple(filter(None, map(plain, cells))))
+        column = HEADERS.get(plain(" ".join(cells)))
         if column and (names := document.beside(f"{column}_map.csv")):
             return column, names
     return None

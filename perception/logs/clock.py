@@ -135,7 +135,8 @@ def _counted(cells: pl.Series) -> pl.DataFrame:
     plain = pl.when(pl.first().str.contains(r"^[0-9]+([.,][0-9]*)?$")).then(pl.first().str.replace(",", "."))
     frame = cells.to_frame().select(count=plain.cast(pl.Float64))
     return frame.select(
-        wall=micros.round().cast(pl.Int64).cast(pl.Datetime("us")), zoned=(count > 1e6).fill_null(False)
+        wall=micros.round().cast(pl.Int64).cast(pl.Datetime("us")),
+        zoned=((count > 1e6) & micros.is_not_null()).fill_null(False),
     )
 
 

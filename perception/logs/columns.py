@@ -22,7 +22,7 @@ NAMES = {
     "sensor": "sensor, sensor id, sensorid, sensor name, entity id, entity, device, device id, device name, source",
     "value": "value, state, status, reading, val, sensor value, sensor state, message",
     "certainty": "certainty, confidence",
-    "activity": "activity, label, activity name, activity label, adl",
+    "activity": "activity, label, activity name, activity label, activity type, adl",
     "actor": "actor, resident, person, inhabitant, habitant, occupant",
     "type": "type, sensor type, device class, device type",
     "object": "object",

@@ -15,7 +15,7 @@ from perception.logs.log import MAX_CELLS, Log, Options, UnknownFormat
 from perception.logs.own_outputs import refuse_own_header
 from perception.logs.tables import read_table, table_of
 
-KEY = r'"(?:[^"\\]|\\.){1,200}"\s*:'
+KEY = r'"(?:[^"\\]|\\.)*"\s*:'
 MAX_KEYS, DEPTH = 2000, 4
 BATCH = 20_000  # Objects.
 HOME_ASSISTANT = {"entity_id", "state", "last_changed"}
@@ -107,13 +107,12 @@ def _fields(objects: pl.Series, file: str) -> pl.DataFrame:
         keys = quoted.str.strip_chars_end(": \t").str.json_path_match("$").drop_nulls().unique(maintain_order=True)
         if len(keys) > MAX_KEYS:
             raise UnknownFormat(f"JSON with over {MAX_KEYS:,} keys. Give a list with an object a row.", Place(file))
-        schema = dict.fromkeys(["", *keys], pl.String)
-        piece = pl.read_ndjson("\n".join(batch).encode(), schema=schema)
-        # The empty key keeps the height of a batch without any other.
-        pieces.append(piece[:, [index for index, column in enumerate(piece) if not index or column.count()]])
+        # With a column that is always there, a batch of empty objects keeps its height.
+        piece = pl.read_ndjson("\n".join(batch).encode(), schema=dict.fromkeys([INSIDE, *keys], pl.String))
+        pieces.append(pl.DataFrame([column for column in piece if column.count() or column.name == INSIDE]))
         if len(objects) * len({name for piece in pieces for name in piece.columns}) > MAX_CELLS:
             raise InputError(f"holds over {MAX_CELLS:,} cells. Split it into smaller files.", Place(file))
-    return pl.concat(pieces, how="diagonal").drop("")
+    return pl.concat(pieces, how="diagonal").drop(INSIDE)
 
 
 def _flattened(fields: pl.DataFrame, file: str, depth: int = DEPTH) -> pl.DataFrame:
