@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from perception.errors import InputError, Place
 from reasoning.language import concepts as c
@@ -22,7 +22,9 @@ DECLARATIONS = {
 NOUNS = {"concept": "a concept", "role": "a role or feature", "individual": "an individual"}
 # What tells the members of a series apart, as in s1 and s2, RoomA and RoomB, or door_a and door_b.
 SERIAL = re.compile(r"\d+|(?<=[a-z])[A-Z](?![a-z])|(?<=[_-])[A-Za-z](?![a-z])")
+COMPOUND = frozenset(get_args(c.Concept))
 SHORTEST = 3  # Shorter names are all one letter apart.
+LONGEST = 200  # Nobody types a longer name.
 
 
 class Term(NamedTuple):
@@ -127,16 +129,18 @@ class Spelling:
 
 
 def _mentions(statement: t.Statement) -> list[tuple[Term, Place | None]]:
+    """The names in a statement, with their places."""
     mentions = []
     if isinstance(statement, t.Assertion | t.Query) and statement.individual:
         mentions.append((Term("individual", statement.individual), statement.place))
-
-    def collect(node: Any) -> Any:
+    nodes = list(vars(statement).values())
+    for node in nodes:
         if type(node) in KINDS:
             mentions.append((Term(KINDS[type(node)], node.name), node.place))
-        return node
-
-    transformed(statement, collect)
+        elif type(node) is tuple:
+            nodes += node
+        elif type(node) in COMPOUND:
+            nodes += [getattr(node, field) for field in node.__match_args__]
     return mentions
 
 
@@ -148,7 +152,7 @@ def _shortened(name: str) -> set[str]:
 def _keys(term: Term) -> set[tuple[str, ...]]:
     """What it shares with a slip of itself, which has the same first letter and place in a series."""
     stem = SERIAL.sub("", term.name).casefold()
-    if not SHORTEST <= len(stem) <= 200:
+    if not SHORTEST <= len(stem) <= LONGEST:
         return set()
     serial = " ".join(SERIAL.findall(term.name))
     variants = _shortened(stem) if len(stem) > SHORTEST else {stem}
