@@ -9,11 +9,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import networkx as nx
 import numpy as np
+from rdflib import OWL, Graph, URIRef
 
 from kb.files import inside
 from kb.models import DESCRIPTION, Model, all_models, chosen
@@ -119,6 +122,7 @@ def _lines(path: Path, rules: bool) -> Lines:
     if rules:
         return _theory_lines(read_rules(path))
     graph = read_document(path).graph
+    _chain_equals(graph)
     stated = [*axioms(graph), *annotated_groups(graph)]
     # Syntaxes differ in which of the terms that a file uses they declare.
     used = {term for each in stated if not each.declares for triple in each.triples for term in triple}
@@ -127,6 +131,15 @@ def _lines(path: Path, rules: bool) -> Lines:
         for each in stated
         if not (each.declares and (each.subject in used or not each.terms or not local_name(each.subject)))
     }
+
+
+def _chain_equals(graph: Graph) -> None:
+    """Links each group of equal named terms in alphabetical order, since syntaxes split a group into other pairs."""
+    for predicate in (OWL.equivalentClass, OWL.equivalentProperty, OWL.sameAs):
+        pairs = [pair for pair in graph.subject_objects(predicate) if all(isinstance(term, URIRef) for term in pair)]
+        groups = list(nx.connected_components(nx.Graph(pairs)))
+        graph -= [(first, predicate, second) for first, second in pairs]
+        graph += [(first, predicate, second) for group in groups for first, second in pairwise(sorted(group))]
 
 
 def _theory_lines(theory: t.Theory) -> Lines:

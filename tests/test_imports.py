@@ -114,3 +114,13 @@ def test_a_workspaces_shapes_import_through_its_catalog(workspace, write):
     path = folder / "catalog-v001.xml"
     path.write_text(path.read_text().replace("</catalog>", f"{rewrite('lib/')}</catalog>"))
     assert [result.component for result in workspace.validate().shacl] == ["MinCountConstraintComponent"]
+
+
+def test_an_absolute_entry_may_reach_the_workspace_through_a_link(workspace, tmp_path):
+    (tmp_path / "alias").symlink_to(workspace.root)
+    put(workspace.root / "ontologies/lib/rooms.ttl", f"{PREFIXES} :Porch a owl:Class .")
+    path = workspace.root / "ontologies/catalog-v001.xml"
+    entry = uri((tmp_path / "alias/ontologies/lib/rooms.ttl").as_uri())
+    path.write_text(path.read_text().replace("</catalog>", f"{entry}</catalog>"))
+    tell(workspace, f"<https://w3id.org/activity-kb/home> owl:imports <{IRI}> .")
+    assert workspace.query("ASK { <https://w3id.org/activity-kb/home#Porch> a owl:Class }").boolean

@@ -1,7 +1,9 @@
 """The round trip through Protégé, played by the library with which it opens and saves."""
 
+import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from random import Random
 
@@ -278,3 +280,20 @@ def test_importing_the_standards_changes_no_result(workspace, write, data):
     tell(workspace, """:Tagged rdfs:subClassOf [a owl:Restriction; owl:onProperty kernel:hasID; owl:someValuesFrom
         [a rdfs:Datatype; owl:onDatatype xsd:string; owl:withRestrictions ([xsd:pattern "a.*"])]] .""")  # fmt: skip
     assert workspace.recognise().instances.equals(expected)
+
+
+def test_diff_prints_to_a_pipe_of_any_encoding(write):
+    files = [write(f'<a:a> rdfs:label "{label}" .', name) for label, name in (("küche", "a.ttl"), ("Ж", "b.ttl"))]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(
+        [sys.executable, "-m", "kb", "diff", *files], env=environment, capture_output=True, check=True
+    )
+    assert done.stdout.decode("cp1252").splitlines() == ['~ a:a label "küche"', r'> a:a label "\u0416"']
+
+
+def test_diff_reads_settings_as_toml(workspace):
+    model(workspace, "", '[decoder]\nlag = 3\nactivities."Tea#1".inside = [\n"A",\n]', name="a")
+    model(workspace, "", "decoder = { lag = 3, activities = { 'Tea#1' = { inside = ['B'] } } }", name="b")
+    found = kb.diff("rules/a", "rules/b")
+    assert found.added + found.removed == []
+    assert found.changed == [tuple(f'[decoder.activities.Tea#1] inside = ["{name}"]' for name in "AB")]

@@ -133,6 +133,7 @@ Declaration(ObjectProperty(:in)) Declaration(ObjectProperty(:near)) Declaration(
 SubClassOf(:Plug DataSomeValuesFrom(:value DatatypeRestriction(xsd:float xsd:minInclusive "1.5"^^xsd:float xsd:maxExclusive "9"^^xsd:float)))
 SubObjectPropertyOf(Annotation(rdfs:comment "chain") ObjectPropertyChain(:near :in) :in)
 DisjointClasses(Annotation(rdfs:comment "group") :Plug :Door :Lamp)
+Declaration(Class(:Socket)) Declaration(Class(:Outlet)) EquivalentClasses(:Plug :Socket :Outlet)
 DifferentIndividuals(Annotation(rdfs:comment "three") :a :b :c)
 DataPropertyAssertion(:value :b "1"^^xsd:integer) DataPropertyAssertion(Annotation(rdfs:comment "later") :value :b "2"^^xsd:integer)
 NegativeDataPropertyAssertion(Annotation(rdfs:comment "no") :value :c "7.5"^^xsd:float)

@@ -202,3 +202,7 @@ def test_hours_are_local_a_state_left_on_is_open_and_a_misspelt_term_is_named(tm
     assert workspace.query("cq1").table.height == 1
     with pytest.raises(kb.InputError, match="Did you mean kernel:activityName"):
         workspace.query("SELECT * { ?a kernel:activityname ?n }")
+
+
+def test_a_wrong_ending_is_refused_before_the_query_runs(workspace, run):
+    assert ".csv" in run("query", "SELECT ?broken {", "-o", "result.pdf").err

@@ -4,7 +4,7 @@ import re
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -45,16 +45,19 @@ def _options(
 
 def say(text: str = "") -> None:
     """Results. Control characters from users' files must not reach the terminal."""
-    typer.echo(_printable(text))
+    typer.echo(_printable(text, sys.stdout))
 
 
 def note(text: str) -> None:
     """Remarks, which stay out of piped results."""
-    typer.echo(_printable(text), err=True)
+    typer.echo(_printable(text, sys.stderr), err=True)
 
 
-def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+def _printable(text: str, stream: TextIO) -> str:
+    """The text without control characters, and with escapes for what the stream cannot encode, as a Windows pipe."""
+    harmless = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+    encoding = stream.encoding or "utf-8"
+    return harmless.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def say_json(value: Any) -> None:

@@ -40,7 +40,7 @@ def validate(
 
     with working("Validating"):
         check = partial(kb.validate, *files) if files else kb.Workspace(scheduler=scheduler).validate
-        found = check(shapes=shapes or []) if timeout is None else check(shapes=shapes or [], timeout=timeout)
+        found = check(shapes=shapes or [], timeout=timeout)
     if output:
         write_whole(checked_output(output, *files or [], *shapes or [], endings=[".ttl"]), found.turtle())
     if json:
@@ -166,7 +166,7 @@ def diff(
     lines = [*(f"- {each}" for each in found.removed), *(f"+ {each}" for each in found.added)]
     say("\n".join([*lines, *(_changed(*pair) for pair in found.changed)]) or "No axiom or rule differs.")
     if found.timeline:
-        rows = [[f"{each.home}: {each.before} → {each.after}", f"{each.minutes:,.0f}"] for each in found.timeline]
+        rows = [[f"{each.home}: {each.before} -> {each.after}", f"{each.minutes:,.0f}"] for each in found.timeline]
         return say("\n" + aligned([["timeline", "minutes"], *rows]))
     return None if found.timeline is None else say("The timeline is the same.")
 

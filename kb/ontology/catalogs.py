@@ -77,8 +77,11 @@ class Catalogs:
             return None
         # Two leading slashes would name a share on the network.
         file = Path(os.path.normpath(path.lstrip("/") if WINDOWS_PATH.match(path) else "/" + path.lstrip("/")))
-        is_here = file.is_relative_to(self.first.parent) or (file.is_absolute() and os.path.isdir(file.parent))  # noqa: PTH112
-        return file if is_here else self._moved(file)
+        if file.is_relative_to(self.first.parent):
+            return file
+        if file.is_absolute() and os.path.isdir(file.parent):  # noqa: PTH112
+            return Path(os.path.realpath(file.parent), file.name)  # It may reach the workspace through a link.
+        return self._moved(file)
 
     def _moved(self, file: Path) -> Path | None:
         """The file under the catalog's folder whose path ends most like this one, which is of another machine."""

@@ -35,4 +35,5 @@ def as_rdf(text: str, syntax: Syntax, file: str) -> str:
             ontology.remove_axiom(group)
             stand_in = Class(IRI.parse(f"{GROUP}{number}"))
             ontology.add_axiom(DisjointUnion(stand_in, group.first), axiom.ann)
-    return ontology.save_to_string("nt")  # In RDF/XML it loses the list of an annotated chain or union.
+    # In RDF/XML it loses the list of an annotated chain or union. Its type stubs lack the other RDF formats.
+    return ontology.save_to_string("nt")  # type: ignore[arg-type]
