@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -75,6 +75,19 @@ def test_an_open_end_does_not_bar_later_readings(workspace, write):
     workspace.forget(start="2024-05-03")
     workspace.ingest(write(log(1, 5)))
     assert days(workspace) == {1: 48, 2: 48, 4: 48}
+
+
+def test_the_future_is_not_forgotten(workspace, write):
+    workspace.ingest(write(log(1, 4)))
+    workspace.forget(start="2024-05-03", end="2199-01-01")
+    workspace.ingest(write(log(1, 5)), write(f"{HEADER}{datetime.now(UTC)},kettle,on\n", "now.csv"))
+    assert sum(days(workspace).values()) == 96 + 1
+
+
+def test_an_only_home_does_not_return_under_the_default_name(workspace, write):
+    workspace.ingest(write(log(1, 3)), home="north")
+    workspace.forget(home="north")
+    assert workspace.ingest(write(log(1, 3))).files[0].forgotten == 96
 
 
 def test_a_forgotten_home_stays_out_of_a_table_of_several(workspace, write):

@@ -281,6 +281,21 @@ def test_overlapping_wide_exports_equal_the_whole(workspace, write, seed):
     assert held("home") == held("rest")
 
 
+def test_a_label_runs_on_as_its_table_grows(workspace, write):
+    lines = [f"2024-05-01 0{hour}:00,{hour % 2},1,Sleeping\n" for hour in range(8)]
+    for length in (4, 8):
+        workspace.ingest(write(table(lines[:length], "time,bed,door,activity")))
+    assert workspace.homes()[0].labels["end"].dt.hour().to_list() == [8]
+
+
+def test_two_homes_are_told_apart_by_their_nights(workspace, write):
+    nights = [
+        [f"2024-05-0{day} 22:{minute},2024-05-0{day + 1} 07:00,bed\n" for day in (1, 2, 3)] for minute in (10, 40)
+    ]
+    with pytest.raises(InputError, match="another home's log"):
+        workspace.ingest(*(write(table(lines, "start,end,sensor"), f"{lines[0][14]}.csv") for lines in nights))
+
+
 @pytest.mark.parametrize("folder", [".", "..", "data"])
 def test_a_workspaces_own_files_are_passed_over(workspace, write, folder):
     workspace.ingest(write(NIGHT, "home/first.csv"))

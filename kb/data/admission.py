@@ -75,9 +75,10 @@ class Admission:
                     _check_annotations(entry, new, stored)
                 elif kind == "readings" and new.height:
                     others = [old for old in near if old not in versions]
-                    _check_rooms(entry, others)
                     if not home_named:
                         _check_home(entry, rows, others, stored)
+                    if new.height == rows.height:  # With readings in common, the room only has another name.
+                        _check_rooms(entry, others)
         self.manifest.files = [*(old for old in self.manifest.files if old not in superseded), entry]
         return known
 
@@ -85,10 +86,12 @@ class Admission:
         """Whether the entry has all rows of an earlier version of its file. Raises if that has been corrected."""
         gone = {kind: _missing(self.store.rows([old], kind), rows) for kind, rows in tables.items()}
         # An interval that kb forget cut short is whole again where it is let back in.
-        records = [record for record in self.manifest.forgotten if record.home == entry.home and record.lifted]
+        records = [record for record in self.manifest.forgotten_of(entry.home) if record.lifted]
         cuts = [record.span(self._zone, wall_clock) for record in records for wall_clock in (False, True)]
         cut_short = (pl.col("end").to_physical() + 1).is_in([start for start, _ in cuts]).fill_null(False)
         gone = {kind: rows.filter(~cut_short, ~TIME.is_in([end for _, end in cuts])) for kind, rows in gone.items()}
+        if entry.sources:
+            gone["labels"] = _not_continued(gone["labels"], tables["labels"], old)
         meanwhile = TIME.is_between(entry.extent[0], entry.extent[1])
         # A rolling export only drops rows from before its start. Any other difference is a correction.
         changed = gone["readings"].filter(meanwhile, pl.col("source").is_in(entry.sources)).height
@@ -96,6 +99,14 @@ class Admission:
             message = "differs from what was ingested from this path before. Give --replace"
             raise InputError(f"{message} or, to keep both, rename it and give --home NAME.", Place(entry.path))
         return not any(rows.height for rows in gone.values())
+
+
+def _not_continued(gone: pl.DataFrame, labels: pl.DataFrame, old: Entry) -> pl.DataFrame:
+    """The labels but for those that ran until a log's last row, and run on now that it has grown."""
+    longer = gone.join(labels, on=["time", "activity", "actor"], nulls_equal=True).filter(
+        pl.col("end").to_physical() >= old.extent[1], pl.col("end_right") > pl.col("end")
+    )
+    return gone.join(longer, on=["time", "activity", "actor"], how="anti", nulls_equal=True)
 
 
 def _check_annotations(entry: Entry, new: pl.DataFrame, stored: pl.DataFrame) -> None:
@@ -112,7 +123,7 @@ def _check_rooms(entry: Entry, near: list[Entry]) -> None:
                 raise InputError(
                     f"has {source} in {room} while {Path(other.path).name} has it in {other.rooms[source]}, so they "
                     "are two sensors. Name them by both columns, as in --columns time=Time,sensor=Room+Sensor,"
-                    "value=Value, or give another home's log --home NAME.",
+                    "value=Value, or give each home its own name with --home or --homes.",
                     Place(entry.path),
                 )
 

@@ -39,9 +39,8 @@ def barring(store: Store, manifest: Manifest, entry: Entry, zone: str) -> list[F
 
     return [
         record
-        for record in manifest.forgotten
-        if record.home.casefold() == entry.home.casefold() and paths.isdisjoint(record.lifted)
-        if reaches(entry, Barred.by([record], zone))
+        for record in manifest.forgotten_of(entry.home)
+        if paths.isdisjoint(record.lifted) and reaches(entry, Barred.by([record], zone))
         if record.applies_to(paths) or is_copy(record)
     ]
 

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from time import time_ns
 
 import polars as pl
 
@@ -110,15 +111,17 @@ def _paths(store: Store, entry: Entry) -> list[str]:
 
 
 def _closed(store: Store, entries: list[Entry], span: tuple[int, int]) -> list[int]:
-    """The span, with an open end set after the last row, since later readings are not forgotten."""
+    """The span without the future, whose readings are not forgotten. An open end is set after the last row."""
     start, end = span
-    if end != spans.ALWAYS[1]:
+    now = time_ns() // 1000
+    if end <= now:
         return [start, end]
     if span == spans.ALWAYS:
         start = min(entry.extent[0] for entry in entries)
     times = pl.concat(store.rows(entries, kind).select("time", "end") for kind in KINDS)
     last = times.select(pl.max_horizontal(pl.all().to_physical()).max()).item()
-    return [start, start if last is None else last + 1]
+    stored_until = start if last is None else last + 1
+    return [start, stored_until if end == spans.ALWAYS[1] else min(end, max(now, stored_until))]
 
 
 def _lost_marks(store: Store, entry: Entry, remaining: list[Entry], time: list[int], zone: str) -> list[str]:

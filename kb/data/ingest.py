@@ -188,7 +188,10 @@ def chosen_home(chosen: str | None, manifest: Manifest) -> str:
         raise InputError(f"{chosen} cannot name a home. Use up to 64 letters, digits, - and _.")
     if chosen is None and len(manifest.homes) > 1:
         raise InputError(several(manifest.homes))
-    alike = [home for home in manifest.homes if chosen is None or home.casefold() == chosen.casefold()]
+    # The log of an only home that was forgotten must not return under the default name.
+    forgotten = sorted({record.home for record in manifest.forgotten if not record.paths})
+    homes = forgotten if not manifest.homes and len(forgotten) == 1 else manifest.homes
+    alike = [home for home in homes if chosen is None or home.casefold() == chosen.casefold()]
     return chosen if chosen in alike else (alike or [chosen or DEFAULT_HOME])[0]
 
 

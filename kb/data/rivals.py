@@ -44,7 +44,7 @@ def _comparable(readings: pl.DataFrame) -> pl.DataFrame:
 
 def _during(rows: pl.DataFrame, other: pl.DataFrame, observed: list[list[int]]) -> pl.DataFrame:
     """The rows that the other log should have too. An export may begin by restating states, and end in mid-second."""
-    times = other.select(TIME.sort()).to_series().to_numpy()
+    times = pl.concat([other["time"], other["end"].drop_nulls()]).to_physical().sort().to_numpy()
     pauses = np.flatnonzero(np.diff(times) > PAUSE)
     logging = np.column_stack([times[np.r_[0, pauses + 1]] + 1, times[np.r_[pauses, -1]]])
     logging = spans.without(logging, spans.complement(observed))

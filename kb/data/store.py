@@ -98,6 +98,9 @@ class Manifest:
     def of(self, home: str) -> list[Entry]:
         return [entry for entry in self.files if entry.home == home]
 
+    def forgotten_of(self, home: str) -> list[Forgotten]:
+        return [record for record in self.forgotten if record.home.casefold() == home.casefold()]
+
     def by_home(self) -> dict[str, list[Entry]]:
         homes: dict[str, list[Entry]] = {home: [] for home in self.homes}
         for entry in self.files:
@@ -162,7 +165,7 @@ class Store:
     def barred(self, manifest: Manifest, home: str, origin: str, zone: str) -> Barred:
         """The time in which a home's readings from this origin were forgotten."""
         paths = path_digests(self.root, [origin])
-        records = [record for record in manifest.forgotten if record.home == home and record.applies_to(paths)]
+        records = [record for record in manifest.forgotten_of(home) if record.applies_to(paths)]
         return Barred.by(records, zone)
 
     def journal(self, page: Page) -> None:
