@@ -13,6 +13,7 @@ from kb.data.store import LIVE, Entry, Kind, Manifest, Store
 from perception.errors import InputError, Place
 
 TIME = pl.col("time").to_physical()
+CHANCE = 100  # Two homes may have so many readings in common, such as their first states at midnight.
 KINDS: tuple[Kind, ...] = ("readings", "labels")
 
 
@@ -75,7 +76,7 @@ class Admission:
                     _check_annotations(entry, new, stored)
                 elif kind == "readings" and new.height:
                     others = [old for old in near if old not in versions]
-                    if not home_named:
+                    if not home_named and not _only_extends(rows, new, stored):
                         _check_home(entry, rows, others, stored)
                     if new.height == rows.height:  # With readings in common, the room only has another name.
                         _check_rooms(entry, others)
@@ -114,6 +115,12 @@ def _check_annotations(entry: Entry, new: pl.DataFrame, stored: pl.DataFrame) ->
     if rivals.height:
         message = f"annotates a recording otherwise than {rivals['file'][0]} does. Ingest it with --home NAME."
         raise InputError(message, Place(entry.path, rivals["line_right"][0]))
+
+
+def _only_extends(readings: pl.DataFrame, new: pl.DataFrame, stored: pl.DataFrame) -> bool:
+    """Whether the readings overlap those stored and add nothing among them, which is quick to see."""
+    among = new["time"].is_between(stored["time"].min(), stored["time"].max(), closed="none")
+    return readings.height - new.height > CHANCE and not among.any()
 
 
 def _check_rooms(entry: Entry, near: list[Entry]) -> None:

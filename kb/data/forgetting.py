@@ -1,6 +1,8 @@
 """Takes rows out of the store again, with all that was derived from them."""
 
+import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from time import time_ns
 
@@ -13,7 +15,9 @@ from kb.data.forgotten import Barred, Forgotten, marks, path_digests
 from kb.data.ingest import commit_draft
 from kb.data.parts import identity
 from kb.data.store import Entry, Kind, Manifest, Store
+from kb.files import inside, write_whole
 from kb.ontology.draft import Draft
+from kb.ontology.vocabulary import folded
 from perception.errors import InputError, suggestion
 from reasoning import spans
 
@@ -40,6 +44,8 @@ def forget(root: Path, file: Path | None, span: tuple[int, int], home: str | Non
             manifest.forgotten += _records(store, manifest, entries, span, zone, by_file=file is not None)
         with emptied(root):  # First, so that no report outlives the rows that it shows.
             commit_draft(store, manifest, draft)
+        for name in homes:
+            _clear_watch_notes(store, name, manifest.of(name))
         left = _counts(store, manifest, homes)
         return {kind: count - left.get(kind, 0) for kind, count in before.items()}
 
@@ -48,6 +54,18 @@ def _remove_replays(store: Store) -> None:
     """A replay keeps its readings in a folder of its own, which a kill leaves behind."""
     for folder in store.folder.glob(".replay*"):
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _clear_watch_notes(store: Store, home: str, entries: list[Entry]) -> None:
+    """Removes what kb watch has noted of a home or of sensors that are gone."""
+    if not entries:
+        for kind in ("gaps", "names", "spoken"):
+            (store.folder / f"{home}.{kind}.json").unlink(missing_ok=True)
+    sources = {folded(source) for entry in entries for source in entry.sources}
+    path = inside(store.folder, f"{home}.names.json")
+    with suppress(FileNotFoundError, ValueError, TypeError, AttributeError):
+        names = json.loads(path.read_bytes())
+        write_whole(path, json.dumps({key: name for key, name in names.items() if folded(name) in sources}))
 
 
 def _counts(store: Store, manifest: Manifest, homes: list[str]) -> dict[str, int]:

@@ -21,7 +21,8 @@ from perception.motion.formats import read_motion
 from perception.motion.log import MotionLog
 
 STAGED = "+staged"  # No home can have this name.
-STORE_FILE = re.compile(rf"{PART.pattern}|manifest\.json|.*\.(journal|lock|spoken\.json|session\.json)")
+READ_TWICE = 250_000  # The most readings of a log that is read again for the sake of an hour that clocks skipped.
+STORE_FILE = re.compile(rf"{PART.pattern}|manifest\.json|.*\.(journal|lock|(gaps|names|session|spoken)\.json)")
 
 
 class Source(NamedTuple):
@@ -74,7 +75,7 @@ class Staging:
     def _skipped(self, log: Log, index: int, as_written: Callable[[], list[Log]]) -> pl.DataFrame | None:
         """The rows at times that the zone's clocks skipped, which count once the zone is corrected."""
         lines = log.refused.filter(pl.col("reason").str.starts_with(SKIPPED))["line"]
-        if self.zone_given or lines.is_empty():
+        if self.zone_given or lines.is_empty() or log.readings.height > READ_TWICE:
             return None
         whole = as_written()[index]
         rows = pl.concat(shaped(rows, SCHEMAS["skipped"]) for rows in (whole.readings, whole.labels))
