@@ -137,20 +137,20 @@ def table(header, rows):
 
 STATE = ("on", "off")
 MERGED = {
-    "at the same times": table("sensor,value,Wohnung", [(n // 2, f"heat,2{n},{'AB'[n % 2]}") for n in range(8)]),
-    "states that repeat": table("sensor,value,Wohnung", [(n, f"bed,{STATE[n // 2 % 2]},{'AB'[n % 2]}") for n in range(8)]),
-    "one after the other": table("sensor,value,Wohnung", [(2 * (n % 4) + n // 4, f"heat,2{n},{'AB'[n // 4]}") for n in range(8)]),
-    "in a wide table": table("heat,door,bed,Wohnung", [(n // 2, f"2{n},1,0,{7 + n % 2}") for n in range(8)]),
+    "at the same times": table("sensor,value,Kennung", [(n // 2, f"heat,2{n},{'AB'[n % 2]}") for n in range(8)]),
+    "states that repeat": table("sensor,value,Kennung", [(n, f"bed,{STATE[n // 2 % 2]},{'AB'[n % 2]}") for n in range(8)]),
+    "one after the other": table("sensor,value,Kennung", [(2 * (n % 4) + n // 4, f"heat,2{n},{'AB'[n // 4]}") for n in range(8)]),
+    "in a wide table": table("heat,door,bed,Kennung", [(n // 2, f"2{n},1,0,{7 + n % 2}") for n in range(8)]),
 }  # fmt: skip
 
 
 @pytest.mark.parametrize("way", MERGED)
 def test_an_unknown_column_that_tells_rows_apart_is_asked_about(write, way):
     path = write(MERGED[way])
-    with pytest.raises(InputError, match=r"tells apart .* 'home=Wohnung'"):
+    with pytest.raises(InputError, match=r"tells apart .* 'home=Kennung'"):
         read_log(path, MADRID)
-    assert len(list(read_logs(path, replace(MADRID, columns="home=Wohnung")))) == 2
-    assert read_log(path, replace(MADRID, columns="ignore=Wohnung")).left_out == ["Wohnung"]
+    assert len(list(read_logs(path, replace(MADRID, columns="home=Kennung")))) == 2
+    assert read_log(path, replace(MADRID, columns="ignore=Kennung")).left_out == ["Kennung"]
 
 
 @pytest.mark.parametrize(

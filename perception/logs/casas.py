@@ -8,7 +8,7 @@ from pathlib import PurePath
 import polars as pl
 
 from perception.logs.headless import GAPS, START, first_line, lines, untitled
-from perception.logs.log import LABELS, Log, Options
+from perception.logs.log import LABELS, LOG_LEVELS, Log, Options
 from perception.logs.names import one_spelling
 from perception.logs.rows import add_labels, add_readings, refuse, runs, typed
 from perception.logs.values import NUMBER
@@ -16,14 +16,16 @@ from perception.logs.values import NUMBER
 DATE = r"[0-9]{1,4}[-/. ][0-9a-zA-Z]{1,9}[-/. ][0-9]{1,4}"
 HALF = r"[ \t,;]?[AaPp](?:[Mm]\b|\.[Mm]\.)"
 # Zones that the clock refuses are here too, or they would be taken for rooms.
-ZONE = r" ?(?:(?:UTC|GMT)?[+-][0-9]{2}:?[0-9]{2}|(?:UTC|GMT|[ECMP][SD]T|CES?T|BST)\b)|Z|[+-][0-9]{2}"
+ZONE = (
+    r" ?(?:UTC|GMT)?[+-][0-9]{2}:?[0-9]{2}|[ \t,;]?(?:UTC|GMT|[ECMP][SD]T|CES?T|BST|(?:Europe|America|Asia)/\w+)\b"
+    r"|Z|[+-][0-9]{2}"
+)
 TASK_FILE = re.compile(r"(p\d+)\.(t\d+)(\.\w+)?", re.IGNORECASE)
 SENSOR_ID = r"(?i)^[A-Z]+[0-9]+(-[A-Z])?$"
 STATES = ("on", "off", "open", "close")
 NAME = r"\w[\w .()/#&'’+:\u0300-\u036f-]*(?<!:)"
 LABEL = r"(?i)|[^\W\d][^\s:]*( [^\s:]+){0,3}|.+ (begin|end)|[0-9]+ [0-9]+( [0-9]+ [0-9]+)*"
-FRACTION = r"[0-9]*[.,][0-9]+"
-LOG_LEVELS = ("trace", "debug", "info", "notice", "warn", "warning", "error", "severe", "critical", "fatal")
+ONLY_MARK = r"(?i)|\S+ (begin|end)"
 MARK = r"(?i)(\S.{0,200}?) (begin|end)(?: |$)"
 # In a line of cells, a name may hold spaces. The published files mix tabs and spaces, as in M02 ON 2 2.
 CELLS = r'^[ "]*[\t,;|]+[^\t,;|]+[\t,;|]+[^\t,;|]'
@@ -54,14 +56,12 @@ def _is_event(words: list[str], states: Set[str]) -> bool:
         label = " ".join(words[place + 1 :])
         if not all(re.fullmatch(NAME, name) and name.lower() not in LOG_LEVELS for name in names):
             return False
-        is_state = value.lower() in states
+        is_coded = re.match(SENSOR_ID, names[-1]) is not None
         is_number = re.match(NUMBER, value) is not None
-        if re.match(SENSOR_ID, names[-1]) and (is_state or is_number or place == 1):
-            return not re.fullmatch(FRACTION, label)
-        if is_state:
+        if value.lower() in states or (is_coded and is_number):
             return re.fullmatch(LABEL, label) is not None
-        if is_number and place == 1:
-            return not label or re.search(MARK, label) is not None
+        if place == 1 and (is_number or (is_coded and names[0].isupper())) and re.fullmatch(ONLY_MARK, label):
+            return True
     return False
 
 
@@ -80,7 +80,7 @@ def _words(text: str) -> pl.DataFrame:
     rows = lines(text.replace("\xa0", " ")).lazy()
     rows = rows.with_columns(tail=line.str.replace(_stamp("." if commas else ".,"), ""))
     stamp = line.str.head(line.str.len_chars() - tail.str.len_chars())
-    time = stamp.str.replace_all(r'[\t;|"]|,(?:[ "]|([0-9]+:|[AaPp]))', " $1").str.strip_chars()
+    time = stamp.str.replace_all(r'[\t;|"]|,(?:[ "]|([0-9]+:|[AaPpUG]))', " $1").str.strip_chars()
     spaced = tail.str.contains(CELLS) & ~tail.str.contains(MIXED)
     rows = rows.with_columns(tail=pl.when(spaced).then(tail).otherwise(tail.str.replace_all(" ", "\t", literal=True)))
     letter = r'[^\s,;|="]'
@@ -120,6 +120,8 @@ def read_casas(text: str, options: Options, file: str) -> Log:
     rows = typed(rows.drop("words"), log, options, file)
     add_readings(log, rows)
     notes = rows["rest"].drop_nulls()
+    fields = ["room", "sensor", "value"][1 - first :] + (["activity"] if len(notes) else [])
+    log.columns = {"time": ["1"]} | {field: [str(place)] for place, field in enumerate(fields, 2)}
     if task := TASK_FILE.fullmatch(PurePath(file).name):
         log.scripted = True
         add_labels(log, runs(rows.with_columns(activity=pl.lit(task[2].lower()), actor=pl.lit(task[1].lower()))))

@@ -15,7 +15,7 @@ SPELLED = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<a>[0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?(?P<b>[0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?"
     r"[-/., ]+(?P<c>[0-9]{1,4})(?:[t_, ]+| at )"
-    r"(?P<hour>[0-9]{1,2})(?::(?P<minute>[0-9]{1,2})|\.(?P<dotted>[0-9]{2}))"
+    r"(?P<hour>[0-9]{1,2})(?P<minute>:[0-9]{1,2}|\.[0-9]{2})"
     r"(?:[:.](?P<second>[0-9]{1,2})(?:[.,](?P<fraction>[0-9]+))?)?"
     r"\s?(?P<half>[ap])?\.?m?\.?\s?(?P<utc>z|utc|gmt)?(?:(?P<sign>[+-])(?P<east>[01]?[0-9]):?(?P<and>[0-9]{2})?)?$"
 )
@@ -39,6 +39,7 @@ def instants(
     file: str,
     sources: pl.Series | None = None,
     zones: pl.Series | None = None,
+    days_later: int = 0,
 ) -> pl.DataFrame:
     """Columns `instant`, in UTC, and `problem`, where that is null.
 
@@ -54,6 +55,8 @@ def instants(
         if cells.dtype == pl.String
         else cells.to_frame("wall").with_columns(zoned=False)
     )
+    if days_later:
+        frame = frame.with_columns(pl.col("wall") + timedelta(days_later))
     wall, local = pl.col("wall"), pl.when(~pl.col("zoned")).then("wall")
     frame = frame.with_columns(
         pl.when(wall.is_between(pl.datetime(YEARS[0], 1, 1), pl.datetime(YEARS[1], 1, 1))).then(wall)
@@ -142,7 +145,7 @@ def _counted(cells: pl.Series) -> pl.DataFrame:
 
 def _spelled(rows: pl.DataFrame, order: str | None, file: str) -> pl.DataFrame:
     text = pl.col("text").str.to_lowercase().str.replace_all(r"\s+", " ")
-    if rows["text"].str.contains(r"[0-9][Tt_ ][0-9]{1,2}-|^[0-9]{8}").any():
+    if not rows["text"].str.contains(":", literal=True).all() or rows["text"].str.contains("^[0-9]{8}").any():
         for pattern, replacement in RESPELLED.items():
             text = text.str.replace(pattern, replacement)
     frame = rows.lazy().select("line", "text", fields=text.str.extract_groups(SPELLED)).unnest("fields").collect()
@@ -157,7 +160,7 @@ def _spelled(rows: pl.DataFrame, order: str | None, file: str) -> pl.DataFrame:
         return date.cast(pl.Datetime("us")) + pl.duration(microseconds="micros")
 
     hour = number("hour")
-    minute = pl.coalesce(number("minute"), number("dotted"))
+    minute = pl.col("minute").str.slice(1).cast(pl.Int64)
     second = number("second").fill_null(0)
     last_hour = pl.col("half").replace_strict({"a": 12, "p": 23}, default=24)
     valid = (hour <= last_hour) & (minute < 60) & (second <= 60)

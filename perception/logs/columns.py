@@ -26,7 +26,8 @@ NAMES = {
     "actor": "actor, resident, person, inhabitant, habitant, occupant",
     "type": "type, sensor type, device class, device type",
     "object": "object",
-    "room": "room, place, area, location, room name, room id, location name, area id, area name, location id",
+    "room": "room, place, area, location, room name, location name, area name, sensor room, sensor location, "
+    "device location, room id, roomid, area id, location id, room no, room nr, room number",
     "title": "friendly name",
     "device": "device, device id, deviceid, device name, node, node id, domain, measurement",
     "quantity": "field, attribute, property, metric, quantity, parameter, variable, capability",
@@ -37,15 +38,20 @@ NAMES = {
 ALIASES = {field: names.split(", ") for field, names in NAMES.items()}
 DATES = {"time": ("start date", "date", "day"), "end": ("end date", "date", "day")}
 NUMBERED = r"(?: ?(?:id|ids|no|nr|num|number|code|name|key|ref|uuid|identifier))"
-HOMES = "home|house|household|hh|dwelling|flat|apartment|apt|residence|testbed|installation|site|building|facility"
+HOMES = (
+    "home|house|household|hh|dwelling|flat|apartment|apt|residence|testbed|installation|site|building|facility"
+    "|haus|haushalt|wohnung|woning|vivienda|hogar|casa|logement|maison"
+)
 # Whoever is followed in a study has a home of their own, unless the table names homes too.
-FOLLOWED = "patient|participant|client|pid"
+FOLLOWED = "patient|participant|paciente|participante|teilnehmer|proband"
 # These may share a home or not.
-PEOPLE = rf"(?:subject|subj|user|volunteer|customer){NUMBERED}?|(?:resident|person|occupant|inhabitant){NUMBERED}"
+PEOPLE = "subject|subj|user|volunteer|customer|client|pid|mrn|pseudonym"
 IDENTITIES = {
-    "home": re.compile(rf"(?:id )?(?:{HOMES}){NUMBERED}?"),
-    "followed": re.compile(rf"(?:id )?(?:{FOLLOWED}){NUMBERED}?"),
-    "person": re.compile(rf"(?:id )?(?:{PEOPLE})"),
+    "home": re.compile(rf"(?:id )?(?:{HOMES})|(?:\w+ )*(?:{HOMES}){NUMBERED}"),
+    "followed": re.compile(rf"(?:id )?(?:{FOLLOWED})|(?:\w+ )*(?:{FOLLOWED})(?: study| record)?{NUMBERED}"),
+    "person": re.compile(
+        rf"(?:id )?(?:{PEOPLE})|(?:{PEOPLE}|resident|person|occupant|inhabitant|study|case){NUMBERED}"
+    ),
 }
 INSIDE = " › "  # Between the names of nested fields. A name such as sensor.bed has a point of its own.
 FIELDS = (*NAMES, "home", "start", "sensors", "ignore")
@@ -107,7 +113,7 @@ def _times(columns: Columns, places: dict[str, int]) -> Columns:
     """The columns of the time and the end, each after its date if that is apart."""
     times = {field: columns[field] for field in DATES if field in columns}
     starts = [places[name] for name in STARTS.split(", ") if name in places]
-    if starts and "end" in times and places.get("to") != times["end"][0]:
+    if starts and "end" in times and "value" not in columns and places.get("to") != times["end"][0]:
         times["time"] = starts[:1]  # Beside a start and an end, a timestamp says when the row was written.
     for field, dates in DATES.items():
         date = next((name for name in dates if name in places), None)

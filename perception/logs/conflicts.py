@@ -10,7 +10,7 @@ import polars as pl
 
 from perception.logs.columns import NUMBERED, plain
 
-SAMPLE = 50_000  # The earliest rows.
+SAMPLE = 20_000  # The earliest rows.
 IDENTIFIER = re.compile(rf".*(?:\b{NUMBERED}|\b(?:mac|serial|address|gateway|hub))")
 
 
@@ -22,6 +22,12 @@ def telling_column(rows: pl.DataFrame, candidates: Mapping[str, str], share: flo
     if not candidates or rows.height < 2:
         return None
     keys = [name for name in ("source", "owner", "actor") if name in rows]
+    if "source" not in rows:
+        # What only follows from the activity, such as its kind, tells nested labels apart too.
+        activities = rows["activity"].n_unique()
+        candidates = {
+            column: name for column, name in candidates.items() if rows.n_unique(["activity", column]) > activities
+        }
     wanted = {*keys, *candidates, "line", "time", "end", "word"}
     rows = rows.select(name for name in rows.columns if name in wanted)
     if rows.height > SAMPLE:

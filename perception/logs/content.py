@@ -9,7 +9,7 @@ from perception.logs import columns as naming
 from perception.logs.cells import Header
 from perception.logs.columns import Columns
 from perception.logs.headers import unmapped
-from perception.logs.log import Options, UnknownFormat
+from perception.logs.log import LOG_LEVELS, Options, UnknownFormat
 from perception.logs.values import NUMBER
 from perception.logs.zones import holds_zones
 
@@ -28,6 +28,8 @@ def settled(header: Header, cells: pl.DataFrame, options: Options, file: str) ->
     header = header._replace(columns=dict(header.columns))
     if "time" not in header.columns:
         return header
+    _free_sensors(header.columns, cells, options)
+    _settle_end(header, cells, options)
     _settle_clock(header, cells, place)
     _settle_owner(header, cells, place)
     _settle_value(header, cells, options, file)
@@ -58,6 +60,33 @@ def _sample(cells: pl.Series) -> pl.Series:
     return cells.drop_nulls().head(SAMPLE)
 
 
+def _free_sensors(columns: Columns, cells: pl.DataFrame, options: Options) -> None:
+    """A column of words for states, or of measurements, is no id, whatever its name."""
+    for field in columns.keys() & {"home", "person", "actor", "device", "quantity"}:
+        sample = _sample(cells[str(columns[field][0])])
+        is_worded = holds_states(sample, options) and not sample.str.contains(NUMBER).any()
+        is_measured = field in ("device", "quantity") and sample.str.contains(r"^-?[0-9]+[.,][0-9]+$").any()
+        if is_worded or is_measured:
+            del columns[field]
+
+
+def _settle_end(header: Header, cells: pl.DataFrame, options: Options) -> None:
+    """An end is none if it holds the state that a sensor went to, or the end of the export's range."""
+    columns = header.columns
+    if not {"end", "sensor"} <= columns.keys():
+        return
+    end = cells[str(columns["end"][-1])]
+    if "value" not in columns and holds_states(_sample(end), options):
+        columns["value"] = columns.pop("end")[-1:]
+    elif "value" in columns:
+        starts = [index for index, name in unplaced(header, cells).items() if name in naming.STARTS.split(", ")]
+        is_constant = not end.has_nulls() and end.n_unique() == 1
+        if is_constant and cells[str(columns["sensor"][0])].is_duplicated().any():
+            del columns["end"]
+        elif starts and end.count():
+            columns["time"] = [*columns["time"][:-1], starts[0]]
+
+
 def _settle_clock(header: Header, cells: pl.DataFrame, place: Place) -> None:
     """Finds AM and PM, and time zones, under any name."""
     columns = header.columns
@@ -65,7 +94,7 @@ def _settle_clock(header: Header, cells: pl.DataFrame, place: Place) -> None:
         sample = _sample(cells[str(index)])
         if sample.str.contains(HALF_DAY).all():
             columns["ampm"] = sorted([*columns.get("ampm", []), index])
-        elif holds_zones(sample):
+        elif holds_zones(sample, name):
             columns["zone"] = sorted([*columns.get("zone", []), index])
         elif name == "offset" and sample.n_unique() <= 2:
             message = "the column offset may be hours from UTC. Give --columns zone=offset or ignore=offset."
@@ -107,22 +136,32 @@ def _settle_value(header: Header, cells: pl.DataFrame, options: Options, file: s
         for index in (index for index, name in others.items() if name in naming.ALIASES["value"]):
             if not (value.is_not_null() & cells[str(index)].is_not_null()).any():
                 columns["value"] = [*columns["value"], index]
-        _settle_sensor(columns)
+        _settle_sensor(header, cells)
     elif "sensor" in columns and "end" not in columns:
+        if not header.told:
+            # These may be the value under another name.
+            others |= {index: "" for field in ("device", "quantity", "unit") for index in columns.get(field, [])}
         states = [index for index in [*others, *columns.get("type", [])] if holds_states(cells[str(index)], options)]
         if len(states) == 1:
             columns["value"] = states
-            if columns.get("type") == states:
-                del columns["type"]
+            for field in [field for field in columns if field != "value" and columns[field] == states]:
+                del columns[field]
         elif others and not header.told and not any(map(DURATION.search, others.values())):
             raise unmapped(header, options, file)
 
 
-def _settle_sensor(columns: Columns) -> None:
-    """Without a column for the sensor, it is named by the next best."""
-    field = next((field for field in ("title", "device", "quantity") if field in columns), None)
-    if field and "sensor" not in columns:
-        columns["sensor"] = columns.pop(field)
+def _settle_sensor(header: Header, cells: pl.DataFrame) -> None:
+    """Without a column for the sensor it is named by the next best, unless an unknown column may name it."""
+    columns = header.columns
+    if "sensor" in columns or any(not is_bookkeeping(header, index) for index in unplaced(header, cells)):
+        return
+    if field := next((field for field in ("title", "device", "quantity", "type") if field in columns), None):
+        columns["sensor"] = columns[field] if field == "type" else columns.pop(field)
+
+
+def is_bookkeeping(header: Header, index: int) -> bool:
+    """Whether it is one of the columns with which InfluxDB describes its query."""
+    return "_time" in header.cells and header.cells[index] in ("result", "table", "_start", "_stop")
 
 
 def _refuse_unused(header: Header, cells: pl.DataFrame, place: Place) -> None:
@@ -134,6 +173,9 @@ def _refuse_unused(header: Header, cells: pl.DataFrame, place: Place) -> None:
         if DURATION.search(name) and "end" not in columns and not _says_when_it_ends(columns, cells):
             message = "gives durations. Add an end column with the date and time instead"
             raise InputError(f"{message}, or give --columns 'ignore={header.cells[index]}'.", place)
+        if not header.told and _sample(cells[str(index)]).str.to_lowercase().is_in(LOG_LEVELS).all():
+            message = f"a program's log, by its column {header.cells[index]}. If it does hold readings, give"
+            raise UnknownFormat(f"{message} --columns 'ignore={header.cells[index]}'.", place)
         if VALIDITY.fullmatch(name) and cells[str(index)].n_unique() > 1:
             message = f"the column {header.cells[index]} marks some rows as not to be used. Delete those rows"
             raise InputError(f"{message}, or take all with --columns 'ignore={header.cells[index]}'.", place)

@@ -38,6 +38,7 @@ class Reader(NamedTuple):
     read: Read
     binary: bool = False  # Its content alone chooses it, and `--format` is for what it holds.
     fixed: bool = False  # Its columns are fixed, so a file for which the user names columns is not of it.
+    on_disk: bool = False  # It is read from its folder, with the files beside it.
     lined: bool = True  # A row's line is one of the file's text.
 
 
@@ -57,7 +58,7 @@ def _table(document: Document, options: Options) -> Iterator[Log]:
 
 # In the order in which they are tried. A new format is one module and one row.
 READERS = {
-    "recorder": Reader(lambda file, _: is_database(file), read_recorder, binary=True, lined=False),
+    "recorder": Reader(lambda file, _: is_database(file), read_recorder, binary=True, on_disk=True, lined=False),
     "parquet": Reader(lambda file, _: is_parquet(file), read_parquet, binary=True, lined=False),
     "xlsx": Reader(lambda file, _: workbook.is_workbook(file), _of_parts(workbook.sheets), binary=True),
     "zip": Reader(lambda file, _: archive.is_zip(file), _of_parts(archive.members), binary=True),
@@ -65,8 +66,10 @@ READERS = {
     "json-lists": Reader(lambda file, _: json_logs.is_envelope(file), _of_parts(json_logs.lists)),
     "jsonl": Reader(lambda file, _: json_logs.is_json_lines(file.text), json_logs.read_json_lines),
     "json": Reader(lambda file, _: json_logs.is_json(file), json_logs.read_json, lined=False),
-    "aras": Reader(lambda file, _: is_aras(file.text), _of_text(read_aras)),
-    "opportunity": Reader(lambda file, _: is_opportunity(file.text), _of_text(read_opportunity), fixed=True),
+    "aras": Reader(lambda file, _: is_aras(file.text), _of_text(read_aras), on_disk=True),
+    "opportunity": Reader(
+        lambda file, _: is_opportunity(file.text), _of_text(read_opportunity), fixed=True, on_disk=True
+    ),
     "ucami": Reader(lambda file, _: is_ucami(file.text), _of_text(read_ucami), fixed=True),
     "activity-assistant": Reader(lambda file, _: is_activity_assistant(file), read_activity_assistant, fixed=True),
     "series": Reader(is_series, read_series, fixed=True),
@@ -111,6 +114,10 @@ def _reader(document: Document, options: Options) -> Reader:
 
 def _logs(document: Document, options: Options) -> Iterator[Log]:
     reader = _reader(document, options)
+    if reader.on_disk and document.part:
+        raise InputError(
+            "this format is read only from a folder. Unpack the file, and give that.", Place(document.file)
+        )
     logs = reader.read(document, options)
     lines = cache(lambda: Lines(document.text if reader.lined else ""))
     for log in logs:

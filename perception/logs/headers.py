@@ -51,7 +51,7 @@ def find_header(text: str, options: Options, file: str) -> Header:
 
 
 def lists_sensors(header: Header) -> bool:
-    fields = header.columns.keys() - {"unit", "device"}
+    fields = header.columns.keys() - {"unit", "device", "home"}
     return {"sensor"} < fields <= {"sensor", "type", "object", "room", "title"} and len(fields) > len(header.cells) / 2
 
 

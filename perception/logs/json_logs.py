@@ -10,14 +10,18 @@ from perception.errors import InputError, Place
 from perception.logs.columns import INSIDE, by_name, leaf_names
 from perception.logs.document import Document
 from perception.logs.fields import TIMES
+from perception.logs.headers import named
 from perception.logs.headless import START
 from perception.logs.log import MAX_CELLS, Log, Options, UnknownFormat
 from perception.logs.own_outputs import refuse_own_header
 from perception.logs.tables import read_table, table_of
 
 KEY = r'"(?:[^"\\]|\\.)*"\s*:'
-MAX_KEYS, DEPTH = 2000, 4
+NESTED = r"^[\[{]"
+MAX_KEYS = 2000
+DEPTH = 4  # Of the inner objects whose fields become columns.
 BATCH = 20_000  # Objects.
+SHAPE = """Give a list of objects such as {"time": …, "sensor": …, "value": …}; in pandas, orient="records"."""
 HOME_ASSISTANT = {"entity_id", "state", "last_changed"}
 
 
@@ -66,6 +70,8 @@ def lists(document: Document, options: Options) -> Iterator[Document]:
     refuse_own_header(envelope.columns, Place(document.file))
     fields = _flattened(envelope, document.file).row(0, named=True) if envelope.width else {}
     tables = {key: text for key, text in fields.items() if re.match(r"\[+\{", text)}
+    if not tables:
+        raise UnknownFormat(f"JSON without rows. {SHAPE}", Place(document.file))
     general = {key: text for key, text in fields.items() if not text.startswith("[")}
     # The time of the export is not that of a row.
     times = [index for field, indices in by_name(leaf_names(general)).items() if field in TIMES for index in indices]
@@ -106,7 +112,7 @@ def _fields(objects: pl.Series, file: str) -> pl.DataFrame:
         quoted = batch.str.extract_all(KEY).explode().drop_nulls().unique(maintain_order=True)
         keys = quoted.str.strip_chars_end(": \t").str.json_path_match("$").drop_nulls().unique(maintain_order=True)
         if len(keys) > MAX_KEYS:
-            raise UnknownFormat(f"JSON with over {MAX_KEYS:,} keys. Give a list with an object a row.", Place(file))
+            raise UnknownFormat(f"JSON with over {MAX_KEYS:,} keys. {SHAPE}", Place(file))
         # With a column that is always there, a batch of empty objects keeps its height.
         piece = pl.read_ndjson("\n".join(batch).encode(), schema=dict.fromkeys([INSIDE, *keys], pl.String))
         pieces.append(pl.DataFrame([column for column in piece if column.count() or column.name == INSIDE]))
@@ -134,16 +140,28 @@ def _are_objects(texts: pl.Series) -> pl.Series:
 def _logs(rows: pl.DataFrame, options: Options, file: str) -> Iterator[Log]:
     sound = rows["text"].is_not_null() & _are_objects(rows["text"])
     if not sound.any():
-        raise UnknownFormat('JSON without rows such as {"time": …, "sensor": …, "value": …}.', Place(file))
+        raise UnknownFormat(f"JSON without rows. {SHAPE}", Place(file))
     broken, rows = rows.filter(~sound), rows.filter(sound)
     fields = _fields(rows["text"], file)
     if HOME_ASSISTANT.issubset(fields.columns):
         rows, fields = _changes_of_state(rows, fields)
     fields = _flattened(fields, file)
-    table = table_of(leaf_names(fields.columns), fields, rows["line"], options, file)
+    names = leaf_names(fields.columns)
+    single = [name for name, column in zip(names, fields, strict=True) if not column.str.contains(NESTED).all()]
+    if "time" not in named(single, options).columns and _holds_tables(fields):
+        raise UnknownFormat(f"JSON whose objects hold whole tables or columns. {SHAPE}", Place(file))
+    table = table_of(names, fields, rows["line"], options, file)
+    if value := table.header.columns.get("value"):
+        reason = pl.when(pl.col(str(value[0])).str.contains(NESTED)).then(pl.lit("its value is a list or an object"))
+        table.pieces[0] = table.pieces[0].with_columns(problem=reason)
     unread = broken.select("line", problem=pl.lit("it is no whole JSON object"))
     table.pieces[0] = pl.concat([table.pieces[0], unread], how="diagonal").sort("line")
     return read_table(table, options, file)
+
+
+def _holds_tables(fields: pl.DataFrame) -> bool:
+    """Whether a field is a list, or an object whose keys count rows."""
+    return any(column.name.endswith(f"{INSIDE}0") or column.str.starts_with("[").any() for column in fields)
 
 
 def _changes_of_state(rows: pl.DataFrame, fields: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -18,6 +18,7 @@ LABELS = pl.Schema(
     {"line": pl.UInt32(), "time": INSTANT, "end": INSTANT, "activity": pl.String(), "actor": pl.String()}
 )
 SENSORS = pl.Schema(dict.fromkeys(("source", "title", "type", "object", "room"), pl.String))
+LOG_LEVELS = ("trace", "debug", "info", "notice", "warn", "warning", "error", "severe", "critical", "fatal")
 MAX_CELLS = 100_000_000  # In a table that is stored packed.
 REFUSED = pl.Schema({"line": pl.UInt32, "reason": pl.String})
 

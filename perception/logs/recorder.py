@@ -38,8 +38,6 @@ def is_database(document: Document) -> bool:
 
 def read_recorder(document: Document, options: Options) -> list[Log]:
     """The changes of state. A row's `line` is its state_id."""
-    if document.part:
-        raise InputError("a database is read only from the disk. Unpack it.", Place(document.file))
     path = Path(document.file)
     schema = {"line": pl.UInt32, "time": pl.Float64, "source": pl.String, "value": pl.String}
     described = dict.fromkeys(("source", "title", "type"), pl.String)

@@ -1,6 +1,7 @@
 """Turns rows of text under standard column names into typed readings and labels. Every format ends here."""
 
 from datetime import timedelta
+from functools import partial
 from itertools import pairwise
 
 import polars as pl
@@ -25,7 +26,8 @@ def timed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
     sources = rows.get_column("source", default=None)
     for column in (name for name in ("time", "end") if name in rows):
         zones = rows.get_column(f"{column} zone", default=None)
-        read = instants(rows[column], rows["line"], options, file, sources, zones)
+        reading = partial(instants, rows[column], rows["line"], options, file, sources, zones)
+        read = reading()
         optional = pl.lit(rows[column]).is_null() & pl.lit(column == "end" and "value" in rows)
         rows = rows.with_columns(
             read["instant"].alias(column),
@@ -33,7 +35,10 @@ def timed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
         )
         problems.append((pl.col(problem).is_not_null(), pl.col(problem).cast(pl.String)))
         if column == "end":
-            rows = rows.with_columns(end=_after_start(read, "same_date" in rows, options.zone))
+            ends = [read["early"], read["late"]]
+            if "same_date" in rows:
+                ends.append(reading(days_later=1).select(pl.coalesce("early", "instant")).to_series())
+            rows = rows.with_columns(end=_after_start(ends))
             problems.append((pl.col("end") < pl.col("time"), pl.lit("it ends before it starts")))
             continue
         log.wall_clock += _line_ranges(rows["line"], read["local"])
@@ -88,17 +93,13 @@ def _line_ranges(lines: pl.Series, chosen: pl.Series) -> list[tuple[int, int]]:
     return ranges.drop("run").rows()
 
 
-def _after_start(read: pl.DataFrame, same_date: bool, zone: str) -> pl.Expr:
-    """Of the instants that an end could mean, the first that is not before the start."""
-    start, early = pl.col("time"), pl.coalesce(pl.lit(read["early"]), "end")
-    end = pl.when(early < start).then(pl.coalesce(pl.lit(read["late"]), "end")).otherwise(early)
-    if not same_date:
-        return end
-    # A diary gives one date for a night, and its end is on the next.
-    morning = (end.dt.convert_time_zone(zone).dt.replace_time_zone(None) + pl.duration(days=1)).dt.replace_time_zone(
-        zone, ambiguous="earliest", non_existent="null"
-    )
-    return pl.when(end < start).then(pl.coalesce(morning.dt.convert_time_zone("UTC"), end)).otherwise(end)
+def _after_start(ends: list[pl.Series]) -> pl.Expr:
+    """Of the instants that an end could mean, the first that is not before the start.
+
+    They are the two passes of an hour that clocks repeat and, where a diary gives one date for a night, the next day.
+    """
+    possible = (pl.coalesce(pl.lit(end), "end") for end in ends)
+    return pl.coalesce(*(pl.when(end >= pl.col("time")).then(end) for end in possible), "end")
 
 
 def refuse(log: Log, rows: pl.DataFrame) -> None:

@@ -10,7 +10,7 @@ from perception.errors import InputError, Place
 from perception.logs import columns as naming
 from perception.logs.cells import MAX_LINE, SURPLUS, Header, Table, cell_pieces, joined
 from perception.logs.conflicts import telling_column
-from perception.logs.content import holds_states, settled, unplaced
+from perception.logs.content import holds_states, is_bookkeeping, settled, unplaced
 from perception.logs.fields import named_apart, with_fields
 from perception.logs.headers import find_header, lists_sensors, named, unmapped, without_repeats
 from perception.logs.home_assistant import without_attributes, without_statistics
@@ -18,7 +18,7 @@ from perception.logs.homes import by_home
 from perception.logs.log import SENSORS, Log, Options, shaped
 from perception.logs.own_outputs import refuse_own_header, refuse_own_terms
 from perception.logs.rows import add_labels, add_readings, refuse, runs, typed
-from perception.logs.wide import INFLUX, read_wide, sensor_columns
+from perception.logs.wide import read_wide, sensor_columns
 
 LEGEND = re.compile(r"^\W*(\d+)\]?[\s:]*'(.+?)'\s*$", re.MULTILINE)
 RULE = re.compile(r"^-{2,}[- \t]*$", re.MULTILINE)
@@ -136,10 +136,9 @@ def _name(header: Header, index: int) -> str:
 
 def _refuse_telling_column(rows: pl.DataFrame, unused: list[int], header: Header, options: Options, file: str) -> None:
     columns = header.columns
-    suspects = [index for index in unused if index not in columns.get("ignore", [])]
-    if "_time" in header.cells:
-        suspects = [index for index in suspects if header.cells[index] not in INFLUX]
-    if "sensors" in columns and not rows["time"].is_unique().all():
+    ignored = columns.get("ignore", [])
+    suspects = [index for index in unused if index not in ignored and not is_bookkeeping(header, index)]
+    if "sensors" in columns and rows["time"].sort().diff().to_physical().eq(0).any():
         suspects += columns["sensors"]
     # The state before a change tells the change apart too.
     names = {str(i): _name(header, i) for i in suspects if not holds_states(rows[str(i)].head(1000), options)}

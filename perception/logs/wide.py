@@ -5,13 +5,12 @@ import polars as pl
 from perception.errors import InputError, Place
 from perception.logs import columns as naming
 from perception.logs.cells import Header
-from perception.logs.content import holds_values
+from perception.logs.content import holds_values, is_bookkeeping
 from perception.logs.headers import unmapped
 from perception.logs.log import Log, Options
 from perception.logs.rows import add_labels, add_readings, changes, runs, timed, valued
 
 NO_SENSORS = ("", "id", "index", *naming.MOMENTS.split(", "))
-INFLUX = ("result", "table", "_start", "_stop")
 
 
 def sensor_columns(header: Header, cells: pl.DataFrame, options: Options, file: str) -> list[int]:
@@ -21,9 +20,7 @@ def sensor_columns(header: Header, cells: pl.DataFrame, options: Options, file: 
     chosen = columns.get("sensors") or [
         index
         for index, cell in enumerate(header.cells)
-        if index not in taken
-        and naming.unzoned(cell) not in NO_SENSORS
-        and not ("_time" in header.cells and cell in INFLUX)
+        if index not in taken and naming.unzoned(cell) not in NO_SENSORS and not is_bookkeeping(header, index)
     ]
     if not chosen or not ("sensors" in columns or _are_sensors(chosen, header, cells, options)):
         raise unmapped(header, options, file)
@@ -38,6 +35,9 @@ def _are_sensors(chosen: list[int], header: Header, cells: pl.DataFrame, options
     first = cells[str(chosen[0])]
     # Two columns of numbers may as well be a sensor's id and its value.
     if len(chosen) == 2 and first.str.contains(r"^[0-9]+$").all() and first.n_unique() > 2:
+        return False
+    # These would be the starts and ends of the activity.
+    if "activity" in header.columns and len(chosen) == 1 and first.str.contains("(?i)^(start|begin|stop|end)$").all():
         return False
     return all(holds_values(cells[str(index)], options) for index in chosen)
 

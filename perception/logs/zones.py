@@ -19,13 +19,13 @@ ABBREVIATIONS = {
     "MST": "America/Denver", "MDT": "America/Denver", "PST": "America/Los_Angeles", "PDT": "America/Los_Angeles",
     "JST": "Asia/Tokyo", "KST": "Asia/Seoul", "AEST": "Australia/Sydney", "AEDT": "Australia/Sydney",
 }  # fmt: skip
-UNCLEAR = ("CST", "CDT", "IST", "BST", "AST", "MSK", "SGT", "HKT", "NZST", "NZDT")
+UNCLEAR = r"[ABCI]ST|CDT|[ECMP]T|MSK|SGT|HKT|NZ[SD]T|Z|(?i:(?:eastern|central|mountain|pacific)(?: \w+){0,2} time)"
 AREAS = "Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US|Canada"
 OFFSET = r"[+−-] ?[0-9]{1,2}(?::?[0-9]{2})?"
-ZONE = (
-    rf"(?i:(?:{AREAS})(?:/[\w+-]+)+|(?:utc|gmt|zulu)(?: ?{OFFSET})?)|[+−-][0-9]{{2}}:?[0-9]{{2}}"
-    rf"|(?i:{'|'.join([*ABBREVIATIONS, *UNCLEAR])})|Z"
-)
+NAMED = rf"(?i:(?:{AREAS})(?:/[\w+-]+)+|(?:utc|gmt|zulu)(?: ?{OFFSET})?)"
+ZONE = rf"{NAMED}|[+−-][0-9]{{2}}:?[0-9]{{2}}|(?i:{'|'.join(ABBREVIATIONS)})|{UNCLEAR}"
+# Under a name that says nothing of zones, West may be a wing, Z an axis and -1200 a number.
+EVIDENT = rf"{NAMED}|[+−-][0-9]{{2}}:[0-9]{{2}}|(?!WE)[A-Z]{{3,4}}|.+ [Tt]ime"
 IN_NAME = re.compile(rf"(?:(?<![^\W_])|(?<=[a-z])(?=[A-Z]))(?:{ZONE})(?![^\W_])")
 IN_TITLE = re.compile(rf"(?i:time ?zone|times?(?:tamps)?(?: are)? in)\W+({ZONE})(?!\w)")
 
@@ -42,9 +42,11 @@ def zone_in_title(text: str) -> str | None:
     return match[1] if match else None
 
 
-def holds_zones(cells: pl.Series) -> bool:
+def holds_zones(cells: pl.Series, name: str) -> bool:
     """Whether each of these cells, of which none is empty, names a zone."""
-    return all(re.fullmatch(ZONE, cell) for cell in cells.unique().head(MAX_ZONES))
+    distinct = cells.unique().head(MAX_ZONES)
+    hinted = re.search(r"zone|\btz|offset", name)
+    return all(re.fullmatch(ZONE, cell) and (hinted or re.fullmatch(EVIDENT, cell)) for cell in distinct)
 
 
 def in_stated_zones(times: pl.DataFrame, file: str) -> pl.DataFrame:
