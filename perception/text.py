@@ -4,7 +4,7 @@ import gzip
 import lzma
 import zlib
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any
@@ -15,8 +15,8 @@ from perception.errors import InputError, Place
 
 MAX_BYTES = 2**30
 PIECE = 2**24  # Characters.
-# Among all encodings, a few names in a log are too little to choose by.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251")
+# A few names are too little to choose by among all encodings.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -58,9 +58,9 @@ def too_large(file: str, limit: int) -> InputError:
     return InputError(f"larger than the limit of {limit >> 20} MiB. Split it into smaller files.", Place(file))
 
 
-def decoded(raw: bytes, file: str, encoding: str | None = None) -> tuple[str, str]:
+def decoded(raw: bytes, file: str, encoding: str | None = None, among: Sequence[str] = ENCODINGS) -> tuple[str, str]:
     """The text and its encoding. A letter that is cut off becomes U+FFFD."""
-    encoding = encoding or chardet.detect(raw, max_bytes=MAX_BYTES, include_encodings=ENCODINGS)["encoding"]
+    encoding = encoding or chardet.detect(raw, max_bytes=MAX_BYTES, include_encodings=among)["encoding"]
     if encoding is None:
         raise NotText("not a text file. Save it as UTF-8 text; save a spreadsheet as .xlsx or CSV.", Place(file))
     try:

@@ -35,7 +35,19 @@ def test_labels_leave_out_what_they_cannot_hold(read):
 
 @pytest.mark.parametrize(
     "name",
-    ["home_id", "HouseID", "homeid", "patient no", "Patient No.", "participant", "Flat #", "id_household", "site"],
+    [
+        "home_id",
+        "HouseID",
+        "homeid",
+        "patient no",
+        "Patient No.",
+        "participant",
+        "Flat #",
+        "id_household",
+        "smart_home_id",
+        "Haushalt",
+        "site",
+    ],
 )
 @pytest.mark.parametrize(
     "table",
@@ -167,6 +179,35 @@ def test_states_are_found_when_other_columns_are_told(read):
     assert log.readings["word"].to_list() == ["off"]
 
 
+def test_the_range_of_an_export_is_no_end(read):
+    log = read(table("sensor,value,start,stop", [(n, f"bed,{STATE[n]},{DAY} 00:00,{DAY} 23:00") for n in range(2)]))
+    assert (in_utc(log.readings["time"]), log.readings["end"].count(), log.left_out) == (
+        "08:00 08:01",
+        0,
+        ["start", "stop"],
+    )
+
+
+@pytest.mark.parametrize("cell", ["west", "Z", "-1200"])
+def test_what_only_resembles_a_zone_is_left_out(read, cell):
+    log = read(table("sensor,value,extra", [(0, f"bed,on,{cell}")]))
+    assert (in_utc(log.readings["time"]), log.left_out) == ("08:00", ["extra"])
+
+
+def test_a_night_in_a_diary_ends_in_its_own_zone(read):
+    labels = read("date,start,end,activity,tz\n2024-03-30,23:30,07:00,Sleep,UTC").labels
+    assert in_utc(labels["time", "end"].row(0)) == "23:30 07:00"
+
+
+def test_a_column_of_states_is_a_sensor_whatever_its_name(read):
+    assert read(table("building,user", [(0, "on,off")])).readings["source"].to_list() == ["building", "user"]
+
+
+def test_the_kind_of_a_nested_label_tells_no_residents_apart(read):
+    text = f"start,end,activity,kind\n{DAY} 01:00,{DAY} 07:00,Sleep,rest\n{DAY} 03:00,{DAY} 03:05,Toilet,care"
+    assert read(text).labels.height == 2
+
+
 INFLUX = f"""#group,false,false,true,true,false,false,true,true,true,true
 #datatype,string,long,dateTime:RFC3339,dateTime:RFC3339,dateTime:RFC3339,double,string,string,string,string
 #default,_result,,,,,,,,,
@@ -208,6 +249,9 @@ def test_hourly_means_before_home_assistants_first_state_are_no_readings(read):
         (f"time,sensor,value,duration\n{DAY} 05:00,a,on,60", "gives durations"),
         (f"time,sensor,value,valid\n{DAY} 05:00,a,on,1\n{DAY} 05:01,a,off,0", "not to be used"),
         (f"statistic_id,start,mean,state\nsensor.a,{DAY} 05:00,3,4", "statistics"),
+        (f"time,level,source,message\n{DAY} 05:00,INFO,main,Started", "a program's log"),
+        (f"time,sensor,quantity\n{DAY} 05:00,a,20", "cannot tell"),
+        (f"time,activity,event\n{DAY} 05:00,Tea,start\n{DAY} 05:10,Tea,end", "cannot tell"),
     ],
 )
 def test_columns_that_cannot_be_used_are_named(read, text, message):

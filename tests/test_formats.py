@@ -168,6 +168,12 @@ def test_damaged_json_names_its_line_and_other_json_is_no_log(logs):
             logs(text)
 
 
+@pytest.mark.parametrize("text", ['{"time": ["1"], "sensor": ["a"]}', '{"time": {"0": 1}, "sensor": {"0": "a"}}'])
+def test_json_by_columns_says_which_shape_is_read(logs, text):
+    with pytest.raises(UnknownFormat, match="a list of objects"):
+        logs(text)
+
+
 def test_home_assistants_rest_history(logs):
     def state(value, minute, **more):
         return {"state": value, "last_changed": f"{DAY}T08:0{minute}:00+00:00", **more}
@@ -214,6 +220,8 @@ def test_activity_assistants_numbers_get_their_names(logs, write):
         " worker 12 started",
         ",main,Started the server,ok",
         ",bed,on,0.9",
+        " web01 GET /index.html 200",
+        " ERR1 disk full on /dev",
     ],
 )
 def test_other_lines_that_start_with_a_time_are_no_casas_log(logs, line):
@@ -305,6 +313,20 @@ def test_xes_that_kb_derived_is_no_log(logs):
 )  # fmt: skip
 def test_encodings(logs, encoding, name):
     (log,) = logs(CSV.replace("Küche", name).encode(encoding))
+    assert log.readings["source"][0] == name
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("cp1252", "baño"), ("cp1252", "Frühstück"), ("cp1252", "Café crème"), ("cp1251", "душ"), ("cp1251", "Сон")],
+)
+@pytest.mark.parametrize("others", [0, 3, 300])
+def test_a_name_is_read_rightly_or_its_encoding_is_asked_for(logs, encoding, name, others):
+    content = ("time,sensor\n" + (f"{DAY} 10:00,{name}\n" + f"{DAY} 10:00,bed\n" * others) * 50).encode(encoding)
+    try:
+        (log,) = logs(content)
+    except InputError as error:
+        (log,) = logs(content, encoding=encoding if "--encoding" in error.message else None)
     assert log.readings["source"][0] == name
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from perception.errors import Place
 from perception.logs.log import Options, UnknownFormat
-from perception.text import NotText, decoded, read_bytes
+from perception.text import ENCODINGS, NotText, decoded, read_bytes
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Document:
     @cached_property
     def text(self) -> str:
         try:
-            text, self.encoding = decoded(self.raw, self.file, self.encoding)
+            text, self.encoding = decoded(self.raw, self.file, self.encoding, (*ENCODINGS, "cp1251"))
         except NotText as error:
             raise UnknownFormat(error.message, Place(self.file)) from None
         del self.raw

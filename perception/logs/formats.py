@@ -31,6 +31,8 @@ from perception.text import Lines
 Test = Callable[[Document, Options], bool]
 Read = Callable[[Document, Options], Iterable[Log]]
 PROSE = re.compile(r"(?i)(readme|licen[cs]e).*|.*\.(md|pdf|png|jpe?g|html|docx?)|.*-(wal|shm)")
+# A word of two alphabets, or of accented letters alone.
+GARBLED = r"[A-Za-z]\p{Cyrillic}|\p{Cyrillic}[A-Za-z]|[À-ÿ]{4}|(?:^|[^\p{L}])[À-ÿ]{3}(?:$|[^\p{L}])"
 
 
 class Reader(NamedTuple):
@@ -165,8 +167,17 @@ def _finish(log: Log, document: Document, lines: Callable[[], Lines], options: O
     log.refused = log.refused.with_columns(text=texts)
     log.readings, log.labels, log.sensors = (_normal(frame) for frame in (log.readings, log.labels, log.sensors))
     if not options.encoding and (document.encoding or "").startswith("Windows"):
+        _refuse_garbled(log, document.file)
         remedy = "If names look wrong, give --encoding and --replace."
         log.notes.append(f"it is read as {document.encoding}. {remedy}")
+
+
+def _refuse_garbled(log: Log, file: str) -> None:
+    """Bytes that are not Unicode do not say which letters they stand for, and a wrong name would stay in the ontology."""
+    names = pl.concat([log.sensors["source"], log.sensors["room"], log.labels["activity"]]).unique(maintain_order=True)
+    if len(garbled := names.filter(names.str.contains(GARBLED))):
+        message = f"is not UTF-8, and the name {garbled[0]} looks misread. Save it as UTF-8, or give its encoding"
+        raise InputError(f"{message}, as in --encoding windows-1252 or windows-1251.", Place(file))
 
 
 def _normal(frame: pl.DataFrame) -> pl.DataFrame:
