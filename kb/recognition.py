@@ -8,10 +8,12 @@ import numpy as np
 import polars as pl
 
 from kb.data.home import Home
+from kb.data.troubles import Trouble, troubles
 from kb.models import Model, check_windows
 from kb.stages import Stages
 from reasoning import spans
 from reasoning.engine.interpretation import Ints
+from reasoning.health.needs import needed_sensors
 from reasoning.homes.windows import Recording, Windows
 from reasoning.recognition.decoder import NO_DATA, Decoded
 from reasoning.recognition.rules import Recogniser
@@ -100,10 +102,41 @@ class Recognition:
         return spans.without(np.concatenate([spans.united([]), *found]), spans.complement(self.span))
 
     @cached_property
+    def heard(self) -> Ints:
+        """The time of the recordings, whichever sensors were available in it."""
+        covered = [(stretch.windows.start[0], stretch.windows.end[-1]) for stretch in self.stretches]
+        return spans.without(covered, spans.complement(self.span))
+
+    @cached_property
     def known(self) -> Ints:
         """The time with data."""
-        heard = [(each.windows.start[0], each.windows.end[-1]) for each in self.stretches]
-        return spans.without(heard, np.concatenate([self.time_of(NO_DATA), spans.complement(self.span)]))
+        return spans.without(self.heard, self.time_of(NO_DATA))
+
+    @cached_property
+    def outages(self) -> dict[int, Ints]:
+        """For each sensor of states that was ever unavailable, the time in which it was."""
+        rows = [np.zeros((0, 3), np.int64)]
+        for recording, _, _ in self.stretches:
+            outages = recording.stream.outages(recording.end)
+            if len(outages):
+                outages[:, 0] = np.maximum(outages[:, 0], recording.start)
+                rows.append(outages[np.isin(outages[:, 2], recording.stream.switches)])
+        table = np.concatenate(rows)
+        return {sensor: spans.united(table[table[:, 2] == sensor, :2]) for sensor in np.unique(table[:, 2]).tolist()}
+
+    def outages_for(self, activity: int) -> dict[str, Ints]:
+        """Those of the sensors that this activity's rule needs, by name."""
+        if not self.outages:
+            return {}
+        recogniser = self.recogniser
+        terms = [term.concept for term in recogniser.rule(recogniser.activities[activity]).terms]
+        needed = needed_sensors(terms, recogniser.domain, recogniser.rules)
+        return {self.home.source_of(sensor): time for sensor, time in self.outages.items() if sensor in needed}
+
+    @property
+    def troubles(self) -> list[Trouble]:
+        """The silences, absences and sensor faults that touch the span."""
+        return [each for each in troubles(self.home) if each.start < self.span[1] and self.span[0] <= each.end]
 
     @property
     def gaps(self) -> Ints:

@@ -30,13 +30,13 @@ class Settings:
     timezone: str
     starter: str = "home"
     model: str | None = None
-    longest_silence_hours: float = 72
+    longest_silence_hours: float | None = None
     exclude: list[Exclusion] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.format != FORMAT:
             raise InputError(f"format {self.format} is not that of this release, {FORMAT}. Upgrade activity-kb.")
-        if not 0 < self.longest_silence_hours <= 8784:
+        if self.longest_silence_hours is not None and not 0 < self.longest_silence_hours <= 8784:
             raise InputError("longest_silence_hours must be above 0 and at most 8784, a year.")
         checked_zone(self.timezone)
         for each in self.exclude:

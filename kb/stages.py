@@ -42,4 +42,5 @@ def _trusted(home: Home, trust: Trust) -> Home:
         # An interval's certainty is that of its start.
         rows, first = np.unique(stream.row, return_index=True)
         certainty[rows] = trust.certainties(stream)[first]
-    return replace(home, readings=home.readings.with_columns(certainty=certainty).filter(pl.col("certainty") > 0))
+    believed = home.readings.with_columns(certainty=certainty).filter(pl.col("certainty") > 0)
+    return replace(home, readings=believed, verdict=home.real.health)

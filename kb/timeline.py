@@ -10,11 +10,13 @@ import polars as pl
 from kb.daily import daily, time_of_day
 from kb.data.fleet import Fleet
 from kb.data.frames import frame_of, slot_of
+from kb.data.troubles import NO_PRESENCE
 from kb.models import Model
 from kb.recognition import Recognition
 from kb.scheduler import Scheduler
 from perception.errors import InputError
 
+TROUBLES = {"kind": pl.String, "sensor": pl.String, "start": pl.Int64, "end": pl.Int64, "message": pl.String}
 Tabulate = Callable[[Recognition], pl.DataFrame]
 
 
@@ -54,6 +56,9 @@ class Timeline:
         if len({self.job.fleet.counts_frames(name) for name in self.job.models}) > 1:
             raise InputError("some homes count frames and others have a clock. Choose one with --home.")
         if self._at_hand:
+            homes = [recognition.home for recognition in self.recognitions]
+            if homes and not any(home.recordings or home.excluded for home in homes):
+                raise InputError(NO_PRESENCE)
             _check(list(map(_is_heard, self.recognitions)))
 
     @property
@@ -82,8 +87,13 @@ class Timeline:
         """Columns start and end: the time without data, which is not idle."""
         return self._joined(self._instances_and_gaps, 1)
 
+    @property
+    def troubles(self) -> pl.DataFrame:
+        """Columns kind, sensor, start, end and message: unexplained silences, absences, and sensors' faults."""
+        return self._joined(self._instances_and_gaps, 2).drop("actor", strict=False).unique(maintain_order=True)
+
     def daily(self, day_start: str = "00:00") -> pl.DataFrame:
-        """Minutes, episodes, first start, last end and data coverage for each day and activity."""
+        """Minutes, episodes, first start, last end, coverage and unavailable sensors for each day and activity."""
         if self.counts_frames:
             raise InputError("recordings that count frames have no days. Use kb recognise.")
         return self._joined(self._summaries(partial(daily, begin=time_of_day(day_start))))
@@ -95,7 +105,7 @@ class Timeline:
 
     @cached_property
     def _instances_and_gaps(self) -> list[Summary]:
-        return self._summaries(_instances, _gaps)
+        return self._summaries(_instances, _gaps, _troubles)
 
     def _summaries(self, *tables: Tabulate) -> list[Summary]:
         if self._at_hand:
@@ -145,6 +155,10 @@ def _check(heard: list[bool]) -> None:
 
 def _gaps(recognition: Recognition) -> pl.DataFrame:
     return pl.DataFrame(recognition.gaps, ["start", "end"], orient="row")
+
+
+def _troubles(recognition: Recognition) -> pl.DataFrame:
+    return pl.DataFrame(recognition.troubles, TROUBLES, orient="row")
 
 
 def _instances(recognition: Recognition) -> pl.DataFrame:

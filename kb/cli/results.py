@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from kb.timeline import Timeline
 
 NO_DATA = "(no data)"
+TROUBLES_SHOWN = 5
 DecoderName = Annotated[
     str | None, typer.Option(metavar="NAME", help="viterbi, plain, conditions or agacy, in place of the model's.")
 ]
@@ -58,10 +59,11 @@ def recognise(
     """Write the timeline of activities as CSV."""
     import polars as pl
 
-    from kb.files import private_folder
+    from kb.build import Build
     from kb.tables import json_rows
 
     workspace = kb.Workspace(scheduler=scheduler)
+    build = Build.of(workspace.root)
     with working("Recognising"):
         timeline = workspace.recognise(start=start, end=end, home=home, method=method, model=model, decoder=decoder)
         table, missing = timeline.instances, timeline.gaps
@@ -69,14 +71,17 @@ def recognise(
         table = pl.concat([table, missing.with_columns(activity=pl.lit(NO_DATA))], how="diagonal")
         table = table.sort(pl.col("^(home|actor)$"), "start", maintain_order=True)
     if json:
-        say_json({"models": timeline.models, "instances": json_rows(table), "gaps": json_rows(missing)})
-    elif output is None and sys.stdout.isatty():
-        output = private_folder(workspace.root, "build") / "timeline.csv"
+        tables = {"instances": table, "gaps": missing, "troubles": timeline.troubles}
+        say_json({"models": timeline.models} | {name: json_rows(rows) for name, rows in tables.items()})
+    if not json and output is None and sys.stdout.isatty():
         length, unit = pl.col("end") - pl.col("start"), "frames" if "recording" in table.columns else "hours"
         hours = (length + 1).sum() if unit == "frames" else length.dt.total_seconds().sum() / 3600
         totals = table.group_by("activity").agg(pl.len(), hours).sort("activity").rows()
         say(aligned([["activity", "instances", unit], *([name, f"{n:,}", f"{h:,.1f}"] for name, n, h in totals)]))
-    _deliver(table, output and workspace.output(output, *CSV), timeline, json)
+        with build.writing():
+            _deliver(table, build.path("timeline.csv"), timeline, json)
+    else:
+        _deliver(table, output and workspace.output(output, *CSV), timeline, json)
     for first, last, *owner in missing.select("start", "end", pl.col("^home$")).head(3).rows():
         where = f" in {owner[0]}" if owner else ""
         note(f"No data{where} from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}; that time is not idle.")
@@ -93,6 +98,11 @@ def _deliver(table: "pl.DataFrame", output: Path | None, timeline: "Timeline", j
         typer.echo(csv_text(table), nl=False)
     for model in timeline.models:
         note(f"Used the model {_identity(model)}.")
+    troubles = timeline.troubles
+    for trouble in troubles.head(TROUBLES_SHOWN).iter_rows(named=True):
+        note(f"{trouble['home']}: {trouble['message']}" if "home" in trouble else trouble["message"])
+    if troubles.height > TROUBLES_SHOWN:
+        note(f"kb validate lists all {troubles.height:,} silences, absences and sick sensors.")
 
 
 def _identity(model: dict[str, str]) -> str:

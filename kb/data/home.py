@@ -1,8 +1,8 @@
 """One home's stored rows, read through the ontology: states, recordings and bound labels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +16,9 @@ from kb.settings import Settings
 from kb.times import span
 from reasoning import spans
 from reasoning.engine.interpretation import Floats, Ints
+from reasoning.health.expectations import Expectation
+from reasoning.health.verdict import Health, judge
+from reasoning.homes.recordings import RecordingCutter
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording
 
@@ -36,6 +39,7 @@ class Home:
     positions: pl.DataFrame | None = None  # Of joints and objects, by recording and frame.
     imputed: pl.DataFrame | None = None  # Rows as in `readings`, with the `method` of each, after kb impute.
     deduced: "Deductions | None" = None  # In the stream, their rows are counted on from the imputed ones.
+    verdict: Health | None = None  # On more readings than it holds, in place of a judgement of its own.
 
     def __post_init__(self) -> None:
         if self.labels.height and (made := corrections(self.entries)):
@@ -129,23 +133,48 @@ class Home:
         return [span(each.start, each.end, self.zone) for each in own]
 
     @cached_property
+    def logged_time(self) -> Ints:
+        """The time of which its files speak."""
+        return spans.united([span for entry in self.entries for span in entry.observes])
+
+    @cached_property
+    def health(self) -> Health:
+        """Its unexplained silences, its absences and its sensors' faults."""
+        if self.deduced is not None:
+            return self.observed.health
+        if self.imputed is not None:
+            return self.real.health.mended_by(self.stream[np.flatnonzero(self.stream.row >= self.readings.height)])
+        if self.slots:  # Frames lie in no time, so nothing lasts too long.
+            return Health()
+        return self.verdict or self.judged([self.stream])
+
+    @cached_property
+    def expectations(self) -> list[Expectation]:
+        """What is plausible for each sensor, by its number."""
+        expectations = [Expectation()] * len(self.vocabulary.individuals)
+        for source in self.sources:
+            sensor = self.vocabulary.sensor(self.name, source)
+            expectations[sensor.number] = sensor.expected
+        return expectations
+
+    def judged(self, streams: Iterable[Stream]) -> Health:
+        """The health of these consecutive streams of its sensors."""
+        hours = self.settings.longest_silence_hours
+        fixed_limit = None if hours is None else max(round(hours * spans.HOUR), 1)
+        return judge(streams, self.logged_time, self.expectations, fixed_limit)
+
+    def cutter(self) -> RecordingCutter:
+        watched = spans.without(self.logged_time, self.health.silences.unexplained)
+        return RecordingCutter(watched, self.excluded, self.zone)
+
+    @cached_property
     def recordings(self) -> list[Recording]:
-        """Unbroken stretches of data: those that the files observe, cut at long silences and at exclusions."""
-        stream, real = self.stream, self.real.stream.time
-        observed = spans.united([each for entry in self.entries for each in entry.observes])
-        silences = np.flatnonzero(np.diff(real) > self.settings.longest_silence_hours * spans.HOUR) + 1
-        cuts = np.unique([0, *silences, *np.searchsorted(real, observed.ravel()), len(real)])
-        heard = [(real[first], real[last - 1] + 1) for first, last in pairwise(cuts)]
-        found = []
-        for began, ended in heard:
-            for start, end in spans.without([began, ended], self.excluded).tolist():
-                origin, first, last = np.searchsorted(stream.time, (began, start, end))
-                # After excluded time, a sensor is still in the state that it last reported.
-                latest = first - 1 - np.unique(stream.sensor[origin:first][::-1], return_index=True)[1]
-                carried = np.sort(latest[np.isin(stream.state[latest], (State.ON, State.UNAVAILABLE))])
-                own = np.r_[carried, first:last] if len(carried) else slice(first, last)
-                found.append(Recording(stream[own], start, end, self.zone))
-        return found
+        """Unbroken stretches of data: those that the files observe, cut at unexplained silences and at exclusions."""
+        return list(self.cutter().pieces(self.health.marked(self.stream), self.real.stream.time))
+
+    def source_of(self, sensor: int) -> str:
+        """The first name under which the sensor with this number is logged."""
+        return next(source for source in self.sources if self.vocabulary.sensor(self.name, source).number == sensor)
 
     @cached_property
     def bound_labels(self) -> pl.DataFrame:

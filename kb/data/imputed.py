@@ -14,6 +14,7 @@ from perception.errors import InputError
 from perception.logs.log import INSTANT, READINGS, shaped
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.stream import State
+from reasoning.homes.windows import Recording
 from reasoning.imputation.facts import METHODS, Facts
 
 if TYPE_CHECKING:
@@ -52,9 +53,18 @@ def imputer(home: Home, time: Ints | None = None) -> "Imputer":
     from reasoning.imputation.imputer import Imputer
 
     sensors = (home.vocabulary.sensor(home.name, source) for source in home.sources)
-    return Imputer(
-        home.vocabulary.domain, {each.number: set(each.imputation) for each in sensors}, home.real.recordings, time
-    )
+    recordings = _mendable(home)
+    methods = {sensor.number: set(sensor.imputation) for sensor in sensors}
+    return Imputer(home.vocabulary.domain, methods, recordings, time)
+
+
+def _mendable(home: Home) -> list[Recording]:
+    """The real recordings, with sensors that look stuck still on: their off may merely be missing."""
+    health = home.real.health
+    faults = [fault for fault in health.faults if fault.kind != "stuck"]
+    if faults == health.faults:
+        return home.real.recordings
+    return replace(home.real, verdict=replace(health, faults=faults)).recordings
 
 
 def with_imputed(build: Build, home: Home) -> Home:
@@ -73,7 +83,7 @@ def _with(home: Home, rows: pl.DataFrame) -> Home:
 
 
 def _rows(home: Home, time: Ints | None) -> pl.DataFrame:
-    facts = Facts.joined(map(imputer(home, time).facts, home.real.recordings))
+    facts = Facts.joined(map(imputer(home, time).facts, _mendable(home)))
     sources = {home.vocabulary.sensor(home.name, source).number: source for source in reversed(home.sources)}
     return pl.DataFrame(facts._asdict(), nan_to_null=True).select(
         pl.col("time").cast(INSTANT),

@@ -9,10 +9,6 @@ from reasoning import spans
 from reasoning.engine.interpretation import Ints
 from reasoning.homes.stream import State
 
-STUCK = 48 * spans.HOUR
-SILENT = 72 * spans.HOUR
-UNUSUAL = 3  # A silence counts if it is this many times the sensor's longest other one.
-
 
 @dataclass(frozen=True)
 class Track:
@@ -22,45 +18,36 @@ class Track:
     events: int
     undeclared: list[int]  # When it said a word that is neither on nor off.
     on: Ints
-    unavailable: Ints
-    longest_on: tuple[int, int]
-    silent_since: int | None  # Its last event, if it has since been quiet for unusually long while others reported.
-
-    @property
-    def stuck(self) -> bool:
-        return self.longest_on[1] - self.longest_on[0] > STUCK
+    unavailable: Ints  # By its own report, or through a fault.
+    longest_on: int
 
 
 def tracks(home: Home) -> list[Track]:
+    """The history of each sensor that has readings, in order of name."""
     stream = home.real.stream
     if not len(stream.time):
         return []
+    lost = home.health.marked(stream).lost
     order = np.argsort(stream.sensor.astype(np.min_scalar_type(stream.sensor.max())), kind="stable")
-    numbers = {home.vocabulary.sensor(home.name, source).number: source for source in reversed(home.sources)}
-    ends = np.array([each.end for each in home.recordings] + [stream.time[-1] + 1])
-    found = []
-    for own in np.split(order, np.flatnonzero(np.diff(stream.sensor[order])) + 1):
-        time, state = stream.time[own], stream.state[own]
-        until = np.minimum(np.r_[time[1:], ends[-1]], ends[np.searchsorted(ends[:-1], time, side="right")])
-        lasting = np.column_stack([time, until])
+    sources = {home.vocabulary.sensor(home.name, source).number: source for source in reversed(home.sources)}
+    ends = np.array([recording.end for recording in home.recordings] + [stream.time[-1] + 1])
+    histories = []
+    for events in np.split(order, np.flatnonzero(np.diff(stream.sensor[order])) + 1):
+        time, state = stream.time[events], stream.state[events]
+        following = np.r_[time[1:], ends[-1]]
+        until = np.minimum(following, ends[np.searchsorted(ends[:-1], time, side="right")])
         # A sensor that never reports off only says when it fires.
         held = (state == State.ON) & (state == State.OFF).any()
-        on = np.column_stack([time, np.where(held, until, time)])[(state == State.ON) | (state == State.NONE)]
-        steady = spans.united(lasting[held])
-        longest = steady[np.diff(steady).argmax()] if len(steady) else (0, 0)
-        quiet = np.count_nonzero(np.diff(stream.time[own[-1] :] // spans.HOUR)) * spans.HOUR
-        silent = (
-            len(time) > 20 and ends[-1] - time[-1] > max(SILENT, UNUSUAL * np.diff(time).max()) and quiet > spans.DAY
-        )
-        found.append(
+        shown = ((state == State.ON) | (state == State.NONE)) & ~lost[events]
+        steady = spans.united(np.column_stack([time, until])[held])
+        histories.append(
             Track(
-                numbers[stream.sensor[own[0]]],
-                len(own),
-                time[(state == State.NONE) & np.isnan(stream.value[own])].tolist(),
-                on,
-                spans.united(lasting[state == State.UNAVAILABLE]),
-                (int(longest[0]), int(longest[1])),
-                int(time[-1]) if silent else None,
+                source=sources[stream.sensor[events[0]]],
+                events=len(events),
+                undeclared=time[(state == State.NONE) & np.isnan(stream.value[events])].tolist(),
+                on=np.column_stack([time, np.where(held, until, time)])[shown],
+                unavailable=spans.united(np.column_stack([time, following])[lost[events]]),
+                longest_on=int(np.diff(steady).max(initial=0)),
             )
         )
-    return sorted(found, key=lambda track: track.source.casefold())
+    return sorted(histories, key=lambda track: track.source.casefold())

@@ -8,13 +8,8 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
-from kb.data.home import Home
 from kb.data.store import Entry, Store
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
-from reasoning.homes.stream import State, Stream
-from reasoning.homes.windows import Recording
-from reasoning.live.tail import last_of_each
 
 SLICE, LONGEST = 50_000, 15 * spans.DAY  # Readings; and time, since each window takes memory too.
 TIME = pl.col("time").to_physical()
@@ -50,36 +45,3 @@ def slices(store: Store, entries: Sequence[Entry]) -> Iterator[pl.DataFrame]:
         rows = rows[done:]
     if rows.height:
         yield rows
-
-
-class Past:
-    """Gives what `Home.recordings` does, in pieces. The pieces of one recording have the same start."""
-
-    def __init__(self, home: Home) -> None:
-        self.home, self.last = home, spans.ALWAYS[0]
-        self.observed = spans.united([each for entry in home.entries for each in entry.observes])
-        self._began, self._latest = 0, home.stream  # Of the unbroken stretch: its start, and each sensor's last event.
-
-    def is_broken(self, times: list[int] | Ints) -> bool:
-        """Whether a long silence lies between the last reading and these, or among them."""
-        return bool(np.diff(times, prepend=self.last).max() > self.home.settings.longest_silence_hours * spans.HOUR)
-
-    def pieces(self, readings: pl.DataFrame) -> Iterator[Recording]:
-        home = replace(self.home, readings=readings, settings=replace(self.home.settings, exclude=[]))
-        for heard in home.recordings:
-            unwatched = np.ptp(np.searchsorted(self.observed.ravel(), [self.last, heard.start], side="right"))
-            if unwatched or self.is_broken([heard.start]):
-                self._began, self._latest, self.last = heard.start, heard.stream[:0], heard.start - 1
-            stream, done = heard.stream.merged(self._latest), self.last + 1
-            for start, end in spans.without([self._began, heard.end], self.home.excluded).tolist():
-                first, last = np.searchsorted(stream.time, (max(start, done), end))
-                # After excluded time, a sensor is still in the state that it last reported.
-                latest = _latest(stream[: first * (start >= done)])
-                carried = latest[np.flatnonzero(np.isin(latest.state, (State.ON, State.UNAVAILABLE)))]
-                if end >= done:
-                    yield Recording(stream[first:last].merged(carried), start, end, heard.zone)
-            self._latest, self.last = _latest(stream), heard.end - 1
-
-
-def _latest(stream: Stream) -> Stream:
-    return stream[last_of_each(stream, np.arange(len(stream.time)))]

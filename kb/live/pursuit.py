@@ -47,9 +47,10 @@ class Pursuit:
 
     def _start(self, piece: Recording) -> None:
         own, stream, self.start = self.recognition, piece.stream, piece.start
-        description, times = own.model.description, stream.time
-        if description.trust and len(times) and times[0] == piece.start:
-            if not len(times := times[description.trust.certainties(stream) > 0]):
+        description = own.model.description
+        fresh = (stream.time >= piece.start) | (stream.state != State.FAULTY)
+        if description.trust and fresh.any() and stream.time[fresh][0] == piece.start:
+            if not len(times := stream.time[fresh & (description.trust.certainties(stream) > 0)]):
                 return
             piece = replace(piece, start=int(times[0]))
         chain = own.home.deduced.chain if own.home.deduced else None
@@ -61,17 +62,17 @@ class Pursuit:
     def add(self, events: Stream) -> None:
         assert self.follower
         self.follower.tail.add(events)
-        if (events.state == State.UNAVAILABLE).any() or not self._unheard.isdisjoint(events.sensor.tolist()):
+        if events.lost.any() or not self._unheard.isdisjoint(events.sensor.tolist()):
             self._listen()
 
     def _listen(self) -> None:
         assert self.follower
         events = self.follower.tail.events()
-        switches = set(np.unique(events.sensor[events.state <= State.ON]).tolist())
+        switches = set(events.switches.tolist())
         if woken := self._unheard & switches:
             self._switches[self.start] |= woken
             self.misled = True
-        self._unheard = {*self._unheard, *events.sensor[events.state == State.UNAVAILABLE].tolist()} - switches
+        self._unheard = {*self._unheard, *events.sensor[events.lost].tolist()} - switches
 
     def follow(self, last: int, now: int) -> tuple[Instance, list[Row]]:
         """The window at `now`, and the newly final instances, given the time of the last reading."""

@@ -1,15 +1,17 @@
 """One home as the store has it, with each resident's model brought up to its last reading."""
 
+import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from kb.data.home import Home
-from kb.data.store import SCHEMAS, Store
+from kb.data.store import SCHEMAS, Entry, Store
 from kb.live.events import events_of
-from kb.live.past import Past, slices
+from kb.live.past import slices
 from kb.live.pursuit import Pursuit, Row
 from kb.models import Model, all_models, chosen
 from kb.ontology.vocabulary import Vocabulary, folded, load_vocabulary
@@ -19,10 +21,13 @@ from kb.times import local
 from perception.errors import InputError
 from perception.live.messages import Reading
 from reasoning import spans
+from reasoning.health.monitor import HealthMonitor
+from reasoning.health.verdict import Health
 from reasoning.live.follower import Instance
 from reasoning.recognition.decoder import NO_DATA
 
 Result = dict[str, Any]
+JUDGING_SHARE = 0.02  # Of the time, at most, goes into judging the home's health again while readings pour in.
 
 
 class Knowledge(NamedTuple):
@@ -50,24 +55,65 @@ class View:
     """
 
     def __init__(
-        self, store: Store, name: str, knowledge: Knowledge, lateness: int, spoken: dict[str, int], whole: bool
-    ) -> None:
-        self.lateness, self.spoken, self._shown = lateness, spoken, dict[str, int]()
-        with store.open() as manifest:
-            if name in manifest.imputed or manifest.slots(name):
-                raise InputError(f"{name} cannot run live: it counts frames, or needs kb impute --remove first.")
-            entries = manifest.of(name)
-            vocabulary = knowledge.vocabulary.knowing([(name, source) for entry in entries for source in entry.sources])
-            readings, labels, refused = (store.rows([], kind) for kind in SCHEMAS)
-            self.home = Home(name, entries, readings, labels, refused, vocabulary, knowledge.settings)
-            self._pursuits = [Pursuit(self.home, model, lateness) for model in knowledge.models]
-            self._catch_up(store, whole)
-            if any(each.misled for each in self._pursuits):
-                self._catch_up(store, whole)
-        self.sources = set(self.home.sources)
+        self, store: Store, name: str, knowledge: Knowledge, lateness: int, spoken: dict[str, int], whole: bool,
+        verdict: Health | None = None,
+    ) -> None:  # fmt: skip
+        self.store = store
+        self.name = name
+        self.knowledge = knowledge
+        self.lateness = lateness
+        self.spoken = spoken
+        self._shown: dict[str, int] = {}
+        self._next_judgement = 0.0
+        self._load(whole, verdict)
 
-    def _catch_up(self, store: Store, whole: bool) -> None:
-        self._past, self.stored = Past(self.home), spans.ALWAYS[0]
+    def _load(self, whole: bool, verdict: Health | None) -> None:
+        with self.store.open() as manifest:
+            if self.name in manifest.imputed or manifest.slots(self.name):
+                raise InputError(f"{self.name} cannot run live: it counts frames, or needs kb impute --remove first.")
+            home = self._home(manifest.of(self.name))
+            self.home = replace(home, verdict=verdict or self._judged(home))
+            self._pursuits = [Pursuit(self.home, model, self.lateness) for model in self.knowledge.models]
+            self._catch_up(whole)
+            if any(pursuit.misled for pursuit in self._pursuits):
+                self._catch_up(whole)
+        self.sources = set(self.home.sources)
+        self._judged_until = self.last
+
+    def _home(self, entries: list[Entry]) -> Home:
+        """The home without its rows."""
+        sources = [(self.name, source) for entry in entries for source in entry.sources]
+        readings, labels, refused = (self.store.rows([], kind) for kind in SCHEMAS)
+        vocabulary = self.knowledge.vocabulary.knowing(sources)
+        return Home(self.name, entries, readings, labels, refused, vocabulary, self.knowledge.settings)
+
+    def _judged(self, home: Home) -> Health:
+        began = time.monotonic()
+        health = home.judged(replace(home, readings=rows).stream for rows in slices(self.store, home.entries))
+        self._next_judgement = began + (time.monotonic() - began) / JUDGING_SHARE
+        return health
+
+    def _changed_verdict(self) -> Health | None:
+        """The verdict on all that is stored now, if that changes any result."""
+        with self.store.open() as manifest:
+            health = self._judged(self._home(manifest.of(self.name)))
+        if not health.has_effect_of(self.home.health):
+            return health
+        self._monitor.renew(health)
+        self._judged_until = self.last
+        return None
+
+    def _revised(self) -> Iterator[Result]:
+        """The revisions that follow from judging the home again."""
+        if verdict := self._changed_verdict():
+            said = self.said()
+            self._load(whole=True, verdict=verdict)
+            yield from self.begin(said)
+
+    def _catch_up(self, whole: bool) -> None:
+        cutter = self.home.cutter()
+        self._monitor = HealthMonitor(self.home.health, self.home.expectations)
+        self.stored = spans.ALWAYS[0]
         self._history = {each.actor: [pl.DataFrame(schema=INSTANCES)] for each in self._pursuits}
         self.values: dict[str, tuple[str | None, float | None]] = {}
 
@@ -78,21 +124,20 @@ class View:
 
         for each in self._pursuits:
             each.begin()
-        for readings in slices(store, self.home.entries):
-            for piece in self._past.pieces(readings):
+        for readings in slices(self.store, self.home.entries):
+            stream = replace(self.home, readings=readings).stream
+            self._monitor.recall(stream)
+            for piece in cutter.pieces(self.home.health.marked(stream), stream.time):
                 for each in self._pursuits:
                     keep(each, each.take(piece))
             latest = readings.unique("source", keep="last", maintain_order=True)["source", "word", "number"]
             self.values |= {folded(source): (word, number) for source, word, number in latest.rows()}
             self.stored = readings["time"].to_physical()[-1]
-        self.stored = max(self.stored, last := self._past.last)
+        self.last = last = cutter.last
+        self.stored = max(self.stored, last)
         for each in (each for each in self._pursuits if each.follower):
-            over = self._is_excluded(last, last) or self.spoken.get(each.actor, last) > last
+            over = self._monitor.is_silent or self._is_excluded(last, last) or self.spoken.get(each.actor, last) > last
             keep(each, each.end() if over else each.follow(last, last)[1])
-
-    @property
-    def last(self) -> int:
-        return self._past.last
 
     @property
     def complete(self) -> int:
@@ -101,24 +146,31 @@ class View:
 
     def goes_on(self, observed: int) -> bool:
         """Whether time that is observed from then on joins that of the last reading."""
-        return any(start <= self.last < end and observed <= end for start, end in self._past.observed.tolist())
+        return any(start <= self.last < end and observed <= end for start, end in self.home.logged_time.tolist())
 
     def _is_excluded(self, first: int, last: int) -> bool:
         return any(start <= first and last < end for start, end in self.home.excluded)
 
     def added(self, readings: Sequence[Reading]) -> list[Result] | None:
-        """None if the readings are new in kind, or late, or end a recording or begin one."""
+        """None if the readings are new in kind, are late, end or begin a recording, or change the home's health."""
         if not self.sources.issuperset(each.source for each in readings):
             return None
-        events, past = events_of(readings, self.home.vocabulary, self.home.name), self._past
+        events = events_of(readings, self.home.vocabulary, self.home.name)
         if not len(events.time):
             return []
-        first, last = int(events.time[0]), max(past.last, int(events.time[-1]))
-        if self._is_excluded(min(first, past.last), last):
-            past.last = last
-            return []
-        if past.is_broken(events.time) or first < self.complete:
+        is_due = self.last > self._judged_until + spans.HOUR and time.monotonic() > self._next_judgement
+        if (is_due and self._changed_verdict()) or self._monitor.is_outdated_by(events):
             return None
+        if self._monitor.is_silent:
+            return []
+        first = int(events.time[0])
+        last = max(self.last, int(events.time[-1]))
+        if self._is_excluded(min(first, self.last), last):
+            self.last = last
+            return []
+        if first < self.complete:
+            return None
+        events = self.home.health.marked(events)
         for each in self._pursuits:
             cut = any(start <= last and each.start < end for start, end in self.home.excluded)
             if cut or not each.follower or first < each.start:
@@ -126,27 +178,34 @@ class View:
             each.add(events)
             if each.misled:
                 return None
-        past.last = last
+        self.last = last
         return list(self.latest())
 
     def waited(self, now: int) -> Iterator[Result]:
-        """Time alone can change the provisional result. After the longest silence there is no data."""
-        if self._past.is_broken([now]):
-            yield from self.ended()
+        """Time alone can change the provisional result. Once nothing explains the silence, there is no data."""
+        if now > self._monitor.expires and not self._monitor.is_exact:
+            yield from self._revised()
+        if now > self._monitor.expires:
+            yield from self._closed()
         yield from self._followed(now, always=False)
 
     def ended(self) -> Iterator[Result]:
-        for each in self._pursuits:
-            yield from self._finals(each, each.end())
+        """The last revisions and finals, once no reading is to come."""
+        yield from self._revised()
+        yield from self._closed()
+
+    def _closed(self) -> Iterator[Result]:
+        for pursuit in self._pursuits:
+            yield from self._finals(pursuit, pursuit.end())
 
     def said(self) -> dict[str, pl.DataFrame]:
-        """The instances that have been called final. It ends the view."""
-        return {
-            each.actor: pl.concat(
-                [*self._history[each.actor], pl.DataFrame(each.end(), INSTANCES, orient="row")]
-            ).filter(pl.col("end") <= self.spoken.get(each.actor, spans.ALWAYS[0]))
-            for each in self._pursuits
-        }
+        """The instances that have been called final, worked out again under the verdict that they were given by."""
+        past = View(self.store, self.name, self.knowledge, self.lateness, self.spoken, True, self.home.health)
+        said = {}
+        for pursuit in past._pursuits:
+            rows = pl.concat([*past._history[pursuit.actor], pl.DataFrame(pursuit.end(), INSTANCES, orient="row")])
+            said[pursuit.actor] = rows.filter(pl.col("end") <= self.spoken.get(pursuit.actor, spans.ALWAYS[0]))
+        return said
 
     def begin(self, said: dict[str, pl.DataFrame] | None = None) -> Iterator[Result]:
         """What is final now and was not said, and what was said and no longer holds."""

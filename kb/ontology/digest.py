@@ -11,6 +11,7 @@ from rdflib import OWL, RDF, RDFS, URIRef
 from rdflib.term import Node
 
 from kb.ontology.axioms import statements
+from kb.ontology.expectations import Plausibility
 from kb.ontology.expressions import Expressions
 from kb.ontology.loading import Ontology
 from kb.ontology.names import Names
@@ -52,9 +53,14 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
             related[each.individual].append(each.concept.operand.name)
     sensors: dict[str, dict[str, Sensor]] = defaultdict(dict)
     sensor_of = sensor_reader(ontology)
-    for term, home in graph.subject_objects(KERNEL.inHome):
-        for source in graph.objects(term, KERNEL.loggedAs):
-            sensors[str(home)][folded(str(source))] = sensor_of(term)
+    plausibility = Plausibility(ontology)
+    logged = [
+        (term, home, list(graph.objects(term, KERNEL.loggedAs))) for term, home in graph.subject_objects(KERNEL.inHome)
+    ]
+    # A sensor that the user gave a second name wins over the one that ingest made for that name.
+    for term, home, sources in sorted(logged, key=lambda sensor: len(sensor[2])):
+        for source in sources:
+            sensors[str(home)][folded(str(source))] = replace(sensor_of(term), expected=plausibility.of(term))
     valued = {names.of(term) for term in graph.subjects(RDF.type, OWL.DatatypeProperty)}
     files = [*(document.path for document in ontology.documents), *ontology.catalogs]
     return Vocabulary(
@@ -78,7 +84,7 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
             names.of(role): _seconds(ontology, role, TIME.horizon, 1)[0] for role in graph.subjects(TIME.horizon)
         },
         sensors=dict(sensors),
-        plain=sensor_of(KERNEL.Sensor),
+        plain=replace(sensor_of(KERNEL.Sensor), expected=plausibility.of(KERNEL.Sensor)),
         bindings={
             folded(str(spelling)): None if kind == OWL.Nothing else names.of(kind)
             for label, kind in sorted(graph.subject_objects(KERNEL.denotes), key=str)

@@ -29,6 +29,7 @@ class Unclassified:
     sensors: list[str]  # Neither on a known object nor in a known room.
     labels: list[str]  # Bound to a class of their own.
     values: dict[str, list[str]]  # By sensor, words that are neither on nor off, or "numbers" without a threshold.
+    ignored: list[str]  # Health channels and the like, which rules do not see.
 
 
 class Draft:
@@ -51,6 +52,7 @@ class Draft:
         self.unedited = {term for term in map(URIRef, drafted) if self._digest(term) == drafted[str(term)]}
         self.values: dict[str, list[str]] = {}
         self.changed = False
+        self._added: list[Node] = []
         self._read = sensor_reader(self.ontology)
 
     def state_words(self) -> set[str]:
@@ -104,7 +106,7 @@ class Draft:
             for predicate in filter(said.get, said):
                 for value in set(self.document.graph.objects(term, predicate)) - ANY_SENSOR:
                     self._remove(term, predicate, value)
-            self._classify(home, term, row)
+            self._classify(home, term, row, stated=True)
             self.unedited.discard(term)
         return doubts
 
@@ -115,16 +117,21 @@ class Draft:
 
     def _sensor(self, home: str, source: str) -> URIRef:
         term = self.sensors[home, folded(source)] = self._new(of_home(home), slug(source), source, OWL.NamedIndividual)
+        self._added.append(term)
         self._add(term, KERNEL.loggedAs, Literal(source))
         self._add(term, KERNEL.inHome, Literal(home))
         return term
 
-    def _classify(self, home: str, term: Node, row: dict[str, Any]) -> None:
-        """Says what is not yet said, from the file's own columns first and from the sensor's name otherwise."""
+    def _classify(self, home: str, term: Node, row: dict[str, Any], stated: bool = False) -> None:
+        """Says what is not yet said, from the file's columns or the sensor's name. A `stated` type always wins."""
         source, graph, (its_type, its_object, its_room) = row["source"], self.graph, row["matched"]
         name = f"{source} {row['title'] or ''}"
         if not set(graph.objects(term, RDF.type)) - ANY_SENSOR:
-            kind = self.types.within(row["type"]) or its_type or self.types.within(name)
+            # A device's health channels carry the name and often the type of the device itself.
+            mentioned = [*self.types.all_within(row["type"]), its_type, *self.types.all_within(name)]
+            ignored = (kind for kind in mentioned if kind and SENSOR.IgnoredSensor in self.ontology.ancestors(kind))
+            kind = self.types.within(row["type"]) if stated else None
+            kind = kind or next(ignored, None) or self.types.within(row["type"]) or its_type or self.types.within(name)
             self._add(term, RDF.type, kind or KERNEL.Sensor)
         watched = self.objects.within(row["object"]) if row["object"] else (
             its_object or self.objects.within(name) or self.objects.within(row["type"])
@@ -214,7 +221,8 @@ class Draft:
             term for term in self.labels.values() if str(self.graph.value(term, KERNEL.denotes)).startswith(INGESTED)
         ]
         sensors = [term for (home, _), term in self.sensors.items() if home in homes and vague(term)]
-        return Unclassified(spelled(sensors), spelled(own), self.values)
+        ignored = [term for term in self._added if SENSOR.IgnoredSensor in self.ontology.kinds(term)]
+        return Unclassified(spelled(sensors), spelled(own), self.values, spelled(ignored))
 
     def _new(self, namespace: Namespace, name: str, label: str, kind: URIRef) -> URIRef:
         term, number = namespace[name], 1

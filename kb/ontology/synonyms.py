@@ -40,6 +40,10 @@ class Synonyms:
         """The class of the longest phrase in the name; of two, the later, which heads an English compound."""
         return max(self._found(words(name or "")), default=(0, 0, None), key=lambda found: found[:2])[2]
 
+    def all_within(self, name: str | None) -> list[Node]:
+        """The classes of all phrases in the name."""
+        return [kind for *_, kind in self._found(words(name or "")) if kind]
+
     def _found(self, said: Words) -> Iterator[tuple[int, int, Node | None]]:
         for start in range(len(said)):
             for length in range(1, min(self.longest, len(said) - start) + 1):

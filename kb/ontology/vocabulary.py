@@ -8,13 +8,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from kb.build import Build
 from kb.data.frames import LAYOUT as LAYOUT_SOURCE
 from kb.data.frames import step_parts
-from kb.files import fingerprint, inside, private_folder, write_whole
+from kb.files import fingerprint, inside
 from perception.errors import Place
+from reasoning.health.expectations import Expectation
 from reasoning.homes.domain import LAYOUT, SUB_ACTIVITY, USES, Domain
 from reasoning.language import concepts as c
 from reasoning.language.parser import parse
@@ -60,6 +62,11 @@ class Sensor:
     imputation: list[str] = field(default_factory=list)  # The methods that its classes choose.
     number: int = -1
     reliability: float = 1.0  # No reading of it is more certain than this.
+    expected: Expectation = field(default_factory=Expectation)
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Sensor":
+        return cls(**content | {"expected": Expectation(**content["expected"])})
 
 
 @dataclass(frozen=True)
@@ -164,22 +171,23 @@ class Vocabulary:
 
 
 def load_vocabulary(root: Path, ontology: "Callable[[], Ontology] | None" = None) -> Vocabulary:
-    cache = inside(private_folder(root, "build"), "vocabulary.json")
+    build = Build.of(root)
+    cache = build.path("vocabulary.json")
     with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
         content = json.loads(cache.read_bytes())
         if content["files"] == digests(root, list(content["files"])):
             sensors = {
-                home: {name: Sensor(**each) for name, each in known.items()}
+                home: {name: Sensor.from_json(each) for name, each in known.items()}
                 for home, known in content["sensors"].items()
             }
-            return Vocabulary(**content | {"sensors": sensors, "plain": Sensor(**content["plain"])})
+            return Vocabulary(**content | {"sensors": sensors, "plain": Sensor.from_json(content["plain"])})
 
     from kb.ontology.digest import digest
     from kb.ontology.loading import load_workspace
 
     before, vocabulary = fingerprint(root), digest(ontology() if ontology else load_workspace(root), root)
     if fingerprint(root) == before:  # Or a file saved meanwhile would be taken for the one that was read.
-        write_whole(cache, json.dumps(vocabulary, default=vars))
+        build.cache(cache, json.dumps(vocabulary, default=vars))
     return vocabulary
 
 

@@ -97,16 +97,15 @@ def home_page(recognition: Recognition, day_start: str, ontology: Ontology) -> d
         "instances": recognition.instances.height,
         "totals": totals.rows(),
         "gaps": [(when(start), when(end)) for start, end in recognition.gaps.tolist()],
+        "troubles": [trouble.message for trouble in recognition.troubles],
         "sensors": [
             {
                 "name": track.source,
                 "classes": sensor_classes(ontology, home.vocabulary.sensor(home.name, track.source).iri),
                 "events": track.events,
-                "longest_on": (track.longest_on[1] - track.longest_on[0]) / spans.HOUR,
+                "longest_on": track.longest_on / spans.HOUR,
                 "unavailable": float(np.diff(track.unavailable).sum()) / spans.HOUR,
-                "remarks": [f"stuck on from {when(track.longest_on[0])}"] * track.stuck
-                + ([f"silent since {when(track.silent_since)}"] if track.silent_since else [])
-                + [f"{len(track.undeclared):,} values neither on nor off"] * bool(track.undeclared),
+                "remarks": f"{len(track.undeclared):,} values neither on nor off" if track.undeclared else "",
             }
             for track in history
         ],

@@ -1,39 +1,49 @@
 """Signs of trouble in a home's data."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
-
-import polars as pl
+from typing import Literal
 
 from kb.data.frames import step_parts
 from kb.data.home import Home
 from kb.data.quality import tracks
+from kb.data.spellings import near_misses
+from kb.data.troubles import NO_PRESENCE, Kind, troubles
 from kb.ontology.vocabulary import squeezed
-from kb.times import to_the_minute
 from kb.validation.columns import MOST_LISTED
 from kb.validation.findings import Finding, lint
 from perception.errors import Place, suggestion
-from reasoning.spans import HOUR
+
+LINTS: dict[Kind, tuple[str, Literal["Warning", "Info"]]] = {
+    "silence": ("UnexplainedSilence", "Warning"),
+    "absence": ("Absence", "Info"),
+    "stuck": ("StuckSensor", "Warning"),
+    "chattering": ("ChatteringSensor", "Warning"),
+    "dead": ("SilentSensor", "Warning"),
+    "renamed": ("RenamedSensor", "Warning"),
+}
 
 
 def data_lints(home: Home) -> Iterator[Finding]:
-    def place(source: str, moment: int) -> Place:
-        own = home.readings.filter(pl.col("source") == source)
+    def place(source: str | None, moment: int) -> Place:
+        own = home.readings.filter(source=source) if source else home.readings
         row = own.row(int((own["time"].to_physical() - moment).abs().to_numpy().argmin()), named=True)
         return Place(Path(row["file"]).name, row["line"])
 
-    when = partial(to_the_minute, zone=home.zone)
-
+    for trouble in troubles(home):
+        name, severity = LINTS[trouble.kind]
+        focus = home.vocabulary.sensor(home.name, trouble.sensor).iri if trouble.sensor else home.name
+        yield lint(name, focus, trouble.message, place(trouble.sensor, trouble.start), severity)
+    if len(home.stream.time) and not home.recordings and not home.excluded:
+        yield lint("NoPresence", home.name, NO_PRESENCE, place(None, 0))
+    bindings = {label: home.vocabulary.activity(label) for entry in home.entries for label in entry.activities}
+    for label, message in near_misses(bindings):
+        rows = home.labels.filter(activity=label)
+        first = Place(Path(rows["file"][0]).name, rows["line"][0]) if rows.height else None
+        yield lint("SimilarLabels", label, message, first)
     for track in tracks(home):
-        source, (start, end) = track.source, track.longest_on
+        source = track.source
         focus = home.vocabulary.sensor(home.name, source).iri
-        if track.stuck:
-            message = f"{source} stays on for {(end - start) // HOUR} hours from {when(start)}. Check the sensor."
-            yield lint("StuckSensor", focus, message, place(source, start))
-        if track.silent_since:
-            message = f"{source} is silent after {when(track.silent_since)}, while others report. Check its battery."
-            yield lint("SilentSensor", focus, message, place(source, track.silent_since))
         if track.undeclared:
             message = f"{source} has {len(track.undeclared):,} undeclared values. Add them as onWord or offWord."
             yield lint("UndeclaredValue", focus, message, place(source, track.undeclared[0]))

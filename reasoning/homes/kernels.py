@@ -42,8 +42,10 @@ def _fold(
             known[s] = min(known[s], 1 - certainty[e])
         elif state[e] == State.SUSPECTED:
             news[e] = State.SUSPECTED.value
+        elif state[e] == State.FAULTY:
+            known[s] = 0
         lost[s] = state[e] >= State.UNAVAILABLE
-        level[e] = 1.0 * (state[e] == State.SUSPECTED) if lost[s] else known[s]
+        level[e] = certainty[e] * (state[e] == State.SUSPECTED) if lost[s] else known[s]
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasoning.engine.interpretation import Floats, Ints
-from reasoning.spans import MINUTE
+from reasoning.spans import MINUTE, ranges
 
 
 class State(IntEnum):
@@ -19,6 +19,7 @@ class State(IntEnum):
     NONE = 2  # A word that is not declared, or a measurement without a threshold.
     UNAVAILABLE = 3
     SUSPECTED = 4  # No reading, but an activation that an unavailable sensor may have missed.
+    FAULTY = 5  # An on or off that is not believed. It makes its sensor unavailable; see `suspected`.
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Stream:
     value: Floats
     row: Ints  # The reading that each event comes from.
 
+    @classmethod
+    def empty(cls) -> "Stream":
+        whole, real = np.zeros(0, np.int64), np.zeros(0)
+        return cls(whole, whole, np.zeros(0, np.int8), real, real, whole)
+
     def __getitem__(self, events: slice | Ints) -> "Stream":
         return Stream(**{each.name: getattr(self, each.name)[events] for each in fields(self)})
 
@@ -40,6 +46,28 @@ class Stream:
         order = np.argsort(np.concatenate([added.time, self.time]), kind="stable")  # Linear, on two sorted runs.
         columns = ((getattr(added, each.name), getattr(self, each.name)) for each in fields(self))
         return Stream(*(np.concatenate(pair, dtype=pair[1].dtype, casting="unsafe")[order] for pair in columns))
+
+    def after(self, earlier: "Stream") -> "Stream":
+        """With events in front that are none of them later than this stream's first."""
+        columns = ((getattr(earlier, column.name), getattr(self, column.name)) for column in fields(self))
+        return Stream(*(np.concatenate(pair, dtype=pair[1].dtype, casting="unsafe") for pair in columns))
+
+    def last_of_each(self) -> "Stream":
+        """Each sensor's last event."""
+        last = np.full(self.sensor.max(initial=-1) + 1, -1)
+        np.maximum.at(last, self.sensor, np.arange(len(self.sensor)))
+        return self[np.sort(last[last >= 0])]
+
+    @property
+    def lost(self) -> NDArray[np.bool_]:
+        """The events after which their sensor is unavailable."""
+        lost: NDArray[np.bool_] = (self.state == State.UNAVAILABLE) | (self.state == State.FAULTY)
+        return lost
+
+    @property
+    def switches(self) -> Ints:
+        """The sensors that report on and off."""
+        return np.unique(self.sensor[(self.state <= State.ON) | (self.state == State.FAULTY)])
 
     @cached_property
     def folded(self) -> tuple[Floats, NDArray[np.int8]]:
@@ -50,33 +78,40 @@ class Stream:
 
     def outages(self, end: int) -> Ints:
         """Rows of start, end and sensor: from a report that a sensor is unavailable to its next reading."""
-        lost = self.state == State.UNAVAILABLE
-        rows = [np.zeros((0, 3), np.int64)]
+        reports, until = self._lost_until(end)
+        return np.column_stack([self.time[reports], until, self.sensor[reports]])
+
+    def _lost_until(self, end: int) -> tuple[Ints, Ints]:
+        """The events that make a sensor unavailable, and for each the time of that sensor's next."""
+        lost = self.lost
+        reports, until = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         for sensor in np.unique(self.sensor[lost]):
-            own = np.flatnonzero(self.sensor == sensor)
-            bounds = np.append(self.time[own], end)
-            rows.append(np.column_stack([bounds[:-1], bounds[1:], self.sensor[own]])[lost[own]])
-        return np.concatenate(rows)
+            events = np.flatnonzero(self.sensor == sensor)
+            reports.append(events[lost[events]])
+            until.append(np.append(self.time[events[1:]], end)[lost[events]])
+        return np.concatenate(reports), np.concatenate(until)
 
     def suspected(self, end: int) -> "Stream | None":
-        """The stream as if each unavailable sensor of states had fired every minute; None if there is none."""
-        outages = self.outages(end)
-        if not len(outages):
+        """The stream as if each unavailable sensor of states had fired every minute; None if there is none.
+
+        After a `FAULTY` event, those firings have that event's certainty.
+        """
+        reports, until = self._lost_until(end)
+        if not len(reports):
             return None
-        outages = outages[np.isin(outages[:, 2], self.sensor[self.state <= State.ON])]
-        ticks = [
-            np.append(start, np.arange(start - start % MINUTE + MINUTE, stop, MINUTE)) for start, stop, _ in outages
-        ]
-        count = sum(map(len, ticks))
-        if not count:
+        of_states = np.isin(self.sensor[reports], self.switches)
+        if not of_states.any():
             return None
-        time = np.concatenate([self.time, *ticks])
-        order = np.argsort(time, kind="stable")
-        return Stream(
-            time[order],
-            np.append(self.sensor, np.repeat(outages[:, 2], list(map(len, ticks))))[order],
-            np.append(self.state, np.full(count, State.SUSPECTED, np.int8))[order],
-            np.append(self.certainty, np.ones(count))[order],
-            np.append(self.value, np.full(count, np.nan))[order],
-            np.append(self.row, np.zeros(count, np.int64))[order],
+        lost = self[reports[of_states]]
+        first_minute = lost.time // MINUTE
+        outage, minute = ranges(first_minute, np.maximum(-(-until[of_states] // MINUTE), first_minute + 1))
+        lost = lost[outage]
+        firings = Stream(
+            time=np.maximum(minute * MINUTE, lost.time),
+            sensor=lost.sensor,
+            state=np.full(len(outage), State.SUSPECTED, np.int8),
+            certainty=np.where(lost.state == State.FAULTY, lost.certainty, 1.0),
+            value=np.full(len(outage), np.nan),
+            row=np.zeros(len(outage), np.int64),
         )
+        return firings.merged(self)

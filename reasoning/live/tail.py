@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from reasoning.certainty.trust import DELAYS, NEIGHBOURS, Trust
-from reasoning.engine.interpretation import Ints
 from reasoning.homes.kernels import NEAREST
 from reasoning.homes.stream import State, Stream
 from reasoning.spans import DAY
@@ -51,7 +50,8 @@ class Tail:
                 np.flatnonzero((self.trust.priors(old.certainty) >= least) & (old.state <= State.ON))
                 for least in NEIGHBOURS
             )
-            self._context = old[np.unique(np.concatenate([last_of_each(old, each) for each in counted]))]
+            numbered = replace(old, row=np.arange(len(old.time)))
+            self._context = old[np.unique(np.concatenate([numbered[events].last_of_each().row for events in counted]))]
         self._recent = self._recent[cut:]
 
     @property
@@ -59,23 +59,11 @@ class Tail:
         return int(DELAYS[-1]) if self.trust and not self.trust.causal else 0
 
 
-def last_of_each(stream: Stream, events: Ints) -> Ints:
-    """Of these events, each sensor's last."""
-    return np.sort(events[::-1][np.unique(stream.sensor[events[::-1]], return_index=True)[1]])
-
-
 def _summary(stream: Stream, now: int) -> Stream:
     """For each sensor, an on as certain as it is to be on, and a report that it is unavailable if it is."""
-    switches = stream[np.flatnonzero(stream.state <= State.ON)]
-    known, lost = (
-        last_of_each(switches, np.arange(len(switches.time))),
-        last_of_each(stream, np.arange(len(stream.time))),
-    )
-    on, lost = switches[known], lost[stream.state[lost] == State.UNAVAILABLE]
-    on = replace(
-        on,
-        time=np.full_like(on.time, now - LONG_AGO),
-        state=np.ones_like(on.state),
-        certainty=switches.folded[0][known],
-    )
-    return replace(stream[lost], time=np.full(len(lost), now - 1)).merged(on)
+    switches = stream[np.flatnonzero((stream.state <= State.ON) | (stream.state == State.FAULTY))]
+    on = replace(switches, certainty=switches.folded[0]).last_of_each()
+    on = replace(on, time=np.full_like(on.time, now - LONG_AGO), state=np.ones_like(on.state))
+    latest = stream.last_of_each()
+    lost = latest[np.flatnonzero(latest.lost)]
+    return replace(lost, time=np.full_like(lost.time, now - 1)).merged(on)

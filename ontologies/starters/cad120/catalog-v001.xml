@@ -4,12 +4,15 @@
     <uri name="https://w3id.org/activity-kb/kernel/1.0.0" uri="kernel.owl"/>
     <uri name="https://w3id.org/activity-kb/sensor" uri="sensor.owl"/>
     <uri name="https://w3id.org/activity-kb/sensor/1.0.0" uri="sensor.owl"/>
+    <uri name="https://w3id.org/activity-kb/sensor/1.1.0" uri="sensor.owl"/>
     <uri name="https://w3id.org/activity-kb/location" uri="location.owl"/>
     <uri name="https://w3id.org/activity-kb/location/1.0.0" uri="location.owl"/>
+    <uri name="https://w3id.org/activity-kb/location/1.1.0" uri="location.owl"/>
     <uri name="https://w3id.org/activity-kb/values" uri="values.owl"/>
     <uri name="https://w3id.org/activity-kb/values/1.0.0" uri="values.owl"/>
     <uri name="https://w3id.org/activity-kb/time" uri="time.owl"/>
     <uri name="https://w3id.org/activity-kb/time/1.0.0" uri="time.owl"/>
+    <uri name="https://w3id.org/activity-kb/time/1.1.0" uri="time.owl"/>
     <uri name="https://w3id.org/activity-kb/actor" uri="actor.owl"/>
     <uri name="https://w3id.org/activity-kb/actor/1.0.0" uri="actor.owl"/>
     <uri name="https://w3id.org/activity-kb/action" uri="action.owl"/>

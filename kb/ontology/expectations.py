@@ -1,0 +1,103 @@
+"""Reads from the ontologies what is plausible for each sensor."""
+
+import math
+from functools import cached_property
+from typing import Literal
+
+from rdflib import OWL, RDF, Graph
+from rdflib.term import Node
+
+from kb.ontology.loading import Ontology, load
+from kb.ontology.terms import KERNEL, LOCATION, SENSOR, TIME, local_name
+from kb.starters import artefacts
+from perception.errors import InputError
+from reasoning.health.expectations import Expectation
+from reasoning.spans import DAY, HOUR, SECOND
+
+ON_SENSORS = (TIME.longestHours, SENSOR.onOnlyInUse, SENSOR.mostChangesPerHour, SENSOR.longestQuietHours)
+ANNOTATIONS = (*ON_SENSORS, LOCATION.takesPlaceAt, LOCATION.leavesThrough)
+FOREVER = 1e6  # Hours.
+
+
+class Plausibility:
+    """The activities' longest durations and places, from which each sensor's limits follow."""
+
+    def __init__(self, ontology: Ontology) -> None:
+        self.ontology = ontology
+        self._known: dict[tuple[frozenset[Node], ...], Expectation] = {}
+        self.stays = self._durations(LOCATION.takesPlaceAt)
+        self.longest_stay = max(self.stays.values(), default=DAY)
+        # Rules must be able to see the leaving from every moment of an absence.
+        horizon = SECOND * int(float(str(ontology.graph.value(TIME.lastChange, TIME.horizon, default=0))))
+        self.absences = {way: min(most, horizon) for way, most in self._durations(LOCATION.leavesThrough).items()}
+
+    @cached_property
+    def graph(self) -> Graph:
+        """Ontologies of version 1.0.0 lack these annotations, and are given the shipped ones."""
+        if (TIME.longestHours, RDF.type, OWL.AnnotationProperty) in self.ontology.graph:
+            return self.ontology.graph
+        graph = Graph()
+        for source in (load(artefacts() / "ontologies" / "everyday.owl").graph, self.ontology.graph):
+            for annotation in ANNOTATIONS:
+                graph += source.triples((None, annotation, None))
+        return graph
+
+    def of(self, sensor: Node) -> Expectation:
+        graph = self.ontology.graph
+        related = [sensor], graph.objects(sensor, SENSOR.attachedTo), graph.objects(sensor, LOCATION.locatedAt)
+        things = [list(group) for group in related]
+        key = tuple(frozenset(kind for thing in group for kind in graph.objects(thing, RDF.type)) for group in things)
+        if any((sensor, annotation, None) in self.graph for annotation in ON_SENSORS):
+            key += (frozenset([sensor]),)
+        if key not in self._known:
+            kinds, objects, rooms = ([kind for each in group for kind in self.ontology.kinds(each)] for group in things)
+            self._known[key] = self._expectation([sensor, *kinds], objects, rooms)
+        return self._known[key]
+
+    def _expectation(self, kinds: list[Node], objects: list[Node], rooms: list[Node]) -> Expectation:
+        owners = [*kinds, *objects, KERNEL.Sensor]
+        at_object = [self.stays[kind] for kind in objects if kind in self.stays]
+        in_room = [self.stays[kind] for kind in rooms if kind in self.stays]
+        in_use = (self.graph.value(owner, SENSOR.onOnlyInUse) for owner in owners)
+        return Expectation(
+            shows_presence=_shows_presence(kinds),
+            longest_use=self._duration(owners, TIME.longestHours) or max(at_object, default=self.longest_stay),
+            longest_stay=max(at_object + in_room, default=self.longest_stay),
+            longest_stay_anywhere=self.longest_stay,
+            longest_absence=max((self.absences.get(kind, 0) for kind in objects), default=0),
+            on_only_in_use=next((str(said).lower() in ("true", "1") for said in in_use if said is not None), False),
+            most_changes_per_hour=self._number(owners, SENSOR.mostChangesPerHour),
+            longest_quiet=self._duration(owners, SENSOR.longestQuietHours),
+        )
+
+    def _durations(self, relation: Node) -> dict[Node, int]:
+        """For each place, the longest duration of the activities that have this relation to it."""
+        durations: dict[Node, int] = {}
+        for activity, place in self.graph.subject_objects(relation):
+            if duration := self._duration(self.ontology.ancestors(activity), TIME.longestHours):
+                durations[place] = max(duration, durations.get(place, 0))
+        return durations
+
+    def _duration(self, owners: list[Node], annotation: Node) -> int | None:
+        hours = self._number(owners, annotation)
+        return None if hours is None else round(min(hours, FOREVER) * HOUR)
+
+    def _number(self, owners: list[Node], annotation: Node) -> float | None:
+        """What the first owner with this annotation says. Of two values the greater counts, so a user can add one."""
+        for owner in owners:
+            try:
+                values = [float(str(value)) for value in self.graph.objects(owner, annotation)]
+            except ValueError:
+                values = [math.nan]
+            if not all(value >= 1 for value in values):
+                message = f"the {local_name(annotation)} of {local_name(owner)} must be a number, and at least 1."
+                raise InputError(message, self.ontology.place(owner, annotation))
+            if values:
+                return max(values)
+        return None
+
+
+def _shows_presence(kinds: list[Node]) -> Literal["by states", "by any reading", "never"]:
+    if SENSOR.SampledSensor in kinds or SENSOR.Beacon in kinds:
+        return "by any reading"
+    return "never" if SENSOR.EnvironmentSensor in kinds else "by states"

@@ -1,0 +1,1 @@
+"""Finds the silences that nothing explains and the sensors that are sick, so that neither is taken for life."""

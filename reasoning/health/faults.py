@@ -1,0 +1,127 @@
+"""The times in which one sensor is stuck, chatters or is dead."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from reasoning import spans
+from reasoning.engine.interpretation import Ints
+from reasoning.health.expectations import REMEMBERED_DAYS, Expectation, History
+from reasoning.health.outline import Outline
+from reasoning.homes.stream import State
+from reasoning.spans import ALWAYS, DAY, HOUR, MINUTE
+
+BUSY = 30  # Changes in an hour, from which a sensor is in use throughout it.
+# A sensor's quiet is counted in lively hours: those with a sign of life. An outage or a holiday has none.
+DEPENDABLE_FACTOR, OCCASIONAL_FACTOR = 3, 6  # Times its longest earlier quiet, by whether it is used on most days.
+MOST_DAYS = 0.7
+FEWEST_LIVELY_HOURS = 30
+SHORTEST_DEATH = 2 * DAY
+FEWEST_DAYS_OF_USE, FEWEST_ACTIVATIONS = 3, 20  # Either shows that a sensor worked, and was used.
+
+
+class Fault(NamedTuple):
+    """It begins with one of the sensor's readings. One that still goes on ends at `ALWAYS[1]`."""
+
+    sensor: int
+    kind: Literal["stuck", "chattering", "dead"]
+    start: int
+    end: int
+    likelihood: float = 1.0  # That the sensor, if it worked, would be on or fire in a given minute.
+
+
+def stuck(sensor: int, events: Outline, expected: Expectation, heard: Ints) -> Iterator[Fault]:
+    """The times in which it stays on for longer than its object is plausibly used. `heard` is the time with data."""
+    if not expected.on_only_in_use:
+        return
+    events = events.where(events.state != State.NONE)
+    on = events.state == State.ON
+    first = np.flatnonzero(on & ~np.r_[False, on[:-1]])
+    after = np.flatnonzero(on & ~np.r_[on[1:], False]) + 1
+    start = events.time[first]
+    end = np.r_[events.time, ALWAYS[1]][after]
+    # No state lasts through time without data.
+    heard_until = np.r_[heard.ravel(), ALWAYS[0]][np.searchsorted(heard.ravel(), start, side="right")]
+    until = np.where(spans.contain(heard, start), np.minimum(end, heard_until), start)
+    history = History(start, until)
+    for run in np.flatnonzero(until - start > expected.longest_use).tolist():
+        is_unusual = until[run] - start[run] > (history.unusual_length(start[run]) or 0)
+        if is_unusual and _is_one_state(events, first[run], after[run]):
+            yield Fault(sensor, "stuck", int(start[run]), int(end[run]))
+
+
+def _is_one_state(events: Outline, first: int, after: int) -> bool:
+    """Whether these on readings are one long state. From a sensor that seldom reports off, they are so many firings."""
+    earlier = events.state[:first]
+    offs = np.count_nonzero(earlier == State.OFF)
+    if offs:
+        return bool(2 * offs >= np.count_nonzero(earlier == State.ON))
+    return first == 0 and (after == 1 or bool(events.measured[0]))
+
+
+def chattering(sensor: int, events: Outline, expected: Expectation) -> Iterator[Fault]:
+    """The hours in which it changes faster than anyone could cause, or is busy for longer than any use lasts."""
+    if expected.shows_presence != "by states":
+        return
+    hourly = events.hourly()
+    hours = hourly.time // HOUR
+    reports_off = (events.state == State.OFF).any() or events.measured.any()
+    count = hourly.changes if reports_off else hourly.activations
+    start, end = hours * HOUR, (hours + 1) * HOUR
+    busy = spans.of_mask(count >= BUSY, start, end)
+    endless = busy[np.diff(busy).ravel() > expected.longest_use + HOUR]
+    racing = spans.of_mask(count > (expected.most_changes_per_hour or np.inf), start, end)
+    for began, ended in spans.united(np.concatenate([endless, racing])).tolist():
+        inside = events.time[slice(*np.searchsorted(events.time, (began, ended)))]
+        yield Fault(sensor, "chattering", int(inside[0]), ended)
+
+
+def dead(sensor: int, events: Outline, expected: Expectation, lively_hours: Ints) -> Iterator[Fault]:
+    """The times in which it is quiet for far longer than ever lately, while other sensors show life."""
+    time = events.time
+    end = np.r_[time[1:], ALWAYS[1]]
+    length = np.minimum(end, lively_hours[-1] * HOUR) - time
+    quiet = np.diff(np.searchsorted(lively_hours, time // HOUR, side="right"), append=len(lively_hours))
+    if expected.longest_quiet is None:
+        suspects = (length > SHORTEST_DEATH) & (quiet > FEWEST_LIVELY_HOURS)
+    else:
+        suspects = (length > expected.longest_quiet) & (quiet > 1)
+    for event in np.flatnonzero(suspects & (events.state != State.UNAVAILABLE)).tolist():
+        if expected.longest_quiet or quiet[event] > _tolerated_quiet(events, event, quiet, lively_hours):
+            yield Fault(sensor, "dead", int(time[event]), int(end[event]))
+
+
+def _tolerated_quiet(events: Outline, event: int, quiet: Ints, lively_hours: Ints) -> float:
+    """The lively hours for which the sensor may be quiet after this event, judged by the weeks before it."""
+    since = events.time[event] - REMEMBERED_DAYS * DAY
+    first = int(np.searchsorted(events.time, since))
+    recent = events.where(slice(first, event + 1))
+    days_of_use = len(np.unique(recent.time // DAY))
+    if days_of_use < FEWEST_DAYS_OF_USE and recent.hourly().activations.sum() < FEWEST_ACTIVATIONS:
+        return np.inf
+    began, first_used, ended = np.searchsorted(lively_hours, np.array([since, *recent.time[[0, -1]]]) // HOUR)
+    # A sensor that went unused at first may well do so again.
+    longest = max(first_used - began, quiet[first:event].max(initial=0))
+    lively_days = len(np.unique(lively_hours[began : ended + 1] * HOUR // DAY))
+    if days_of_use >= max(FEWEST_DAYS_OF_USE, MOST_DAYS * lively_days):
+        return float(DEPENDABLE_FACTOR * longest)
+    return float(OCCASIONAL_FACTOR * max(longest, FEWEST_LIVELY_HOURS))
+
+
+def with_likelihood(fault: Fault, events: Outline, expected: Expectation) -> Fault:
+    """The fault, with the share of minutes in which its sensor was in use lately, at its busiest hour of the day.
+
+    So a dead bed sensor puts every night in doubt, and a dead cupboard sensor hardly any minute.
+    """
+    recent = events.where(slice(*np.searchsorted(events.time, (fault.start - REMEMBERED_DAYS * DAY, fault.start))))
+    days = len(np.unique(recent.time // DAY))
+    if not days:
+        return fault
+    hourly = recent.hourly()
+    use = np.bincount(hourly.time // HOUR % 24, hourly.activations * MINUTE / HOUR, minlength=24)
+    if expected.on_only_in_use and (recent.state == State.OFF).any():
+        hours = np.arange(recent.time[0] // HOUR, fault.start // HOUR) + 1
+        is_on = recent.state[np.searchsorted(recent.time, hours * HOUR) - 1] == State.ON
+        use += np.bincount(hours % 24, is_on, minlength=24)
+    return fault._replace(likelihood=float(np.clip(use.max() / days, 0.01, 1).round(2)))

@@ -1,0 +1,131 @@
+"""Tells a home's long silences apart: a rest, an absence, or time of which nothing is known."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reasoning import spans
+from reasoning.engine.interpretation import Ints
+from reasoning.health.expectations import Expectations, History
+from reasoning.health.outline import Outline
+from reasoning.homes.stream import State
+from reasoning.spans import ALWAYS, DAY, HOUR, MINUTE
+
+# Other sensors may still fire after someone has left, and already before the door reports their return.
+PASSING = 10 * MINUTE
+STRAY_SIGNS = 5  # Lights, draughts and pets can give this many while nobody is home.
+
+
+class Signs(NamedTuple):
+    """Readings that show someone's presence, in order of time."""
+
+    time: Ints
+    sensor: Ints
+
+
+class Silences(NamedTuple):
+    unexplained: Ints  # One that still goes on has no end.
+    absences: Ints  # Those that only a leaving and an entering explain.
+    explained_until: int  # When the silence since the last sign will have lasted too long.
+    shortest_limit: int  # No silence that begins about now is unexplained before it has lasted this long.
+
+
+def signs_of_life(outline: Outline, expectations: Expectations) -> Signs:
+    """An activation or a change of state is a sign. A state that is only reported again, or a measurement, is none."""
+    kinds = np.array([expected.shows_presence for expected in expectations], str)
+    by_states = (kinds == "by states")[outline.sensor] & (outline.state <= State.ON)
+    switches = outline.where(by_states)
+    changed = (np.diff(switches.sensor, prepend=-1) != 0) | (switches.state != np.roll(switches.state, 1))
+    fired = (switches.state == State.ON) & ~switches.measured
+    is_sign = (kinds == "by any reading")[outline.sensor] & (outline.state < State.UNAVAILABLE)
+    is_sign[by_states] = changed | fired
+    signs = outline.where(is_sign)
+    order = np.argsort(signs.time, kind="stable")
+    return Signs(signs.time[order], signs.sensor[order])
+
+
+class SilenceJudge:
+    """A silence may last as long as an activity where it began, or twice the home's usual longest if that is more.
+
+    A `fixed_limit` replaces both, and then no silence is an absence.
+    """
+
+    def __init__(self, signs: Signs, observed: Ints, expectations: Expectations, fixed_limit: int | None) -> None:
+        self.signs = signs
+        self.observed = observed
+        self.expectations = expectations
+        self.fixed_limit = fixed_limit
+        stretch = np.searchsorted(observed.ravel(), signs.time, side="right")
+        # The silence after a sign counts only if files speak of all of it.
+        self.after = np.flatnonzero((np.diff(stretch) == 0) & (stretch[1:] % 2 == 1))
+        # Silences beside a way out would make a home's nights look longer than they are.
+        exits = np.array([expected.longest_absence > 0 for expected in expectations], bool)
+        passed = np.r_[ALWAYS[0], signs.time[exits[signs.sensor]]]
+        self.sees_exits = len(passed) > 1
+        start = signs.time[self.after]
+        at_home = self.after[start - passed[np.searchsorted(passed, start, side="right") - 1] > PASSING]
+        self.history = History(signs.time[at_home], signs.time[at_home + 1])
+
+    def judged(self, readings: Ints) -> Silences:
+        """The silences, given the sorted times of all readings, whether they are signs or not."""
+        time = self.signs.time
+        unexplained = self._outer_silences(readings)
+        absences = []
+        lengths = time[self.after + 1] - time[self.after]
+        for sign in self.after[lengths > min(HOUR, self.fixed_limit or HOUR)].tolist():
+            length = time[sign + 1] - time[sign]
+            if length <= self._limit_after(sign):
+                continue
+            if length <= self._longest_absence(sign):
+                absences.append((time[sign], time[sign + 1]))
+            else:
+                unexplained.append((time[sign] + 1, time[sign + 1]))
+        if not len(time):
+            return Silences(spans.united(unexplained), spans.united([]), ALWAYS[1], DAY)
+        explained_until = int(time[-1]) + self._limit_after(len(time) - 1)
+        unusual = self.history.unusual_length(int(time[-1]))
+        anywhere = self.expectations[self.signs.sensor[-1]].longest_stay_anywhere
+        shortest_limit = self.fixed_limit or max(unusual or anywhere, HOUR)
+        absent = np.array(absences, np.int64).reshape(-1, 2)
+        return Silences(spans.united(unexplained), absent, explained_until, shortest_limit)
+
+    def _outer_silences(self, readings: Ints) -> list[tuple[int, int]]:
+        """In each observed stretch, readings before the first sign, and those too long after the last."""
+        time = self.signs.time
+        silences = []
+        for start, end in self.observed.tolist():
+            heard = readings[slice(*np.searchsorted(readings, (start, end)))]
+            if not len(heard):
+                continue
+            first, last = np.searchsorted(time, (start, end)).tolist()
+            until = ALWAYS[1] if end == self.observed[-1, 1] else end
+            if first == last:
+                silences.append((heard[0], until))
+                continue
+            silences.append((heard[0], time[first]))
+            if heard[-1] - time[last - 1] > self._limit_after(last - 1):
+                silences.append((time[last - 1] + 1, until))
+        return silences
+
+    def _limit_after(self, sign: int) -> int:
+        if self.fixed_limit:
+            return self.fixed_limit
+        time = int(self.signs.time[sign])
+        since = min(time - PASSING, int(self.signs.time[max(sign - STRAY_SIGNS, 0)]))
+        nearby = [self.expectations[sensor] for sensor in self._sensors_between(since, time)]
+        unusual = self.history.unusual_length(time)
+        # Without a sensor on a way out, a silence in any room may be an outing.
+        if unusual is None or not self.sees_exits:
+            return max(unusual or 0, *(expected.longest_stay_anywhere for expected in nearby))
+        return max(unusual, *(expected.longest_stay for expected in nearby))
+
+    def _longest_absence(self, sign: int) -> int:
+        """0 unless a way out was used at both ends of the silence after this sign."""
+        if self.fixed_limit:
+            return 0
+        left, returned = self.signs.time[sign : sign + 2].tolist()
+        ends = self._sensors_between(left - PASSING, left), self._sensors_between(returned, returned + PASSING)
+        return min(max(self.expectations[sensor].longest_absence for sensor in sensors) for sensors in ends)
+
+    def _sensors_between(self, first: int, last: int) -> set[int]:
+        return set(self.signs.sensor[slice(*np.searchsorted(self.signs.time, (first, last + 1)))].tolist())

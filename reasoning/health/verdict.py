@@ -1,0 +1,97 @@
+"""What is wrong with a home's data, and the events as rules may then see them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reasoning import spans
+from reasoning.engine.interpretation import Ints
+from reasoning.health.expectations import Expectations
+from reasoning.health.faults import Fault, chattering, dead, stuck, with_likelihood
+from reasoning.health.outline import Outline, outline_of
+from reasoning.health.silences import SilenceJudge, Silences, signs_of_life
+from reasoning.homes.stream import State, Stream
+from reasoning.spans import ALWAYS, HOUR
+
+
+@dataclass(frozen=True)
+class Health:
+    """Each judgement rests on the ontology and on the days before it, and on no label."""
+
+    silences: Silences = field(default_factory=lambda: Silences(spans.united([]), spans.united([]), ALWAYS[1], 0))
+    faults: list[Fault] = field(default_factory=list)
+
+    def has_effect_of(self, other: "Health") -> bool:
+        """Whether both give the same recordings."""
+        return self.faults == other.faults and np.array_equal(self.silences.unexplained, other.silences.unexplained)
+
+    def mended_by(self, imputed: Stream) -> "Health":
+        """Without the faults that were only a missing off, which imputation has supplied."""
+        offs = imputed[np.flatnonzero(imputed.state == State.OFF)]
+        lasting = [
+            fault
+            for fault in self.faults
+            if fault.kind != "stuck" or not _during([fault], offs.sensor, offs.time).any()
+        ]
+        return replace(self, faults=lasting)
+
+    def marked(self, stream: Stream) -> Stream:
+        """The stream, in which a sensor's states are `FAULTY` while it has a fault."""
+        if not self.faults:
+            return stream
+        stream = replace(
+            stream, state=stream.state.copy(), certainty=stream.certainty.copy(), value=stream.value.copy()
+        )
+        for fault in self.faults:
+            first, last = np.searchsorted(stream.time, (fault.start, fault.end))
+            during = stream[first:last]
+            faulty = (during.sensor == fault.sensor) & (during.state <= State.ON)
+            during.state[faulty] = State.FAULTY
+            during.certainty[faulty] = fault.likelihood
+            during.value[faulty] = np.nan
+        return stream
+
+
+def judge(streams: Iterable[Stream], observed: Ints, expectations: Expectations, fixed_limit: int | None) -> Health:
+    """The health of a home, from all its events in consecutive streams, and the time of which its files speak."""
+    outline = outline_of(streams)
+    outline = outline.where(spans.contain(observed, outline.time))
+    readings = np.sort(outline.time)
+    if not len(readings):
+        return Health()
+    signs = signs_of_life(outline, expectations)
+    silences = SilenceJudge(signs, observed, expectations, fixed_limit).judged(readings)
+    heard = spans.without(observed, [*silences.unexplained, (readings[-1] + 1, ALWAYS[1])])
+    by_sensor = dict(outline.by_sensor())
+    faults: list[Fault] = []
+    for sensor, events in by_sensor.items():
+        faults += stuck(sensor, events, expectations[sensor], heard)
+        faults += chattering(sensor, events, expectations[sensor])
+    if faults:  # A sick sensor's readings are no signs of life, and may have hidden a silence.
+        signs = signs_of_life(_without_later_readings(outline, faults), expectations)
+        silences = SilenceJudge(signs, observed, expectations, fixed_limit).judged(readings)
+    lively_hours = np.unique(signs.time // HOUR)
+    explained = {(fault.sensor, fault.end) for fault in faults}
+    for sensor, events in by_sensor.items() if len(lively_hours) else ():
+        deaths = dead(sensor, events, expectations[sensor], lively_hours)
+        faults += (fault for fault in deaths if (sensor, fault.end) not in explained)
+    faults = [with_likelihood(fault, by_sensor[fault.sensor], expectations[fault.sensor]) for fault in faults]
+    return Health(silences, sorted(faults, key=lambda fault: (fault.start, fault)))
+
+
+def _without_later_readings(outline: Outline, faults: list[Fault]) -> Outline:
+    """The reading with which a fault begins may well be a true one."""
+    later = [fault._replace(start=fault.start + 1) for fault in faults]
+    return outline.where(~_during(later, outline.sensor, outline.time))
+
+
+def _during(faults: list[Fault], sensor: Ints, time: Ints) -> NDArray[np.bool_]:
+    """Which of the events fall into a fault of their sensor."""
+    inside = np.zeros(len(time), bool)
+    for sick in {fault.sensor for fault in faults}:
+        events = np.flatnonzero(sensor == sick)
+        times = spans.united([(fault.start, fault.end) for fault in faults if fault.sensor == sick])
+        inside[events] = spans.contain(times, time[events])
+    return inside
