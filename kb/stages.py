@@ -38,7 +38,8 @@ class Stages(NamedTuple):
 def _trusted(home: Home, trust: Trust) -> Home:
     """Readings that it takes to be false are left out."""
     certainty = home.readings["certainty"].to_numpy(writable=True)
-    for stream in (each.stream for each in home.real.recordings):
+    for recording in home.real.recordings:
+        stream = recording.stream.reported
         # An interval's certainty is that of its start.
         rows, first = np.unique(stream.row, return_index=True)
         certainty[rows] = trust.certainties(stream)[first]

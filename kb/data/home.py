@@ -170,7 +170,9 @@ class Home:
     @cached_property
     def recordings(self) -> list[Recording]:
         """Unbroken stretches of data: those that the files observe, cut at unexplained silences and at exclusions."""
-        return list(self.cutter().pieces(self.health.marked(self.stream), self.real.stream.time))
+        stream = self.health.marked(self.stream)
+        real = stream if self.real is self else self.health.marked(self.real.stream)
+        return list(self.cutter().pieces(stream, real.time))
 
     def source_of(self, sensor: int) -> str:
         """The first name under which the sensor with this number is logged."""

@@ -27,26 +27,28 @@ def tracks(home: Home) -> list[Track]:
     stream = home.real.stream
     if not len(stream.time):
         return []
-    lost = home.health.marked(stream).lost
+    faults = home.health.faults
     order = np.argsort(stream.sensor.astype(np.min_scalar_type(stream.sensor.max())), kind="stable")
     sources = {home.vocabulary.sensor(home.name, source).number: source for source in reversed(home.sources)}
     ends = np.array([recording.end for recording in home.recordings] + [stream.time[-1] + 1])
     histories = []
     for events in np.split(order, np.flatnonzero(np.diff(stream.sensor[order])) + 1):
         time, state = stream.time[events], stream.state[events]
-        following = np.r_[time[1:], ends[-1]]
-        until = np.minimum(following, ends[np.searchsorted(ends[:-1], time, side="right")])
+        sensor = stream.sensor[events[0]]
+        until = np.minimum(np.r_[time[1:], ends[-1]], ends[np.searchsorted(ends[:-1], time, side="right")])
         # A sensor that never reports off only says when it fires.
         held = (state == State.ON) & (state == State.OFF).any()
-        shown = ((state == State.ON) | (state == State.NONE)) & ~lost[events]
+        shown = (state == State.ON) | (state == State.NONE)
+        faulty = [(fault.start, min(fault.end, ends[-1])) for fault in faults if fault.sensor == sensor]
+        reported = np.column_stack([time, until])[state == State.UNAVAILABLE]
         steady = spans.united(np.column_stack([time, until])[held])
         histories.append(
             Track(
-                source=sources[stream.sensor[events[0]]],
+                source=sources[sensor],
                 events=len(events),
                 undeclared=time[(state == State.NONE) & np.isnan(stream.value[events])].tolist(),
                 on=np.column_stack([time, np.where(held, until, time)])[shown],
-                unavailable=spans.united(np.column_stack([time, following])[lost[events]]),
+                unavailable=spans.united(np.concatenate([reported, spans.united(faulty)])),
                 longest_on=int(np.diff(steady).max(initial=0)),
             )
         )

@@ -77,7 +77,7 @@ def _windows(home: Home, time: Ints, training: Training, actor: str | None) -> I
     for recording in home.recordings:
         windows = (segmentation.at(labels.start, labels.end) if labels else segmentation).cut(recording)
         truth = labels.at(windows.middle) if labels else np.full(len(windows), UNCOVERED)
-        stream = recording.stream[np.flatnonzero(recording.stream.time >= recording.start)]
+        stream = recording.stream[np.flatnonzero(recording.stream.time >= recording.start)].reported
         ended = pl.col("end").is_not_null() & pl.Series(stream.state == State.OFF)
         rows = home.readings[stream.row].with_columns(
             word=pl.when(ended).then(pl.lit("off")).otherwise("word"),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from kb.data.home import Home
-from kb.data.store import SCHEMAS, Entry, Store
+from kb.data.store import Entry, Store
 from kb.live.events import events_of
 from kb.live.past import slices
 from kb.live.pursuit import Pursuit, Row
@@ -83,7 +83,9 @@ class View:
     def _home(self, entries: list[Entry]) -> Home:
         """The home without its rows."""
         sources = [(self.name, source) for entry in entries for source in entry.sources]
-        readings, labels, refused = (self.store.rows([], kind) for kind in SCHEMAS)
+        readings = self.store.rows([], "readings")
+        labels = self.store.rows([], "labels")
+        refused = self.store.rows([], "refused")
         vocabulary = self.knowledge.vocabulary.knowing(sources)
         return Home(self.name, entries, readings, labels, refused, vocabulary, self.knowledge.settings)
 
@@ -127,7 +129,8 @@ class View:
         for readings in slices(self.store, self.home.entries):
             stream = replace(self.home, readings=readings).stream
             self._monitor.recall(stream)
-            for piece in cutter.pieces(self.home.health.marked(stream), stream.time):
+            stream = self.home.health.marked(stream)
+            for piece in cutter.pieces(stream, stream.time):
                 for each in self._pursuits:
                     keep(each, each.take(piece))
             latest = readings.unique("source", keep="last", maintain_order=True)["source", "word", "number"]
@@ -161,7 +164,8 @@ class View:
         is_due = self.last > self._judged_until + spans.HOUR and time.monotonic() > self._next_judgement
         if (is_due and self._changed_verdict()) or self._monitor.is_outdated_by(events):
             return None
-        if self._monitor.is_silent:
+        events = self.home.health.marked(events)
+        if self._monitor.is_silent or not len(events.time):
             return []
         first = int(events.time[0])
         last = max(self.last, int(events.time[-1]))
@@ -170,7 +174,6 @@ class View:
             return []
         if first < self.complete:
             return None
-        events = self.home.health.marked(events)
         for each in self._pursuits:
             cut = any(start <= last and each.start < end for start, end in self.home.excluded)
             if cut or not each.follower or first < each.start:

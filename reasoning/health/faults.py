@@ -106,14 +106,17 @@ def _tolerated_quiet(events: Outline, event: int, quiet: Ints, lively_hours: Int
     lively_days = len(np.unique(lively_hours[began : ended + 1] * HOUR // DAY))
     if days_of_use >= max(FEWEST_DAYS_OF_USE, MOST_DAYS * lively_days):
         return float(DEPENDABLE_FACTOR * longest)
-    return float(OCCASIONAL_FACTOR * max(longest, FEWEST_LIVELY_HOURS))
+    return float(max(OCCASIONAL_FACTOR * longest, DEPENDABLE_FACTOR * FEWEST_LIVELY_HOURS))
 
 
 def with_likelihood(fault: Fault, events: Outline, expected: Expectation) -> Fault:
     """The fault, with the share of minutes in which its sensor was in use lately, at its busiest hour of the day.
 
-    So a dead bed sensor puts every night in doubt, and a dead cupboard sensor hardly any minute.
+    So a dead bed sensor puts every night in doubt, and a dead cupboard sensor hardly any minute. A sensor that
+    only measures never fires.
     """
+    if not (events.state <= State.ON).any():
+        return fault._replace(likelihood=0.0)
     recent = events.where(slice(*np.searchsorted(events.time, (fault.start - REMEMBERED_DAYS * DAY, fault.start))))
     days = len(np.unique(recent.time // DAY))
     if not days:

@@ -38,20 +38,21 @@ class Health:
         return replace(self, faults=lasting)
 
     def marked(self, stream: Stream) -> Stream:
-        """The stream, in which a sensor's states are `FAULTY` while it has a fault."""
+        """The stream with a `FAULTY` event where each fault begins, and without the readings that are not believed."""
         if not self.faults:
             return stream
-        stream = replace(
-            stream, state=stream.state.copy(), certainty=stream.certainty.copy(), value=stream.value.copy()
-        )
+        believed = np.ones(len(stream.time), bool)
+        markers = Stream.empty()
         for fault in self.faults:
             first, last = np.searchsorted(stream.time, (fault.start, fault.end))
-            during = stream[first:last]
-            faulty = (during.sensor == fault.sensor) & (during.state <= State.ON)
-            during.state[faulty] = State.FAULTY
-            during.certainty[faulty] = fault.likelihood
-            during.value[faulty] = np.nan
-        return stream
+            events = first + np.flatnonzero(stream.sensor[first:last] == fault.sensor)
+            if fault.kind != "dead":
+                believed[events] = False
+            if fault.likelihood and first < len(stream.time) and stream.time[0] <= fault.start:
+                row = stream.row[events[0] if len(events) else first]
+                cells = fault.start, fault.sensor, np.int8(State.FAULTY), fault.likelihood, np.nan, row
+                markers = Stream(*(np.array([cell]) for cell in cells)).after(markers)
+        return markers.merged(stream if believed.all() else stream[np.flatnonzero(believed)])
 
 
 def judge(streams: Iterable[Stream], observed: Ints, expectations: Expectations, fixed_limit: int | None) -> Health:

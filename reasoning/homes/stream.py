@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from reasoning.engine.interpretation import Floats, Ints
 from reasoning.spans import MINUTE, ranges
 
+NEGLIGIBLE = 0.05  # A firing that is less likely is not worth running every rule a second time.
+
 
 class State(IntEnum):
     """What a reading says of its sensor."""
@@ -19,7 +21,7 @@ class State(IntEnum):
     NONE = 2  # A word that is not declared, or a measurement without a threshold.
     UNAVAILABLE = 3
     SUSPECTED = 4  # No reading, but an activation that an unavailable sensor may have missed.
-    FAULTY = 5  # An on or off that is not believed. It makes its sensor unavailable; see `suspected`.
+    FAULTY = 5  # No reading, but the start of a fault, which makes the sensor unavailable.
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Stream:
         last = np.full(self.sensor.max(initial=-1) + 1, -1)
         np.maximum.at(last, self.sensor, np.arange(len(self.sensor)))
         return self[np.sort(last[last >= 0])]
+
+    @property
+    def reported(self) -> "Stream":
+        """The events without the marks of faults."""
+        return self[np.flatnonzero(self.state != State.FAULTY)]
 
     @property
     def lost(self) -> NDArray[np.bool_]:
@@ -99,12 +106,13 @@ class Stream:
         reports, until = self._lost_until(end)
         if not len(reports):
             return None
-        of_states = np.isin(self.sensor[reports], self.switches)
-        if not of_states.any():
+        negligible = (self.state[reports] == State.FAULTY) & (self.certainty[reports] < NEGLIGIBLE)
+        doubted = np.isin(self.sensor[reports], self.switches) & ~negligible
+        if not doubted.any():
             return None
-        lost = self[reports[of_states]]
+        lost = self[reports[doubted]]
         first_minute = lost.time // MINUTE
-        outage, minute = ranges(first_minute, np.maximum(-(-until[of_states] // MINUTE), first_minute + 1))
+        outage, minute = ranges(first_minute, np.maximum(-(-until[doubted] // MINUTE), first_minute + 1))
         lost = lost[outage]
         firings = Stream(
             time=np.maximum(minute * MINUTE, lost.time),
