@@ -28,7 +28,7 @@ class Plausibility:
         self.stays = self._durations(LOCATION.takesPlaceAt)
         self.longest_stay = max(self.stays.values(), default=DAY)
         # Rules must be able to see the leaving from every moment of an absence.
-        horizon = SECOND * int(float(str(ontology.graph.value(TIME.lastChange, TIME.horizon, default=0))))
+        horizon = SECOND * int(float(str(ontology.graph.value(TIME.lastChange, TIME.horizon) or 0)))
         self.absences = {way: min(most, horizon) for way, most in self._durations(LOCATION.leavesThrough).items()}
 
     @cached_property

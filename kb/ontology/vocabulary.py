@@ -66,7 +66,7 @@ class Sensor:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Sensor":
-        return cls(**content | {"expected": Expectation(**content["expected"])})
+        return replace(cls(**content), expected=Expectation(**content["expected"]))
 
 
 @dataclass(frozen=True)

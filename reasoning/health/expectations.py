@@ -10,7 +10,7 @@ from reasoning.engine.interpretation import Ints
 from reasoning.spans import DAY
 
 REMEMBERED_DAYS = 28
-FEWEST_DAYS = 5  # With fewer, nothing is usual yet.
+FIRST_DAYS = 5  # These have too little past, and are judged by each other.
 UNUSUAL = 2  # Times the usual length.
 
 
@@ -39,12 +39,17 @@ class History:
         self._longest = np.zeros(len(self._days), np.int64)
         np.maximum.at(self._longest, day, end - start)
 
-    def unusual_length(self, time: int) -> int | None:
-        """The length above which a stretch is unusual, judged by the days before this time; None if they are too few.
+    def is_settled(self, time: int) -> bool:
+        """Whether this time has enough days before it."""
+        return bool(np.searchsorted(self._days, time // DAY) >= FIRST_DAYS)
 
-        The upper quartile stands for what is usual, so that a few earlier outages do not excuse the next.
+    def unusual_length(self, time: int) -> int:
+        """The length above which a stretch is unusual, judged by the days before this time; 0 without two days.
+
+        The upper quartile stands for what is usual, so that a few outages do not excuse the next.
         """
-        earlier = self._longest[: np.searchsorted(self._days, time // DAY)][-REMEMBERED_DAYS:]
-        if len(earlier) < FEWEST_DAYS:
-            return None
-        return UNUSUAL * int(np.sort(earlier)[(len(earlier) - 1) * 3 // 4])
+        earlier = max(int(np.searchsorted(self._days, time // DAY)), FIRST_DAYS)
+        longest = np.sort(self._longest[:earlier][-REMEMBERED_DAYS:])
+        if len(longest) < 2:
+            return 0
+        return UNUSUAL * int(longest[(len(longest) - 1) * 3 // 4])

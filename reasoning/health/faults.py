@@ -12,6 +12,7 @@ from reasoning.health.outline import Outline
 from reasoning.homes.stream import State
 from reasoning.spans import ALWAYS, DAY, HOUR, MINUTE
 
+FEWEST_OFFS = 3
 BUSY = 30  # Changes in an hour, from which a sensor is in use throughout it.
 # A sensor's quiet is counted in lively hours: those with a sign of life. An outage or a holiday has none.
 DEPENDABLE_FACTOR, OCCASIONAL_FACTOR = 3, 6  # Times its longest earlier quiet, by whether it is used on most days.
@@ -46,7 +47,7 @@ def stuck(sensor: int, events: Outline, expected: Expectation, heard: Ints) -> I
     until = np.where(spans.contain(heard, start), np.minimum(end, heard_until), start)
     history = History(start, until)
     for run in np.flatnonzero(until - start > expected.longest_use).tolist():
-        is_unusual = until[run] - start[run] > (history.unusual_length(start[run]) or 0)
+        is_unusual = until[run] - start[run] > history.unusual_length(start[run])
         if is_unusual and _is_one_state(events, first[run], after[run]):
             yield Fault(sensor, "stuck", int(start[run]), int(end[run]))
 
@@ -55,9 +56,10 @@ def _is_one_state(events: Outline, first: int, after: int) -> bool:
     """Whether these on readings are one long state. From a sensor that seldom reports off, they are so many firings."""
     earlier = events.state[:first]
     offs = np.count_nonzero(earlier == State.OFF)
-    if offs:
-        return bool(2 * offs >= np.count_nonzero(earlier == State.ON))
-    return first == 0 and (after == 1 or bool(events.measured[0]))
+    reports_offs = bool(2 * offs >= np.count_nonzero(earlier == State.ON))
+    if after - first > 1 and not events.measured[first]:
+        return reports_offs and offs >= FEWEST_OFFS
+    return reports_offs
 
 
 def chattering(sensor: int, events: Outline, expected: Expectation) -> Iterator[Fault]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from reasoning.engine.compiler import Rules
 from reasoning.engine.structure import THING
 from reasoning.homes.domain import ACTIVE, PERFORMS, PRODUCED_BY, Domain
@@ -54,4 +56,4 @@ def _members(concepts: list[c.Concept], domain: Domain, rules: Rules) -> set[int
         return set()
     program = domain.compile([(THING, concept) for concept in concepts], rules)
     degrees = program.run(domain.things.interpretation(program))
-    return set(degrees.any(axis=0).nonzero()[0].tolist())
+    return set(np.flatnonzero(degrees.any(axis=0)).tolist())

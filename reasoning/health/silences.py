@@ -83,9 +83,8 @@ class SilenceJudge:
         if not len(time):
             return Silences(spans.united(unexplained), spans.united([]), ALWAYS[1], DAY)
         explained_until = int(time[-1]) + self._limit_after(len(time) - 1)
-        unusual = self.history.unusual_length(int(time[-1]))
-        anywhere = self.expectations[self.signs.sensor[-1]].longest_stay_anywhere
-        shortest_limit = self.fixed_limit or max(unusual or anywhere, HOUR)
+        shortest_stay = min(expected.longest_stay for expected in self.expectations)
+        shortest_limit = self.fixed_limit or max(self.history.unusual_length(int(time[-1])), shortest_stay)
         absent = np.array(absences, np.int64).reshape(-1, 2)
         return Silences(spans.united(unexplained), absent, explained_until, shortest_limit)
 
@@ -115,8 +114,8 @@ class SilenceJudge:
         nearby = [self.expectations[sensor] for sensor in self._sensors_between(since, time)]
         unusual = self.history.unusual_length(time)
         # Without a sensor on a way out, a silence in any room may be an outing.
-        if unusual is None or not self.sees_exits:
-            return max(unusual or 0, *(expected.longest_stay_anywhere for expected in nearby))
+        if not (self.sees_exits and self.history.is_settled(time)):
+            return max(unusual, *(expected.longest_stay_anywhere for expected in nearby))
         return max(unusual, *(expected.longest_stay for expected in nearby))
 
     def _longest_absence(self, sign: int) -> int:

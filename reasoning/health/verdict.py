@@ -18,7 +18,7 @@ from reasoning.spans import ALWAYS, HOUR
 
 @dataclass(frozen=True)
 class Health:
-    """Each judgement rests on the ontology and on the days before it, and on no label."""
+    """Each judgement rests on the ontology and on the home's own history, and on no label."""
 
     silences: Silences = field(default_factory=lambda: Silences(spans.united([]), spans.united([]), ALWAYS[1], 0))
     faults: list[Fault] = field(default_factory=list)
