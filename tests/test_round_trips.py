@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from homes import NIGHT, PREFIXES
 from pyoxigraph import RdfFormat, parse
-from rdflib import RDFS, Graph, Literal, Namespace, URIRef
+from rdflib import OWL, RDF, RDFS, Graph, Literal, Namespace, URIRef
 from test_protege import SYNTAXES, needs_java, save_with_owl_api
 
 import kb
@@ -224,3 +224,21 @@ def test_an_export_keeps_numbers_and_microseconds(workspace, write, run):
         assert run("export", "--from", "2024-03-02T06:55", "--to", "2024-03-02T07:35", "-o", name).code == 0
         texts = {str(value) for value in Graph().parse(name).objects()}
         assert {"28477.6125", "2024-03-02T07:00:01.123456+00:00"} <= texts
+
+
+def test_relative_iris_in_owl_xml_are_protege_s(write, tmp_path):
+    classes = "".join(f'<Declaration><Class IRI="{name}"/></Declaration>' for name in ("#A", "/B", "C", "urn:d"))
+    source = write(
+        f"""<Ontology xmlns="{OWL}" xml:base="http://example.org/base" ontologyIRI="http://example.org/flat">
+        <Prefix name="" IRI="http://example.org/other#"/>{classes}<AnnotationAssertion><AnnotationProperty IRI="{RDFS.label}"/>
+        <IRI>#A</IRI><Literal>&lt;Class IRI="x"/></Literal></AnnotationAssertion></Ontology>""",
+        "a.owx",
+    )
+    save_with_owl_api(write("<catalog/>", "empty.xml"), [("turtle", source, tmp_path / "a.ttl")])
+    assert differences(source, tmp_path / "a.ttl") == []
+
+
+def test_xml_is_read_in_the_encoding_that_it_declares(write):
+    text = f"""<?xml version="1.0" encoding="ISO-8859-2"?><rdf:RDF xmlns:rdf="{RDF}" xmlns:rdfs="{RDFS}">
+        <rdf:Description rdf:about="a:a"><rdfs:label>Łóżko</rdfs:label></rdf:Description></rdf:RDF>"""
+    assert list(read_document(write(text, "a.owl", "iso-8859-2")).graph.objects()) == [Literal("Łóżko")]

@@ -1,6 +1,7 @@
 """One ontology file as a graph, in whichever syntax it was saved."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -10,10 +11,11 @@ from rdflib.term import Node
 
 from kb.ontology.syntaxes import parse_graph
 from kb.ontology.terms import local_name
-from perception.errors import Place
-from perception.text import read_text
+from perception.errors import InputError, Place
+from perception.text import decoded, read_bytes
 
 MAX_BYTES, REMEMBERED = 256 * 2**20, 2**18
+XML_ENCODING = re.compile(r"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 # Where each syntax starts to describe a term: RDF/XML, Turtle, Manchester, then functional and OWL/XML assertions.
 SUBJECT = re.compile(
     r"""rdf:(?:about|ID)="([^"]*)"[^/]*$|^(?:<([^>\s]+)>|([\w-]*:[^\s;,]+))\s+(?:a|\S+:\S+)|^\w+:\s+(\S+)\s*$"""
@@ -69,7 +71,7 @@ class Document:
 
 
 def read_document(path: Path) -> Document:
-    text = read_text(path, MAX_BYTES)
+    text = _text(path)
     if len(text) > REMEMBERED:
         return Document(path, text, parse_graph(text, path))
     parsed, graph = _parsed(text, path.absolute(), path), Graph(store="SimpleMemory", bind_namespaces="none")
@@ -77,6 +79,17 @@ def read_document(path: Path) -> Document:
         graph.bind(prefix, namespace)
     graph += parsed  # A copy, which the caller may edit.
     return Document(path, text, graph)
+
+
+def _text(path: Path) -> str:
+    """XML that is not Unicode is in the encoding that it declares. An editor that saves as UTF-8 leaves that line."""
+    raw = read_bytes(path, MAX_BYTES)
+    text, encoding = decoded(raw, str(path))
+    declared = XML_ENCODING.match(text)
+    if declared and not any(name.lower().startswith("utf") for name in (encoding, declared[1])):
+        with suppress(InputError):  # Python does not know the declared name.
+            return decoded(raw, str(path), declared[1])[0]
+    return text
 
 
 @lru_cache(64)

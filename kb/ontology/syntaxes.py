@@ -31,6 +31,10 @@ from perception.errors import InputError, Place
 SECONDS, GIBIBYTES = 120, 8
 OWL_XML = f"{OWL} Ontology"
 COMMENTS = r"(?:\s|#[^\n]*+)*+"
+XML_BASE = "http://www.w3.org/XML/1998/namespace base"
+RELATIVE_IRI = re.compile(
+    r"""<!\[CDATA\[.*?\]\]>|<!--.*?-->|(?P<tag><\w++\s++IRI\s*=\s*["']|<IRI>\s*+)(?![A-Za-z][\w+.-]*+:)""", re.DOTALL
+)
 NOT_IN_IRIS = re.compile(r'[\x00-\x20<>"{}|\\^`]')
 
 # rdflib logs a traceback for each ill-typed literal, which validation reports properly.
@@ -57,10 +61,8 @@ def parse_graph(text: str, path: Path) -> Graph:
         if "<!ENTITY" in text:  # py-horned-owl reads no entities.
             ElementTree.register_namespace("", str(OWL))
             text = ElementTree.tostring(ElementTree.fromstring(text.lstrip()), encoding="unicode")
-        # The OWL API writes the ontology's own IRI as an empty one, which py-horned-owl refuses too.
-        own = f"<IRI>{escape(root.get('ontologyIRI', ''))}</IRI>"
-        text = text.replace("<IRI></IRI>", own).replace("<IRI/>", own).replace("<IRI />", own)
-        return _owl(text, "owx", path)
+        base = root.get(XML_BASE) or root.get("ontologyIRI", "")
+        return _owl(_with_whole_iris(text, base), "owx", path)
     if re.match(rf"{COMMENTS}(Prefix|Ontology)\s*\(", text):
         return _owl(text, "ofn", path)
     if is_manchester(text):
@@ -68,6 +70,13 @@ def parse_graph(text: str, path: Path) -> Graph:
     # The OWL API needs no declaration for these, and takes the empty prefix to mean the file itself.
     implied = {"": "#", "owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
     return _rdf("".join(f"@prefix {prefix}: <{space}> . " for prefix, space in implied.items()) + text, "turtle", path)
+
+
+def _with_whole_iris(text: str, base: str) -> str:
+    """OWL/XML with the base put before each relative IRI, as the OWL API does. py-horned-owl takes another base."""
+    escaped = escape(base, {'"': "&quot;", "'": "&apos;"})
+    text = re.sub(r"<IRI\s*/>", "<IRI></IRI>", text)
+    return RELATIVE_IRI.sub(lambda start: start[0] + escaped if start["tag"] else start[0], text)
 
 
 def is_manchester(text: str) -> bool:
