@@ -173,7 +173,7 @@ def _finish(log: Log, document: Document, lines: Callable[[], Lines], options: O
 
 
 def _refuse_garbled(log: Log, file: str) -> None:
-    """Bytes that are not Unicode do not say which letters they stand for, and a wrong name would stay in the ontology."""
+    """Bytes outside Unicode do not say which letters they stand for, and a wrong name would stay in the ontology."""
     names = pl.concat([log.sensors["source"], log.sensors["room"], log.labels["activity"]]).unique(maintain_order=True)
     if len(garbled := names.filter(names.str.contains(GARBLED))):
         message = f"is not UTF-8, and the name {garbled[0]} looks misread. Save it as UTF-8, or give its encoding"
