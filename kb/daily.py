@@ -54,6 +54,8 @@ def _by_day(recognition: "Recognition", activity: int, dates: list[date], bounds
     """One activity's minutes. Its coverage is the share of the day with data from every sensor that it needs."""
     outages = recognition.outages_for(activity)
     lost = np.concatenate([spans.united([]), *outages.values()])
+    if activity in recognition.unseen and not len(recognition.time_of(activity)):
+        lost = recognition.heard
     heard = time_between(recognition.heard, bounds)
     covered = time_between(spans.without(recognition.heard, lost), bounds)
     minutes = time_between(recognition.time_of(activity), bounds) / spans.MINUTE

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from kb.data.abilities import unseen_activities
 from kb.data.home import Home
 from kb.data.troubles import Trouble, troubles
 from kb.models import Model, check_windows
@@ -123,6 +124,11 @@ class Recognition:
                 rows.append(outages[np.isin(outages[:, 2], recording.stream.switches)])
         table = np.concatenate(rows)
         return {sensor: spans.united(table[table[:, 2] == sensor, :2]) for sensor in np.unique(table[:, 2]).tolist()}
+
+    @cached_property
+    def unseen(self) -> list[int]:
+        """The activities that none of the home's sensors can show."""
+        return [self.recogniser.activities.index(name) for name in unseen_activities(self.recogniser, self.home)]
 
     def outages_for(self, activity: int) -> dict[str, Ints]:
         """Those of the sensors that this activity's rule needs, by name."""

@@ -62,6 +62,8 @@ def test_a_healthy_home_has_no_trouble(live_in):
     timeline = live_in(routine())
     assert troubles(timeline) == []
     assert measures(timeline, 9, "Sleeping") == (480, 1, 1, None)
+    assert measures(timeline, 9, "Snack") == (0, 0, 1, None)
+    assert measures(timeline, 9, "Showering") == (None, None, 0, None)  # It has no sensor for that.
 
 
 @pytest.mark.parametrize(

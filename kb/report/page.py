@@ -79,14 +79,16 @@ def home_page(recognition: Recognition, day_start: str, ontology: Ontology) -> d
 
     seconds = pl.col("first_start", "last_end") // spans.SECOND
     days = float(np.diff(known).sum()) / spans.DAY
-    totals = (
-        table.group_by("activity")
-        .agg(pl.col("minutes", "episodes").sum() / max(days, 1))
-        .sort("minutes", "activity", descending=True)
-    )
+    # A day on which an activity lacked a sensor would lower its mean.
+    complete = pl.col("unavailable").is_null() & (pl.col("coverage") > 0)
+    sums = pl.col("minutes", "episodes").filter(complete).sum()
+    measured_days = pl.col("coverage").filter(complete).sum()
+    totals = table.group_by("activity").agg(sums, days=measured_days)
+    means = pl.when(pl.col("days") > 0).then(pl.col("minutes", "episodes") / pl.col("days").clip(1))
+    totals = totals.select("activity", means).sort("minutes", "activity", descending=True, nulls_last=True)
+    shown = (pl.col("minutes") > 0) | pl.col("unavailable").is_not_null()
     return {
-        "drawn": lanes(recognition, history, begin)
-        | {"daily": table.with_columns(seconds).filter(pl.col("minutes") > 0).rows()},
+        "drawn": lanes(recognition, history, begin) | {"daily": table.with_columns(seconds).filter(shown).rows()},
         "name": home.name + (f", resident {recognition.model.actor}" if recognition.model.actor else ""),
         "zone": home.zone,
         "rules": rule_pages(recognition),

@@ -90,9 +90,13 @@ function pick(row, time) {
 
 function showDay() {
   const rows = home.daily.filter(([day]) => day === $("day").value);
-  $("coverage").textContent = rows.length ? `data for ${Math.round(100 * rows[0][6])}% of the day` : "nothing recognised, or no data";
-  $("daily").replaceChildren(...rows.map(([, activity, minutes, episodes, first, last]) => element("tr", {},
-    ...[activity, Math.round(minutes), episodes, first ? home.clock(first) : "–", last ? home.clock(last) : "–"].map((cell) => element("td", {}, cell)))));
+  $("coverage").textContent = rows.length ? `data for ${Math.round(100 * Math.max(...rows.map((row) => row[6])))}% of the day` : "nothing recognised, or no data";
+  $("daily").replaceChildren(...rows.map(([, activity, minutes, episodes, first, last, , unavailable]) => {
+    const measures = minutes === null ? ["–", "–"] : [Math.round(minutes), episodes];
+    const times = [first, last].map((time) => (time ? home.clock(time) : "–"));
+    const cells = [activity, ...measures, ...times].map((cell) => element("td", {}, cell));
+    return element("tr", {}, ...cells, element("td", { className: "text warning" }, unavailable ?? ""));
+  }));
 }
 
 function showRoutine() {

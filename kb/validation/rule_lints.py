@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Set
 
+from kb.data.abilities import unseen_activities
 from kb.data.home import Home
-from kb.ontology.vocabulary import DERIVED
 from kb.validation.findings import Finding, lint
 from perception.errors import suggestion
 from reasoning.engine.operators import ROUNDING
-from reasoning.homes.firing import Firing
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.writer import canonical, concept_text
@@ -113,17 +112,10 @@ def _equivalences(rules: t.Theory) -> Iterator[Finding]:
 
 def home_lints(recogniser: Recogniser, rules: t.Theory, home: Home) -> Iterator[Finding]:
     """Rules that this home's sensors cannot fire."""
-    sensors = [home.vocabulary.sensor(home.name, source) for source in home.sources]
-    derived = [source for name in DERIVED.values() for source in recogniser.domain.things.concepts[name]]
-    firing = Firing(
-        recogniser.domain, recogniser.rules, [each.number for each in sensors if not each.ignored] + derived
-    )
     places = {each.name.name: each.place for each in recogniser.domain.theory.of(t.Definition)}
-    for name in recogniser.activities[1:]:
-        terms = [term.concept for term in recogniser.rule(name).terms if term.concept != c.TOP]
-        if terms and not any(map(firing.can_fire, terms)):
-            message = f"no sensor of {home.name} can fire the rule for {name}. Classify its sensors, or run kb learn."
-            yield lint("RuleCannotFire", name, message, places.get(name))
+    for name in unseen_activities(recogniser, home):
+        message = f"no sensor of {home.name} can fire the rule for {name}. Classify its sensors, or run kb learn."
+        yield lint("RuleCannotFire", name, message, places.get(name))
     names = set(recogniser.domain.individuals.values())
     for each in dict.fromkeys(
         each for each in rules.concepts() if isinstance(each, c.Nominal) and each.name not in names

@@ -100,7 +100,8 @@ def _tolerated_quiet(events: Outline, event: int, quiet: Ints, lively_hours: Int
     first = int(np.searchsorted(events.time, since))
     recent = events.where(slice(first, event + 1))
     days_of_use = len(np.unique(recent.time // DAY))
-    if days_of_use < FEWEST_DAYS_OF_USE and recent.hourly().activations.sum() < FEWEST_ACTIVATIONS:
+    ever = events.where(slice(event + 1)).hourly()
+    if len(np.unique(ever.time // DAY)) < FEWEST_DAYS_OF_USE and ever.activations.sum() < FEWEST_ACTIVATIONS:
         return np.inf
     began, first_used, ended = np.searchsorted(lively_hours, np.array([since, *recent.time[[0, -1]]]) // HOUR)
     # A sensor that went unused at first may well do so again.
