@@ -3,6 +3,7 @@
 import json
 import shutil
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -122,6 +123,24 @@ def test_a_copy_of_a_forgotten_file_stays_out(workspace, write, first, last, lef
     workspace.forget(file="log.csv")
     workspace.ingest(write(log(first, last), "copy.csv"))
     assert days(workspace) == left
+
+
+def test_a_short_copy_is_known_after_a_span_and_then_the_file_were_forgotten(workspace, write):
+    text = HEADER + "".join(f"2024-05-0{day} 12:00,kettle,on\n" for day in (1, 2, 3))
+    workspace.ingest(write(text))
+    workspace.forget(**SECOND_DAY)
+    workspace.forget(file="log.csv")
+    assert workspace.ingest(write(text, "copy.csv")).files[0].forgotten == 3
+
+
+def test_forgotten_recordings_that_count_frames_stay_out(tmp_path):
+    workspace = kb.Workspace(kb.demo(tmp_path / "lab", tracks=True).parents[1])
+    (home,) = workspace.homes()
+    file = Path(next(entry.path for entry in home.entries if "tracks" in entry.parts))
+    frames = workspace.forget(file=file)["frames"]
+    (taken,) = workspace.ingest(shutil.copy(file, tmp_path / f"copy{file.suffix}")).files
+    assert (taken.frames, workspace.homes()[0].positions) == (0, None)
+    assert workspace.ingest(file).files[0].frames == frames
 
 
 def test_forgetting_a_file_bars_no_other(workspace, write):

@@ -136,9 +136,10 @@ def _check_rooms(entry: Entry, near: list[Entry]) -> None:
 
 
 def _check_home(entry: Entry, readings: pl.DataFrame, near: list[Entry], stored: pl.DataFrame) -> None:
-    """Live readings may be stamped with the time of their arrival, so they contradict no export."""
+    """Readings from a broker or a pipe may be stamped with the time of their arrival, so they contradict no export."""
     sensors = {source.lower() for source in entry.sources}
-    others = [old for old in near if old.format != LIVE and not sensors.isdisjoint(map(str.lower, old.sources))]
+    files = [old for old in near if Path(old.path).is_absolute()]
+    others = [old for old in files if not sensors.isdisjoint(map(str.lower, old.sources))]
     if others and (path := rival(entry, readings, others, stored)):
         raise InputError(
             f"has other readings than {Path(path).name} for the same sensors and hours, so it looks like another "

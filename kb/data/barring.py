@@ -14,7 +14,7 @@ from reasoning import spans
 
 
 class Rest(NamedTuple):
-    """What is left of an entry, if anything, and how many readings and labels began in the time that was cut."""
+    """What is left of an entry, if anything, and how many readings and labels are gone altogether."""
 
     entry: Entry | None
     readings: int = 0
@@ -31,7 +31,12 @@ def barring(store: Store, manifest: Manifest, entry: Entry, zone: str) -> list[F
             return {recordings_mark(entry)}
         content = store.content(entry)
         within = pl.col("time").to_physical().is_between(start, end, closed="left")
-        return marks(content.readings.filter(within), content.labels.filter(within), zone)
+        readings = content.readings.filter(within)
+        labels = content.labels.filter(within)
+        # The file that was forgotten may have lacked a span that was forgotten before.
+        barred = Barred.by([record for record in manifest.forgotten_of(entry.home) if not record.whole_file], zone)
+        cut = marks(barred.outside(readings), barred.outside(labels), zone) if reaches(entry, barred) else set()
+        return marks(readings, labels, zone) | cut
 
     def is_copy(record: Forgotten) -> bool:
         places = {tuple(record.span(zone, wall_clock)) for wall_clock in (False, True)}
@@ -70,9 +75,9 @@ def without(store: Store, entry: Entry, barred: Barred) -> Rest:
         return Rest(entry)
     content = store.content(entry)
     tables = [rows.with_columns(inside=barred.starts_in(rows)) for rows in (content.readings, content.labels)]
-    counts = [int(rows["inside"].sum()) for rows in tables]
-    readings = barred.outside(content.readings)
-    labels = barred.outside(content.labels)
+    kept = [barred.outside(rows.drop("inside").with_row_index()) for rows in tables]
+    counts = [rows.height - rest["index"].n_unique() for rows, rest in zip(tables, kept, strict=True)]
+    readings, labels = (rows.drop("index") for rows in kept)
     if readings.is_empty() and labels.is_empty():
         return Rest(None, *counts)
     # An unusable row has no time of its own, so it goes with either of the rows beside it.

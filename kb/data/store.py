@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -15,19 +15,20 @@ from uuid import uuid4
 import polars as pl
 from filelock import FileLock, Timeout
 
-from kb.data.forgotten import Barred, Forgotten, path_digests
+from kb.data.forgotten import Barred, path_digests
 from kb.data.journal import Page, append, pages, readings_of
-from kb.data.moving import paths_after_move, paths_after_unknown_move
+from kb.data.manifest import HOME, LIVE, MALFORMED, Entry, Manifest, checked, parsed
 from kb.data.parts import months, once_each, read_parts
 from kb.data.samples import joined_labels, without_restated
 from kb.data.wall_clock import WALL_CLOCK, marked
 from kb.files import inside, private_folder, write_whole
 from kb.settings import read_settings
-from kb.times import checked_zone
 from perception.errors import InputError, Place
 from perception.logs.log import LABELS, READINGS, REFUSED
 from perception.motion.log import TRACKS
 from reasoning import spans
+
+__all__ = ["HOME", "LIVE", "PART", "SCHEMAS", "Content", "Damaged", "Entry", "Kind", "Manifest", "Store", "several"]
 
 Kind = Literal["readings", "labels", "refused", "skipped"]
 SCHEMAS: dict[Kind, pl.Schema] = {
@@ -38,9 +39,7 @@ SCHEMAS: dict[Kind, pl.Schema] = {
     "skipped": pl.Schema({**READINGS, **LABELS}),
 }
 PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused|skipped|tracks)\.parquet")
-HOME = re.compile(r"\w[\w-]{0,63}")
 WAIT_SECONDS = 120
-LIVE = "live"  # The format of what kb watch took.
 MERGED = 20_000  # Live readings go on joining an entry that has fewer.
 
 
@@ -57,64 +56,6 @@ class Content(NamedTuple):
     skipped: pl.DataFrame
 
 
-@dataclass
-class Entry:
-    """One ingested file. It keeps all its rows, so that forgetting another file never takes any of them away."""
-
-    id: str
-    path: str
-    format: str
-    home: str
-    observes: list[list[int]]  # The time for which the file speaks of its sensors.
-    covers: list[list[int]]  # The time for which it speaks of activities.
-    extent: list[int] = field(default_factory=list)  # The first and last time of any row.
-    sources: list[str] = field(default_factory=list)
-    activities: list[str] = field(default_factory=list)
-    actors: list[str] = field(default_factory=list)
-    parts: dict[str, list[str]] = field(default_factory=dict)
-    recordings: dict[str, int] = field(default_factory=dict)  # For a file that counts frames, the slot of each.
-    zone: str | None = None  # The workspace's, as of its days and its times without an offset. Unknown for old entries.
-    part: str | None = None  # The sheet or member of the file.
-    sampled: bool = False  # One column a sensor.
-    scripted: bool = False
-    partial: bool = False
-    rooms: dict[str, str] = field(default_factory=dict)  # Of the sensors for which the file names one.
-    other_paths: list[str] = field(default_factory=list)  # Where else the file may be, since the workspace moved.
-
-    @property
-    def paths(self) -> list[str]:
-        return [self.path, *self.other_paths]
-
-
-@dataclass
-class Manifest:
-    files: list[Entry] = field(default_factory=list)
-    columns: dict[str, str] = field(default_factory=dict)  # What --columns said, by the header that it fitted.
-    drafted: dict[str, str] = field(default_factory=dict)  # Digests of what ingest wrote, to tell it from edits.
-    imputed: list[str] = field(default_factory=list)  # The homes whose gaps are filled.
-    forgotten: list[Forgotten] = field(default_factory=list)
-    root: str | None = None  # Where the workspace was at the last commit.
-
-    def of(self, home: str) -> list[Entry]:
-        return [entry for entry in self.files if entry.home == home]
-
-    def forgotten_of(self, home: str) -> list[Forgotten]:
-        return [record for record in self.forgotten if record.home.casefold() == home.casefold()]
-
-    def by_home(self) -> dict[str, list[Entry]]:
-        homes: dict[str, list[Entry]] = {home: [] for home in self.homes}
-        for entry in self.files:
-            homes[entry.home].append(entry)
-        return homes
-
-    def slots(self, home: str) -> dict[str, int]:
-        return {name: slot for entry in self.of(home) for name, slot in entry.recordings.items()}
-
-    @property
-    def homes(self) -> list[str]:
-        return sorted({entry.home for entry in self.files})
-
-
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -129,25 +70,11 @@ class Store:
         """The current state, which no other process changes until the block ends."""
         with self.locked():
             manifest = self._read_manifest()
-            self._follow_move(manifest)
+            manifest.move_to(self.root)
             for path in sorted(self.folder.glob("*.journal")):
                 self._absorb(manifest, inside(self.folder, path.name))
             self._follow_zone(manifest)
             yield manifest
-
-    def _follow_move(self, manifest: Manifest) -> None:
-        if manifest.root == str(self.root):
-            return
-        current = {entry.path for entry in manifest.files}
-        for entry in manifest.files:
-            if manifest.root:
-                paths = paths_after_move(entry.paths, manifest.root, self.root)
-            else:
-                paths = paths_after_unknown_move(entry.path, self.root)
-            entry.path, *entry.other_paths = (path for path in paths if path == entry.path or path not in current)
-        if manifest.root is None:
-            manifest.forgotten += _forgotten_before(self.root, manifest)
-        manifest.root = str(self.root)
 
     def _follow_zone(self, manifest: Manifest) -> None:
         zone = None
@@ -184,8 +111,8 @@ class Store:
             home, origin, zone = written[0].home, written[0].origin, written[0].zone
             try:
                 rows = _journalled(written)
-                entry = _checked(Entry(name, origin, LIVE, home, [page.observes for page in written], [], zone=zone))
-            except (ValueError, TypeError, InputError, pl.exceptions.PolarsError):
+                entry = checked(Entry(name, origin, LIVE, home, [page.observes for page in written], [], zone=zone))
+            except (*MALFORMED, pl.exceptions.PolarsError):
                 raise _damaged(path) from None
             # A watch that is running hears of a kb forget only later.
             barred = self.barred(manifest, home, origin, zone or "UTC")
@@ -221,13 +148,8 @@ class Store:
         if not self._manifest.exists():
             return Manifest()
         try:
-            content = json.loads(self._manifest.read_bytes())
-            files = [_checked(Entry(**entry)) for entry in content["files"]]
-            forgotten = [_checked_record(Forgotten(**record)) for record in content.get("forgotten", ())]
-            if not isinstance(content.get("root") or "", str):
-                raise TypeError
-            return Manifest(**content | {"files": files, "forgotten": forgotten})
-        except (ValueError, TypeError, KeyError, RecursionError, InputError):
+            return parsed(self._manifest.read_bytes())
+        except MALFORMED:
             raise _damaged(self._manifest) from None
 
     def commit(self, manifest: Manifest) -> None:
@@ -342,39 +264,6 @@ def _journalled(written: list[Page]) -> pl.DataFrame:
         for first, last in page.wall_clock
     ]
     return marked(rows, pl.int_range(rows.height, eager=True), ranges)
-
-
-def _checked(entry: Entry) -> Entry:
-    """Raises `ValueError` or `TypeError` for an entry that this program cannot have written."""
-    times = [bound for start, end in (*entry.observes, *entry.covers) for bound in (start, end)]
-    names = [entry.id, *entry.paths, *entry.sources, *entry.activities, *entry.actors]
-    names += dict(entry.rooms).values()
-    if not HOME.fullmatch(entry.home) or {*map(type, times + entry.extent)} - {int} or {*map(type, names)} - {str}:
-        raise ValueError
-    if entry.zone is not None:
-        checked_zone(entry.zone)
-    return entry
-
-
-def _checked_record(record: Forgotten) -> Forgotten:
-    start, end = record.time
-    names = [record.home, checked_zone(record.zone or "UTC"), *record.paths, *record.marks, *record.lifted]
-    if {type(start), type(end)} - {int} or {*map(type, names)} - {str} or max(abs(start), abs(end)) > spans.ALWAYS[1]:
-        raise ValueError
-    return record
-
-
-def _forgotten_before(root: Path, manifest: Manifest) -> list[Forgotten]:
-    """The first release kept no record. But a file's time has a hole only where some of it was forgotten."""
-    records = []
-    for entry in manifest.files:
-        if entry.format != LIVE and not entry.recordings:
-            for hole in spans.complement(entry.observes)[1:-1].tolist():
-                observed = [span for other in manifest.of(entry.home) for span in other.observes]
-                of_all_files = not any(start < hole[1] and hole[0] < end for start, end in observed)
-                paths = [] if of_all_files else sorted(path_digests(root, entry.paths))
-                records.append(Forgotten(entry.home, hole, None, paths))
-    return records
 
 
 def several(homes: Sequence[str]) -> str:

@@ -1,0 +1,132 @@
+"""The list of what a store holds, and of what it has forgotten."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kb.data.forgotten import Forgotten, path_digests
+from kb.data.moving import paths_after_move, paths_after_unknown_move
+from kb.times import checked_zone
+from perception.errors import InputError
+from reasoning import spans
+
+HOME = re.compile(r"\w[\w-]{0,63}")
+LIVE = "live"  # The format of what kb watch took.
+MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError, InputError)
+
+
+@dataclass
+class Entry:
+    """One ingested file. It keeps all its rows, so that forgetting another file never takes any of them away."""
+
+    id: str
+    path: str
+    format: str
+    home: str
+    observes: list[list[int]]  # The time for which the file speaks of its sensors.
+    covers: list[list[int]]  # The time for which it speaks of activities.
+    extent: list[int] = field(default_factory=list)  # The first and last time of any row.
+    sources: list[str] = field(default_factory=list)
+    activities: list[str] = field(default_factory=list)
+    actors: list[str] = field(default_factory=list)
+    parts: dict[str, list[str]] = field(default_factory=dict)
+    recordings: dict[str, int] = field(default_factory=dict)  # For a file that counts frames, the slot of each.
+    zone: str | None = None  # The workspace's, as of its days and its times without an offset. Unknown for old entries.
+    part: str | None = None  # The sheet or member of the file.
+    sampled: bool = False  # One column a sensor.
+    scripted: bool = False
+    partial: bool = False
+    rooms: dict[str, str] = field(default_factory=dict)  # Of the sensors for which the file names one.
+    other_paths: list[str] = field(default_factory=list)  # Where else the file may be, since the workspace moved.
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.path, *self.other_paths]
+
+
+@dataclass
+class Manifest:
+    files: list[Entry] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)  # What --columns said, by the header that it fitted.
+    drafted: dict[str, str] = field(default_factory=dict)  # Digests of what ingest wrote, to tell it from edits.
+    imputed: list[str] = field(default_factory=list)  # The homes whose gaps are filled.
+    forgotten: list[Forgotten] = field(default_factory=list)
+    root: str | None = None  # Where the workspace was at the last commit.
+
+    def of(self, home: str) -> list[Entry]:
+        return [entry for entry in self.files if entry.home == home]
+
+    def forgotten_of(self, home: str) -> list[Forgotten]:
+        return [record for record in self.forgotten if record.home.casefold() == home.casefold()]
+
+    def by_home(self) -> dict[str, list[Entry]]:
+        homes: dict[str, list[Entry]] = {home: [] for home in self.homes}
+        for entry in self.files:
+            homes[entry.home].append(entry)
+        return homes
+
+    def slots(self, home: str) -> dict[str, int]:
+        return {name: slot for entry in self.of(home) for name, slot in entry.recordings.items()}
+
+    @property
+    def homes(self) -> list[str]:
+        return sorted({entry.home for entry in self.files})
+
+    def move_to(self, root: Path) -> None:
+        """Finds the files again, if the workspace was elsewhere at its last commit."""
+        if self.root == str(root):
+            return
+        current = {entry.path for entry in self.files}
+        for entry in self.files:
+            if self.root:
+                paths = paths_after_move(entry.paths, self.root, root)
+            else:
+                paths = paths_after_unknown_move(entry.path, root)
+            entry.path, *entry.other_paths = (path for path in paths if path == entry.path or path not in current)
+        if self.root is None:
+            self.forgotten += _forgotten_before(root, self)
+        self.root = str(root)
+
+
+def parsed(text: bytes) -> Manifest:
+    """The manifest. Raises one of `MALFORMED` if this program cannot have written it."""
+    content = json.loads(text)
+    files = [checked(Entry(**entry)) for entry in content["files"]]
+    forgotten = [_checked_record(Forgotten(**record)) for record in content.get("forgotten", ())]
+    if not isinstance(content.get("root") or "", str):
+        raise TypeError
+    return Manifest(**content | {"files": files, "forgotten": forgotten})
+
+
+def checked(entry: Entry) -> Entry:
+    """Raises `ValueError` or `TypeError` for an entry that this program cannot have written."""
+    times = [bound for start, end in (*entry.observes, *entry.covers) for bound in (start, end)]
+    names = [entry.id, *entry.paths, *entry.sources, *entry.activities, *entry.actors]
+    names += entry.rooms.values()
+    if not HOME.fullmatch(entry.home) or {*map(type, times + entry.extent)} - {int} or {*map(type, names)} - {str}:
+        raise ValueError
+    if entry.zone is not None:
+        checked_zone(entry.zone)
+    return entry
+
+
+def _checked_record(record: Forgotten) -> Forgotten:
+    start, end = record.time
+    names = [record.home, checked_zone(record.zone or "UTC"), *record.paths, *record.marks, *record.lifted]
+    if {type(start), type(end)} - {int} or {*map(type, names)} - {str} or max(abs(start), abs(end)) > spans.ALWAYS[1]:
+        raise ValueError
+    return record
+
+
+def _forgotten_before(root: Path, manifest: Manifest) -> list[Forgotten]:
+    """The first release kept no record. But a file's time has a hole only where some of it was forgotten."""
+    records = []
+    for entry in manifest.files:
+        if entry.format != LIVE and not entry.recordings:
+            for hole in spans.complement(entry.observes)[1:-1].tolist():
+                observed = [span for other in manifest.of(entry.home) for span in other.observes]
+                of_all_files = not any(start < hole[1] and hole[0] < end for start, end in observed)
+                paths = [] if of_all_files else sorted(path_digests(root, entry.paths))
+                records.append(Forgotten(entry.home, hole, None, paths))
+    return records
