@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -48,7 +49,7 @@ def replacing(path: Path, *, shared: bool = False) -> Iterator[BinaryIO]:
 
 def _inherit(path: Path, old: os.stat_result) -> None:
     """What one group was allowed must not pass to another."""
-    if path.stat().st_gid != old.st_gid:
+    if sys.platform != "win32" and path.stat().st_gid != old.st_gid:
         with suppress(PermissionError):
             os.chown(path, -1, old.st_gid)
     path.chmod(old.st_mode & (0o777 if path.stat().st_gid == old.st_gid else 0o707))

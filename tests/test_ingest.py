@@ -312,6 +312,11 @@ def test_learning_counts_only_days_with_readings(workspace, write):
     assert workspace.learn()[0].days == pytest.approx(2)
 
 
+def test_ingest_names_the_health_channels_that_it_leaves_out(workspace, write, run):
+    outcome = run("ingest", write(NIGHT + "2024-03-02 08:00,bed battery,on\n"))
+    assert "as health channels or the like: bed battery." in outcome.out
+
+
 def test_ingest_says_which_columns_it_took(workspace, write, run):
     header = "timestamp,entity_id,state,remark"
     logs = [write(table(a_life(day, [day], ",x"), header), f"{day}.csv") for day in range(1, 9)]

@@ -136,6 +136,9 @@ def _tell(result: "Ingested") -> None:
     if vague.sensors:
         say(f"Sensors with no known object or room: {listed(vague.sensors)}.")
         say("  Learning can use them; the starter rules cannot. Ingest a sensor,type,object,room CSV, or use Protégé.")
+    if vague.ignored:
+        say(f"Left out of recognition, as health channels or the like: {listed(vague.ignored)}.")
+        say("  To use one, give it another type in a sensor,type CSV.")
     if vague.labels:
         say(f"Labels that became new classes: {listed(vague.labels)}.")
     if vague.values:
