@@ -48,7 +48,7 @@ def test_reasons_on_click_and_zoom(workspace, write, visit):
     page.click("text=3 hours")
     expect(page.locator("#reasons b")).to_have_text("Toileting")
     expect(page.locator("#viewed")).to_contain_text("01:31 to")
-    expect(page.locator("#daily tr").first.locator("td")).to_have_text(["Showering", "10", "1", "07:30", "07:40"])
+    expect(page.locator("#daily tr").first.locator("td")).to_have_text(["Showering", "10", "1", "07:30", "07:40", ""])
 
 
 def test_markup_in_names_stays_text(workspace, write, visit):

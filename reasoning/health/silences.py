@@ -6,10 +6,10 @@ import numpy as np
 
 from reasoning import spans
 from reasoning.engine.interpretation import Ints
-from reasoning.health.expectations import Expectations, History
+from reasoning.health.expectations import Expectation, Expectations, History
 from reasoning.health.outline import Outline
 from reasoning.homes.stream import State
-from reasoning.spans import ALWAYS, DAY, HOUR, MINUTE
+from reasoning.spans import ALWAYS, DAY, MINUTE
 
 # Other sensors may still fire after someone has left, and already before the door reports their return.
 PASSING = 10 * MINUTE
@@ -72,7 +72,8 @@ class SilenceJudge:
         unexplained = self._outer_silences(readings)
         absences = []
         lengths = time[self.after + 1] - time[self.after]
-        for sign in self.after[lengths > min(HOUR, self.fixed_limit or HOUR)].tolist():
+        shortest_stay = min(self._stay_at(expected) for expected in self.expectations)
+        for sign in self.after[lengths > (self.fixed_limit or shortest_stay)].tolist():
             length = time[sign + 1] - time[sign]
             if length <= self._limit_after(sign):
                 continue
@@ -83,7 +84,6 @@ class SilenceJudge:
         if not len(time):
             return Silences(spans.united(unexplained), spans.united([]), ALWAYS[1], DAY)
         explained_until = int(time[-1]) + self._limit_after(len(time) - 1)
-        shortest_stay = min(expected.longest_stay for expected in self.expectations)
         shortest_limit = self.fixed_limit or max(self.history.unusual_length(int(time[-1])), shortest_stay)
         absent = np.array(absences, np.int64).reshape(-1, 2)
         return Silences(spans.united(unexplained), absent, explained_until, shortest_limit)
@@ -113,10 +113,13 @@ class SilenceJudge:
         since = min(time - PASSING, int(self.signs.time[max(sign - STRAY_SIGNS, 0)]))
         nearby = [self.expectations[sensor] for sensor in self._sensors_between(since, time)]
         unusual = self.history.unusual_length(time)
-        # Without a sensor on a way out, a silence in any room may be an outing.
-        if not (self.sees_exits and self.history.is_settled(time)):
+        if not self.history.is_settled(time):
             return max(unusual, *(expected.longest_stay_anywhere for expected in nearby))
-        return max(unusual, *(expected.longest_stay for expected in nearby))
+        return max(unusual, *map(self._stay_at, nearby))
+
+    def _stay_at(self, sensor: Expectation) -> int:
+        """Without a sensor on a way out, a silence in any room may be an outing."""
+        return sensor.longest_stay if self.sees_exits else sensor.longest_stay_anywhere
 
     def _longest_absence(self, sign: int) -> int:
         """0 unless a way out was used at both ends of the silence after this sign."""
