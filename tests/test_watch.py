@@ -1,28 +1,23 @@
 import json
 import os
 import queue
-import signal
-import socket
 import subprocess
 import sys
-import threading
 import time
 from datetime import UTC, datetime, timedelta
-from shutil import which
 
 import numpy as np
 import pytest
 from homes import NIGHT, model, tell
+from sources import Mosquitto, Running, brokered, lines
 
-import kb
 from kb.data.store import Store
 from kb.live import past
 from kb.live import watcher as watching
 from kb.live.events import events_of
 from kb.live.watcher import Watcher
 from kb.tables import json_rows
-from perception.live.messages import Messages, Reading
-from perception.logs.log import Options
+from perception.live.readings import Reading
 
 START = 1_709_251_200_000_000
 SENSORS = "bed", "toilet", "fridge", "front door", "hall motion", "shower"
@@ -112,6 +107,7 @@ def test_stored_readings_in_slices_give_the_batch_timeline(workspace, write, see
         write("".join(["time,sensor,value\n", *rows[:200]]), "a.csv"),
         write("".join(["time,sensor,value\n", *rows[150:]]), "b.csv"),
         write("".join(["start,end,sensor\n", *intervals]), "c.csv"),
+        home="home",
     )
     with (workspace.root / "kb.toml").open("a") as settings:
         for start in random.choice(times, 4) + random.integers(-2, 3, 4):
@@ -136,11 +132,6 @@ def test_single_readings_mean_what_columns_of_them_do(workspace, write):
         np.testing.assert_array_equal(
             getattr(events_of(lines(log), home.vocabulary, "home"), column), getattr(home.stream, column)
         )
-
-
-def lines(text):
-    messages = Messages(Options())
-    return [found for n, line in enumerate(text.splitlines(), 1) if (found := messages.of_line(line, n))]
 
 
 def test_a_result_is_provisional_at_once_and_a_late_reading_revises_it(workspace):
@@ -197,7 +188,7 @@ def test_silence_moves_the_result_on_and_ends_in_no_data(workspace, monkeypatch)
         ('{"timestamp": 1709251200.5, "entity_id": "bed", "state": true}', (START + 500_000, "bed", "true", None, 1)),
         ('{"time": 1709251200000, "sensor": "t", "value": 21.5, "certainty": 0.5}', (START, "t", None, 21.5, 0.5)),
         ("1 March 2024 00:00, bed ,ON", (START, "bed", "on", None, 1)),
-        ('{"sensor": "bed", "value": null}', "needs a sensor and a value"),
+        ('{"sensor": "bed", "value": null}', "no value is given"),
         ("[" * 5000, "no JSON object"),
         ("2024-03-01,bed,on", "no date and time"),
         ("2024-03-01 00:00,bed,on,2", "from 0 to 1"),
@@ -205,35 +196,10 @@ def test_silence_moves_the_result_on_and_ends_in_no_data(workspace, monkeypatch)
 )
 def test_messages(line, expected):
     if isinstance(expected, str):
-        with pytest.raises(kb.InputError, match=expected):
-            lines(line)
+        (refused,) = lines(line)
+        assert expected in refused.reason
     else:
         assert lines(line)[0][1:6] == expected
-
-
-class Running:
-    """kb watch in a process of its own."""
-
-    def __init__(self, *arguments, **options):
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "kb", "watch", *map(str, arguments)], stdout=subprocess.PIPE, text=True, **options
-        )
-        self.results = queue.Queue()
-        threading.Thread(
-            target=lambda: [self.results.put(json.loads(line)) for line in self.process.stdout], daemon=True
-        ).start()
-
-    def until(self, **wanted):
-        while not wanted.items() <= (found := self.results.get(timeout=90)).items():
-            pass
-        return found
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.process.send_signal(signal.SIGKILL)
-        self.process.wait()
 
 
 def test_standard_input_and_replay_give_the_batch_timeline(workspace, write, run):
@@ -259,38 +225,6 @@ def test_a_growing_file_is_followed_through_half_lines_and_rotation(workspace, w
         write("time,sensor,value\n2024-03-02 08:00,shower,on\n", "new.csv").replace(path)
         watch.until(activity="Showering")
     assert workspace.homes()[0].readings.height == 3
-
-
-class Mosquitto:
-    def __init__(self, folder, settings="allow_anonymous true"):
-        with socket.socket() as free:
-            free.bind(("127.0.0.1", 0))
-            self.port = free.getsockname()[1]
-        self.file, user = folder / "mosquitto.conf", "user root\n" * (os.geteuid() == 0)
-        self.file.write_text(
-            f"{user}listener {self.port} 127.0.0.1\npersistence true\npersistence_location {folder}/\nmax_queued_messages 0\n{settings}\n"
-        )
-
-    def __enter__(self):
-        self.process = subprocess.Popen([MOSQUITTO, "-c", self.file], stderr=subprocess.DEVNULL)
-        while self.process.poll() is None:
-            with socket.socket() as probe:
-                if not probe.connect_ex(("127.0.0.1", self.port)):
-                    return self
-        raise AssertionError("mosquitto did not start")
-
-    def __exit__(self, *_):
-        self.process.terminate()
-        self.process.wait()
-
-    def publish(self, *messages, retain=False, **options):
-        from paho.mqtt.publish import multiple
-
-        multiple([(topic, payload, 1, retain) for topic, payload in messages], "localhost", self.port, **options)
-
-
-MOSQUITTO = which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
-brokered = pytest.mark.skipif(not MOSQUITTO, reason="install mosquitto to run this")
 
 
 @brokered
@@ -351,13 +285,6 @@ def test_a_restart_says_the_present_activity_without_a_new_reading(workspace):
     list(watcher(workspace).take([Reading(1, None, "bed", "on", None)]))
     again = watcher(workspace)
     assert [each["activity"] for each in (*again.begin(), *again.take([]))] == ["Sleeping"]
-
-
-def test_a_message_without_a_time_that_is_sent_again_is_stored_once(workspace):
-    sent = [Reading(mid, None, "bed", word, None, restated=True) for mid, word in enumerate(("on", "off", "on"), 7)]
-    list(watcher(workspace, repeats=False).take(sent))
-    list(watcher(workspace, repeats=False).take([each._replace(resent=True) for each in sent]))
-    assert workspace.homes()[0].readings["word"].to_list() == ["on", "off", "on"]
 
 
 @brokered

@@ -20,18 +20,26 @@ def watch(
     ca_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The certificate that signed the broker's.")
     ] = None,
+    columns: Annotated[str | None, typer.Option(metavar="MAP", help="As time=Day+Hour,sensor=Device.")] = None,
+    dates: Annotated[str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 01/02/24.")] = None,
     home: Home = None,
     method: Method = "rules",
     model: ModelName = None,
     json: Json = False,
 ) -> None:
     """Recognise as readings arrive, and print JSON lines."""
+    import signal
     from json import dumps
 
     results = kb.Workspace().watch(
         source, home=home, method=method, model=model, lateness=lateness, replay=replay, speed=speed, publish=publish,
-        ca_file=ca_file,
+        ca_file=ca_file, columns=columns, dates=dates,
     )  # fmt: skip
-    with suppress(KeyboardInterrupt):
-        for result in results:
-            print(dumps(result), flush=True)
+    # A service is stopped by SIGTERM, and must tidy up as after Ctrl-C.
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            for result in results:
+                print(dumps(result), flush=True)
+    finally:
+        signal.signal(signal.SIGTERM, usual)

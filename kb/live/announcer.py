@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kb.live.view import Result
 from perception.errors import InputError
-from perception.live.broker import Broker
+from perception.live.broker import Address, Broker
 
 PREFIX, DISCOVERY = "activity-kb", "homeassistant/sensor/activity_kb_"
 
@@ -14,7 +14,9 @@ PREFIX, DISCOVERY = "activity-kb", "homeassistant/sensor/activity_kb_"
 class Announcer:
     def __init__(self, address: str, name: str, home: str, authority: Path | None) -> None:
         self.home, self.base = home, f"{PREFIX}/{home}"
-        self.broker = Broker(address, f"{name}-out", authority, will=(f"{self.base}/availability", "offline"))
+        self.broker = Broker(
+            Address.of(address, authority), f"{name}-out", will=(f"{self.base}/availability", "offline")
+        )
         self._connection, self._latest, self._shown = -1, dict[str, Result](), dict[str, object]()
 
     def announce(self, results: list[Result]) -> None:

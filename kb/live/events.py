@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kb.ontology.vocabulary import Sensor, Vocabulary
-from perception.live.messages import Reading
+from perception.live.readings import Reading
 from reasoning.homes.stream import State, Stream
 
 

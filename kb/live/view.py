@@ -19,7 +19,7 @@ from kb.recognition import INSTANCES
 from kb.settings import Settings, read_settings
 from kb.times import local
 from perception.errors import InputError
-from perception.live.messages import Reading
+from perception.live.readings import Reading
 from reasoning import spans
 from reasoning.health.monitor import HealthMonitor
 from reasoning.health.verdict import Health

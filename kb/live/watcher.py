@@ -2,49 +2,73 @@
 
 import json
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+
+import numpy as np
+import polars as pl
 
 from kb.data.days import days_between
 from kb.data.ingest import draft_sensors
 from kb.data.journal import Page, readings_of
 from kb.data.store import Store
 from kb.files import fingerprint, inside, write_whole
-from kb.live.past import TIME, between
+from kb.live.gaps import Gaps
+from kb.live.intake import Intake
 from kb.live.view import Knowledge, Result, View
-from kb.ontology.vocabulary import folded
-from kb.times import local
+from kb.times import local, micros
 from perception.errors import InputError
-from perception.live.messages import Group, Reading, Refused
+from perception.live.readings import Gap, Group, Reading, Refused
+from perception.live.repeated_hour import MICROSECOND
+from perception.logs.log import SENSORS
+from perception.logs.strays import FAR
 from reasoning import spans
 
 EARLY = 5 * spans.MINUTE  # A reading further in the future would make everything until then final.
+STRAY = FAR // MICROSECOND
 LOOK = 1.0  # Seconds between looks at the files.
 JOURNAL = 50_000  # Readings.
-Key = tuple[int | None, str, str | None, float | None]
+FUTURE = "its time is in the future. Check the sender's clock and zone."
+LONG_AGO = "its time is over a year before all others. Check the sender's clock, or take old logs with kb ingest."
+FORGOTTEN = "readings of forgotten time are kept out. To have them again, give kb ingest their log with --unforget."
 
 
 class Watcher:
-    """With `repeats`, equal readings of one instant all count, as in a file. From a broker they are one, sent twice."""
+    """`repeats` is that of `Intake`."""
 
     def __init__(
         self, store: Store, home: str, method: str, model: str | None, lateness: float, origin: str, repeats: bool
     ) -> None:
-        self.store, self.root, self.home, self.choice = store, store.folder.parent, home, (home, method, model)
-        self.origin, self.repeats, self.lateness = origin, repeats, round(lateness * spans.SECOND)
-        self._files, self._looked = fingerprint(self.root), time.monotonic()
-        self.knowledge, self._place = (
-            Knowledge.read(self.root, *self.choice),
-            inside(store.folder, f"{home}.spoken.json"),
-        )
+        self.store = store
+        self.root = store.root
+        self.home = home
+        self.origin = origin
+        self.lateness = round(lateness * spans.SECOND)
+        self.intake = Intake(store, home, repeats)
+        self._choice = home, method, model
+        self._files = fingerprint(self.root)
+        self._looked = time.monotonic()
+        self.knowledge = Knowledge.read(self.root, *self._choice)
+        self._spoken_path = inside(store.folder, f"{home}.spoken.json")
         self.spoken: dict[str, int] = {}
         with suppress(OSError, ValueError, TypeError, AttributeError):
-            self.spoken = {actor: int(until) for actor, until in json.loads(self._place.read_bytes()).items()}
+            self.spoken = {actor: int(until) for actor, until in json.loads(self._spoken_path.read_bytes()).items()}
+        self._gaps = Gaps(store, home, origin)
+        if self._gaps.open_since is not None:
+            self.intake.after_gap()
+        self._read_forgotten()
+        self._said_forgotten = False
         self.view = self._view()
-        self._seen, self._remembered, self._since, self._journalled = Counter[Key](), 0, 0, 0
+        self._since = 0  # The time of this watch's latest reading.
+        entries = [entry for entry in self.view.home.entries if "readings" in entry.parts]
+        self._earliest = min((entry.extent[0] for entry in entries), default=None)
+        self._journalled = 0
         # Whether the last reading was of the moment at which it arrived.
         self._live = time.time_ns() // 1000 - self.view.last < spans.HOUR
+
+    @property
+    def zone(self) -> str:
+        return self.knowledge.settings.timezone
 
     def _view(self, whole: bool = False) -> View:
         return View(self.store, self.home, self.knowledge, self.lateness, self.spoken, whole)
@@ -65,104 +89,195 @@ class Watcher:
 
     def finish(self) -> Iterator[Result]:
         """The source has ended, and so has the recording."""
+        yield from self._after_forgetting()
         yield from self.view.ended()
         self._remember()
 
     def _remember(self) -> None:
         with self.store.locked():  # A commit sweeps half-written files away.
-            write_whole(self._place, json.dumps(self.spoken))
+            write_whole(self._spoken_path, json.dumps(self.spoken))
 
     def _taken(self, group: Group, now: int) -> Iterator[Result]:
+        read_in = self.zone
         yield from self._reloaded()
-        zone, readings = self.knowledge.settings.timezone, list[Reading]()
-        for each in group:
-            if isinstance(each, Reading) and each.time and each.time > now + EARLY:
-                each = Refused(
-                    each.source,
-                    "its time is in the future. Check the sender's clock and zone.",
-                    local(each.time, zone).isoformat(),
-                )
-            if isinstance(each, Refused):
-                yield {"status": "refused", **each._asdict()}
+        yield from self._after_forgetting()
+        readings = list[Reading]()
+        for item in group:
+            if isinstance(item, Reading):
+                readings.append(item)
+            elif isinstance(item, Refused):
+                yield {"status": "refused", **item._asdict()}
             else:
-                readings.append(each)
-        if not (readings := self._new(readings, now)):
-            yield from self.view.waited(now) if self._live else ()
-            return
-        rows, times = [each[:6] for each in readings], [each.time or 0 for each in readings]
+                yield from self._stored(readings, now, read_in)
+                yield from self._gap(item)
+                readings = []
+        yield from self._stored(readings, now, read_in)
+
+    def _gap(self, gap: Gap) -> Iterator[Result]:
+        """The recording ends at its last reading."""
+        was_watched = self._gaps.open()
+        self.intake.after_gap()
+        start = self._gaps.open_since
+        if was_watched or not gap.at_start:
+            since = None if start is None else local(start - 1, self.zone).isoformat()
+            yield {"status": "gap", "home": self.home, "start": since, "reason": f"No data: {gap.reason}"}
+        if start is not None and start > self.view.last:
+            yield from self.view.ended()
+
+    def _stored(self, readings: list[Reading], now: int, read_in: str) -> Iterator[Result]:
+        """Stores what is new among readings whose times were read in that zone."""
+        if read_in != self.zone:
+            readings = [_in_zone(reading, read_in, self.zone) for reading in readings]
+        if (start := self._gaps.open_since) is not None:
+            readings = [_not_before(reading, start) for reading in readings]
+        timely = []
+        for reading in readings:
+            time = reading.time or now
+            is_stray = self._earliest is not None and time < self._earliest - STRAY
+            if time > now + EARLY or is_stray:
+                refused = Refused(reading.source, LONG_AGO if is_stray else FUTURE, local(time, self.zone).isoformat())
+                yield {"status": "refused", **refused._asdict()}
+                continue
+            timely.append(reading)
+            if self._earliest is None or time < self._earliest:
+                self._earliest = time
+        allowed = self._not_forgotten(timely, now)
+        if len(allowed) < len(timely) and not self._said_forgotten:
+            self._said_forgotten = True
+            yield {"status": "refused", **Refused(self.origin, FORGOTTEN, "")._asdict()}
+        if new := self.intake.new(allowed, self.view, now):
+            yield from self._added(new, now)
+        elif self._live:
+            yield from self.view.waited(now)
+
+    def _not_forgotten(self, readings: list[Reading], now: int) -> list[Reading]:
+        if not self._forgotten_time:
+            return readings
+        times = np.array([reading.time or reading.arrived or now for reading in readings], np.int64)
+        wall_clock = np.array([reading.wall_clock for reading in readings], bool)
+        barred = self._barred
+        inside = np.where(wall_clock, spans.contain(barred.wall_clock, times), spans.contain(barred.with_offset, times))
+        return [reading for reading, is_barred in zip(readings, inside, strict=True) if not is_barred]
+
+    def _added(self, readings: list[Reading], now: int) -> Iterator[Result]:
+        times = [reading.time or 0 for reading in readings]
         first, last = min(times), max(times)
-        page = Page(
-            self.home,
-            self.origin,
-            days_between(min(self._since or first, first), last, zone)[1][[0, -1]].tolist(),
-            rows,
-        )
-        results = self.view.added(readings) if self._since or self.view.goes_on(page.observes[0]) else None
-        self._since, self._live = max(self._since, last), now - last < spans.HOUR
+        self._gaps.meet(readings)
+        days = days_between(min(self._since or first, first), last, self.zone)[1][[0, -1]].tolist()
+        pages = self._pages(readings, days)
+        earliest = min(first, self.view.last)
+        unbroken = not any(start <= last and earliest < end for start, end in self._gaps.spans + self._forgotten_time)
+        goes_on = unbroken and (self._since or self.view.goes_on(days[0]))
+        results = self.view.added(readings) if goes_on else None
+        self._since = max(self._since, last)
+        self._live = now - last < spans.HOUR
         if results is None:
-            yield from self._again(page)
+            yield from self._again(readings, pages)
         else:
             yield from results
-            self.store.journal(page)
-        self._journalled += len(rows)
+            self._journal(pages)
+        self._journalled += len(readings)
         if self._journalled > JOURNAL:
             with self.store.open():
                 self._journalled = 0
 
-    def _new(self, readings: list[Reading], now: int) -> list[Reading]:
-        """Those that the store does not have yet, each with a time."""
-        view, found, stored, resent = self.view, list[Reading](), Counter[Key](), set[object]()
-        old = [each.time for each in readings if each.time and each.time <= max(view.stored, view.complete)]
-        if old or any(each.resent for each in readings):
-            with self.store.open() as manifest:
-                entries = manifest.of(self.home)
-                near = between(self.store, entries, min(old, default=0), max(old, default=0))
-                stored.update(near.select(TIME, "source", "word", "number").rows())
-                if any(each.resent for each in readings):
-                    latest = self.store.rows([each for each in entries if each.path == self.origin][-2:], "readings")
-                    resent.update(latest.tail(10_000)["line", "source", "word", "number"].rows())
-        if len(self._seen) > self._remembered + JOURNAL:
-            since = min([view.complete, *old])
-            self._seen = Counter({key: count for key, count in self._seen.items() if (key[0] or 0) >= since})
-            self._remembered = len(self._seen)
-        for each in readings:
-            if each.time is None:
-                unchanged = each.restated and view.values.get(folded(each.source)) == each[3:5]
-                if unchanged or (each.resent and (each.line, *each[2:5]) in resent):
-                    continue
-                each = each._replace(time=(now := now + 1))
-            self._seen[key := each[1:5]] += 1
-            if stored[key] < self._seen[key] and (self.repeats or self._seen[key] == 1):
-                found.append(each)
-                view.values[folded(each.source)] = each[3:5]
-        return found
+    def _pages(self, readings: list[Reading], days: list[int]) -> list[Page]:
+        """A page for each stretch of the days between gaps, and one for the readings within gaps."""
+        if not self._gaps.spans or self._gaps.spans[-1][1] <= days[0]:
+            return [self._page(readings, days)]
+        stretches = spans.without(days, self._gaps.spans)
+        places = np.searchsorted(stretches.ravel(), [reading.time or 0 for reading in readings], side="right")
+        pages = []
+        for place in np.unique(places).tolist():
+            observes = stretches[place // 2].tolist() if place % 2 else [days[0], days[0]]
+            pages.append(self._page([readings[index] for index in np.flatnonzero(places == place)], observes))
+        return pages
 
-    def _again(self, page: Page) -> Iterator[Result]:
+    def _page(self, readings: list[Reading], observes: list[int]) -> Page:
+        wall_clock = list[list[int]]()
+        for position, reading in enumerate(readings):
+            if reading.wall_clock and wall_clock and wall_clock[-1][1] == position - 1:
+                wall_clock[-1][1] = position
+            elif reading.wall_clock:
+                wall_clock.append([position, position])
+        return Page(self.home, self.origin, observes, [reading[:6] for reading in readings], wall_clock, self.zone)
+
+    def _journal(self, pages: list[Page]) -> None:
+        for page in pages:
+            self.store.journal(page)
+
+    def _again(self, readings: list[Reading], pages: list[Page]) -> Iterator[Result]:
         """After a first, late or unforeseen reading, everything is worked out again. What differs is a revision."""
-        said, frame = self._view(whole=True).said(), readings_of(page.rows)
-        self.store.journal(page)
-        if not self.view.sources.issuperset(frame["source"]):
+        said = self.view.said()
+        self._journal(pages)
+        if not self.view.sources.issuperset(reading.source for reading in readings):
             with suppress(InputError):  # While the ontology is broken, a new sensor is a plain one.
-                draft_sensors(self.root, self.home, frame)
+                draft_sensors(self.root, self.home, _described(readings))
                 files = fingerprint(self.root)
-                self.knowledge, self._files = Knowledge.read(self.root, *self.choice), files
+                self.knowledge = Knowledge.read(self.root, *self._choice)
+                self._files = files
         self.view = self._view(whole=True)
         yield from self.view.begin(said)
         yield from self.view.latest()
 
+    def _read_forgotten(self) -> None:
+        with self.store.open() as manifest:
+            self._forgotten = [record for record in manifest.forgotten if record.home == self.home]
+            self._barred = self.store.barred(manifest, self.home, self.origin, self.zone)
+            self._committed = self._last_commit()
+        self._forgotten_time: list[list[int]] = [*self._barred.with_offset.tolist(), *self._barred.wall_clock.tolist()]
+
+    def _last_commit(self) -> tuple[int, int] | None:
+        with suppress(OSError):
+            status = (self.store.folder / "manifest.json").stat()
+            return status.st_ino, status.st_mtime_ns
+        return None
+
+    def _after_forgetting(self) -> Iterator[Result]:
+        """What is forgotten meanwhile must leave the followers too, or later results would speak of it."""
+        if self._last_commit() != self._committed:
+            before = self._forgotten
+            self._read_forgotten()
+            if self._forgotten != before:
+                yield from self._afresh()
+
     def _reloaded(self) -> Iterator[Result]:
         if time.monotonic() - self._looked < LOOK:
             return
-        self._looked, before, self._files = time.monotonic(), self._files, fingerprint(self.root)
+        self._looked = time.monotonic()
+        before = self._files
+        self._files = fingerprint(self.root)
         if before == self._files:
             return
         try:
-            self.knowledge = Knowledge.read(self.root, *self.choice)
+            self.knowledge = Knowledge.read(self.root, *self._choice)
         except InputError as error:
             yield {"status": "error", "reason": f"The rules in use are kept. {error}"}
             return
-        self.view = self._view()
         yield {"status": "reloaded", "models": [model.identity for model in self.knowledge.models]}
+        self._read_forgotten()
+        yield from self._afresh()
+
+    def _afresh(self) -> Iterator[Result]:
+        self.view = self._view()
         yield from self.view.begin()
         if self._since and not self._live:
             yield from self.view.latest()
+
+
+def _in_zone(reading: Reading, old: str, new: str) -> Reading:
+    """A reading that was read just before the workspace's zone was corrected."""
+    if not reading.wall_clock or reading.time is None:
+        return reading
+    return reading._replace(time=micros(local(reading.time, old).replace(tzinfo=None), new))
+
+
+def _not_before(reading: Reading, start: int) -> Reading:
+    """A state that still holds, and has not changed since before a gap, is stated again as of its arrival."""
+    return reading._replace(time=None) if reading.still_holds and (reading.time or 0) < start else reading
+
+
+def _described(readings: list[Reading]) -> pl.DataFrame:
+    """The readings, with what their columns said of their sensors."""
+    descriptions = pl.DataFrame([reading.description or {} for reading in readings], SENSORS).drop("source")
+    return readings_of([reading[:6] for reading in readings]).hstack(descriptions)

@@ -1,148 +1,116 @@
-"""One reading from one message: a JSON object, a row of a table, or a state of Home Assistant's statestream."""
+"""The cells of one message: a JSON object, or a row of a table under the header that came before it."""
 
 import csv
 import json
-import math
 import re
-import unicodedata
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
-from functools import lru_cache
-from typing import NamedTuple
-from zoneinfo import ZoneInfo
+from collections.abc import Callable, Iterator
+from typing import Any
 
-import polars as pl
-
-from perception.errors import InputError
+from perception.live.readings import Refused
+from perception.live.row import HAS_TIME, Header, Message, Row
 from perception.logs.cells import header_lines
-from perception.logs.clock import YEARS, instants
-from perception.logs.columns import Columns, by_name
-from perception.logs.log import Options
-from perception.logs.values import MAX_NAME, NUMBER
+from perception.logs.columns import INSIDE, Columns, leaf_names
+from perception.logs.json_logs import DEPTH, HOME_ASSISTANT
+from perception.logs.zones import IN_NAME, zone_in_title
 
 MAX_MESSAGE = 2**16
-EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
-IS_NUMBER, PLAIN = re.compile(NUMBER).match, str.maketrans(",−", ".-")
+TOO_LONG = f"a message is over {MAX_MESSAGE:,} characters. Send one reading in each."
+USUAL_HEADER = ("time", "sensor", "value", "certainty")
+STARTS_WITH_DIGIT = re.compile(r'"?\d').match
 
 
-class Reading(NamedTuple):
-    """Without a time of its own, it happened when it arrived. `line` is a line's number, or a message's."""
-
-    line: int
-    time: int | None
-    source: str
-    word: str | None
-    number: float | None
-    certainty: float = 1.0
-    restated: bool = False  # It may only say again what the sensor last said.
-    resent: bool = False
-
-
-class Refused(NamedTuple):
-    origin: str
-    reason: str
-    text: str
-
-
-Group = list[Reading | Refused]
+def json_row(message: Message) -> Row | Refused:
+    """A JSON object as a row under its keys. Numbers keep their text."""
+    if len(message.text) > MAX_MESSAGE:
+        return message.refused(TOO_LONG)
+    try:
+        content = json.loads(message.text, parse_int=str, parse_float=str, parse_constant=str)
+    except (ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict):
+        return message.refused('it is no JSON object. Send {"time": …, "sensor": …, "value": …}.')
+    header = tuple(content)
+    if dict in map(type, content.values()):
+        if HOME_ASSISTANT.issubset(content):  # A player's attribute `source` is no sensor.
+            content = {key: value for key, value in content.items() if key not in ("attributes", "context")}
+        content = dict(_leaves(content, DEPTH))
+        header = tuple(leaf_names(content))
+    cells = [str(value).strip() if isinstance(value, str | bool) else "" for value in content.values()]
+    return Row(message, header, cells)
 
 
-class Messages:
-    """A table's header is kept for the rows that follow. Each method raises `InputError` for a bad message."""
+def _leaves(content: dict[str, Any], depth: int) -> Iterator[tuple[str, Any]]:
+    """Each value with its path, such as payload › state."""
+    for key, value in content.items():
+        if depth and isinstance(value, dict):
+            yield from ((f"{key}{INSIDE}{path}", leaf) for path, leaf in _leaves(value, depth - 1))
+        else:
+            yield key, value
 
-    def __init__(self, options: Options) -> None:
-        self.options, self.zone = options, ZoneInfo(options.zone)
-        self.separator = ","
-        self.header: tuple[str, ...] = ("time", "sensor", "value", "certainty")
 
-    def of_line(self, text: str, line: int) -> Reading | None:
+class Lines:
+    """The lines of one file or pipe. `columns` gives what a header's names stand for."""
+
+    def __init__(self, columns: Callable[[Header], Columns]) -> None:
+        self._columns = columns
+        self._separator = ","
+        self._header: Header = USUAL_HEADER
+        self._zone: str | None = None  # As a title states it.
+        self._begun = False  # Whether a row or a known header has come.
+
+    def row(self, message: Message) -> Row | Refused | None:
+        """None for a blank line, a title or a header."""
+        text = message.text
         if len(text) > MAX_MESSAGE:
-            raise InputError(f"a message is over {MAX_MESSAGE:,} characters. Send one reading in each.")
-        if not (text := text.strip().lstrip("\ufeff")).strip(",;\t| "):
-            return None
-        if text[0] in "{[":
-            return self.of_json(text, line)
-        if not re.search(r"\d\d", text) and (
-            headers := [each for each in header_lines(text) if "sensor" in _columns(tuple(each[2]))]
-        ):
-            self.separator, self.header = headers[0][1], tuple(headers[0][2])
-            return None
-        cells = (
-            text.split(self.separator)
-            if '"' not in text
-            else next(csv.reader([text], delimiter=self.separator, skipinitialspace=True))
-        )
-        if any(cells[len(self.header) :]):
-            raise InputError("there are more cells than the header has. Put quotation marks around text.")
-        return self._reading(self.header, [*cells, *[""] * len(self.header)], line)
-
-    def of_json(self, text: str, line: int) -> Reading:
+            return message.refused(TOO_LONG)
+        if not (self._begun and STARTS_WITH_DIGIT(text)):
+            if not text.strip(",;\t| "):
+                return None
+            if text.lstrip()[0] in "{[":
+                self._begun = True
+                return json_row(message)
+            if self._took_as_heading(text):
+                return None
+            self._begun |= self._separator in text
         try:
-            content = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
-        except (ValueError, RecursionError):
-            content = None
-        if not isinstance(content, dict):
-            raise InputError('it is no JSON object. Send {"time": …, "sensor": …, "value": …}.')
-        return self._reading(
-            tuple(content), [str(each) if isinstance(each, str | bool) else "" for each in content.values()], line
-        )
+            cells = self._cells(text)
+        except csv.Error:
+            return message.refused('a quotation mark is not closed, or text follows it. Write one in text as "".')
+        missing = len(self._header) - len(cells)
+        if missing < 0 and any(cells[missing:]):
+            return message.refused("there are more cells than the header has. Put quotation marks around text.")
+        cells = cells[:missing] if missing < 0 else cells + [""] * missing
+        if self._zone:
+            return Row(message, (*self._header, "time zone"), [*cells, self._zone])
+        return Row(message, self._header, cells)
 
-    def of_topic(self, topic: str, text: str, number: int) -> Reading | None:
-        """Statestream's other topics hold attributes and timestamps."""
-        if len(text) > MAX_MESSAGE:
-            return self.of_line(text, number)
-        *levels, last = topic.split("/")
-        if last == "state" and len(levels) > 2 and text[:1] != "{":
-            value = text.strip().removeprefix('"').removesuffix('"') or "unavailable"
-            return self._reading(("sensor", "value"), [".".join(levels[-2:]), value], number)._replace(restated=True)
-        return None if len(levels) > 2 and text.lstrip()[:1] != "{" else self.of_json(text, number)
+    def _cells(self, text: str) -> list[str]:
+        if '"' not in text:
+            return list(map(str.strip, text.split(self._separator)))
+        reader = csv.reader([text], delimiter=self._separator, skipinitialspace=True, strict=True)
+        return list(map(str.strip, next(reader)))
 
-    def _reading(self, header: tuple[str, ...], cells: Sequence[str], line: int) -> Reading:
-        columns = _columns(header)
-        time, source, value, certainty = (
-            " ".join(cells[index].strip() for index in columns.get(field, ()))
-            for field in ("time", "sensor", "value", "certainty")
-        )
-        if "end" in columns:
-            raise InputError("an interval is known only when it is over. Send its on and its off, or use --replay.")
-        if (
-            not source
-            or not (value or "value" not in columns)
-            or max(len(source.encode(errors="replace")), len(value)) > MAX_NAME
-        ):
-            raise InputError(f"it needs a sensor and a value, of {MAX_NAME} bytes at most.")
-        if not (source + value).isprintable():
-            raise InputError("its sensor or value holds a character that cannot be printed. Remove it.")
-        sure, number = _number(certainty or "1"), _number(value)
-        if sure is None or not 0 <= sure <= 1:
-            raise InputError("the certainty is no number from 0 to 1.")
-        source, word = " ".join(unicodedata.normalize("NFC", source).split()), (value or "on").lower()
-        return Reading(
-            line, self._instant(time) if time else None, source, word if number is None else None, number, sure
-        )
+    def _took_as_heading(self, text: str) -> bool:
+        """Before the first row, any words are a header: rows under an unknown one are refused, and not misread."""
+        if HAS_TIME(IN_NAME.sub("", text)) and (self._begun or not zone_in_title(text)):
+            return False
+        _, separator, cells = next(header_lines(text.replace("\r", " ")), (0, "", [""]))
+        columns = self._columns(tuple(cells)) if separator else {}
+        if not self._begun and "time" not in columns and (zone := zone_in_title(text)):
+            self._zone = zone
+            return True
+        known = "sensor" in columns and ("time" in columns or "value" in columns)
+        # A row can have a sensor called start, but not in the place of its time.
+        known |= "time" in columns and self._is_in_place_of_time(cells)
+        could_be_row = not cells[0] or bool(re.match(r"\d{5}", cells[0]))
+        if not separator or not (known or (not self._begun and ("time" in columns or not could_be_row))):
+            return False
+        self._separator = separator
+        self._header = tuple(cells)
+        self._begun |= known
+        return True
 
-    def _instant(self, text: str) -> int:
-        """ISO 8601 and Unix seconds are read at once. The reader of logs takes the rest, and is slower."""
-        try:
-            read = (
-                datetime.fromtimestamp(float(text), UTC)
-                if text[:10].isdecimal() and text[10:11] in ".,"
-                else datetime.fromisoformat(text)
-            )
-            if YEARS[0] <= read.year < YEARS[1] and len(text) >= 10 + 6 * (text[4] == "-"):
-                return ((read if read.tzinfo else read.replace(tzinfo=self.zone)) - EPOCH) // MICROSECOND
-        except (ValueError, OverflowError):
-            pass
-        found = instants(pl.Series([text]), pl.Series([0]), self.options, "")
-        if problem := found["problem"][0]:
-            raise InputError(f"{problem}.")
-        return int(found["instant"].to_physical()[0])
-
-
-@lru_cache(256)
-def _columns(header: tuple[str, ...]) -> Columns:
-    return by_name(list(header))
-
-
-def _number(text: str) -> float | None:
-    return number if IS_NUMBER(text) and math.isfinite(number := float(text.translate(PLAIN))) else None
+    def _is_in_place_of_time(self, cells: list[str]) -> bool:
+        """Whether the present header has a time, and these cells, which hold none, have something there."""
+        places = self._columns(self._header).get("time", ())
+        return any(cells[index] for index in places if index < len(cells))
