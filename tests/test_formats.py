@@ -298,6 +298,20 @@ def test_xes_traces_of_several_patients_are_several_homes(logs):
     assert [(log.home, log.labels.height) for log in logs(text)] == [("A", 1), ("B", 1)]
 
 
+def test_xes_traces_side_by_side_are_not_merged(logs):
+    def traces(key):
+        return xes(*([{key: f"case {n}"}, event(n, "start"), event(n + 5)] for n in (1, 2)))
+
+    with pytest.raises(InputError, match="side by side"):
+        logs(traces("concept:name"))
+    assert logs(traces("org:resource"))[0].labels["actor"].to_list() == ["case 1", "case 2"]
+
+
+def test_labels_with_a_status_are_no_sensors_series(logs):
+    (log,) = logs(f"start,end,activity,type,status\n{DAY} 10:00,{DAY} 11:00,Tea,meal,1", "diary.csv")
+    assert (log.readings.height, spans(log), log.left_out) == (0, ["Tea 08:00-09:00"], ["type", "status"])
+
+
 def test_xes_that_kb_derived_is_no_log(logs):
     for text in (xes([{"start": DAY, "end": DAY}, event(0, value="on")]), xes([{}, event(0, "start", degree=1)])):
         with pytest.raises(UnknownFormat, match="that kb"):

@@ -105,6 +105,12 @@ def test_both_changes_of_the_clocks(write):
     assert "skipped this time" in log.refused["reason"].item()
 
 
+def test_a_row_without_a_time_does_not_end_the_repeated_hour(write):
+    times = ["02:50", "02:10", "soon", "02:20"]
+    log = read_log(write("time,sensor\n" + "".join(f"2024-10-27 {time},a\n" for time in times)), MADRID)
+    assert [f"{time:%H:%M}" for time in log.readings["time"]] == ["00:50", "01:10", "01:20"]
+
+
 def test_columns_by_name_or_number(write):
     path = write("Tag,Uhr,Gerät,Zustand\n2024-03-25,14:05,Küche,on\n2024-03-25,14:06,Küche,off")
     assert readings(path, Options("Europe/Madrid", columns="time=tag+Uhr,sensor=3,value=Zustand")) == EXPECTED

@@ -68,7 +68,11 @@ def instants(
         instant=pl.coalesce("early", wall.dt.replace_time_zone("UTC").cast(INSTANT)), guessed=False
     )
     if (frame["early"] != frame["late"]).any():
-        frame = frame.with_columns(twice=(pl.col("early") != pl.col("late")).fill_null(False), list=_lists(sources))
+        # A row without a time does not interrupt the order of the others.
+        twice = pl.when(wall.is_not_null()).then(pl.col("early").ne_missing(pl.col("late")))
+        frame = frame.with_columns(
+            twice=twice.forward_fill().fill_null(False), order=wall.forward_fill(), list=_lists(sources)
+        )
         frame = _repeated_hour(frame.reverse()).reverse() if _is_newest_first(frame) else _repeated_hour(frame)
     skipped = wall.is_not_null() & ~pl.col("zoned") & pl.col("early").is_null()
     unread = "no date and time such as 2024-03-31 14:05:00"
@@ -93,7 +97,7 @@ def _lists(sources: pl.Series | None) -> pl.Series | int:
 
 def _is_newest_first(frame: pl.DataFrame) -> bool:
     """One step back within the repeated hour may be the clocks' own."""
-    step, twice = pl.when(pl.col("list") == pl.col("list").shift(1)).then(pl.col("wall").diff()), pl.col("twice")
+    step, twice = pl.when(pl.col("list") == pl.col("list").shift(1)).then(pl.col("order").diff()), pl.col("twice")
     back = step < pl.duration()
     return bool(frame.select(back.sum() - (back & twice & twice.shift(1)).any() > (step > pl.duration()).sum()).item())
 
@@ -101,10 +105,11 @@ def _is_newest_first(frame: pl.DataFrame) -> bool:
 def _repeated_hour(frame: pl.DataFrame) -> pl.DataFrame:
     """When clocks go back, rows are in the second pass once the time has stepped back within that hour."""
     twice, run = pl.col("twice"), (pl.col("list").cast(pl.Int64) * 2 + pl.col("twice")).rle_id()
-    frame = frame.with_columns(run=run, back=twice & (run.diff() == 0) & (pl.col("wall").diff() < -JITTER))
+    frame = frame.with_columns(run=run, back=twice & (run.diff() == 0) & (pl.col("order").diff() < -JITTER))
     second = pl.col("back").fill_null(False).cum_sum().over("run") > 0
     return frame.with_columns(
-        instant=pl.when(second).then("late").otherwise("instant"), guessed=twice & ~pl.col("back").any().over("run")
+        instant=pl.when(second).then("late").otherwise("instant"),
+        guessed=twice & pl.col("wall").is_not_null() & ~pl.col("back").any().over("run"),
     )
 
 

@@ -52,6 +52,13 @@ def telling_column(rows: pl.DataFrame, candidates: Mapping[str, str], share: flo
     return None
 
 
+def is_interleaved(rows: pl.DataFrame, column: str) -> bool:
+    """Whether the timed rows of one name and actor keep passing back and forth between the column's values."""
+    rows = rows.with_columns(series=pl.struct("source", "actor").rank("dense"))
+    added = rows.n_unique(["series", column]) - rows["series"].n_unique()
+    return _switches(rows, column) > 2 * added
+
+
 def _conflicts(rows: pl.DataFrame, keys: list[str]) -> dict[str, int]:
     """How many rows overlap the one before in their series, repeat its state, or go back to before its time."""
     time = pl.col("time")
@@ -68,4 +75,4 @@ def _conflicts(rows: pl.DataFrame, keys: list[str]) -> dict[str, int]:
 def _switches(rows: pl.DataFrame, column: str) -> int:
     """How often the column changes from one row of a series to the next."""
     changed = (pl.col("series") == pl.col("series").shift(1)) & (pl.col(column) != pl.col(column).shift(1))
-    return int(rows.sort("series", "time").select(changed.sum()).item())
+    return int(rows.sort("series", "time", "line").select(changed.sum()).item())

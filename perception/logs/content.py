@@ -153,7 +153,9 @@ def _settle_value(header: Header, cells: pl.DataFrame, options: Options, file: s
 def _settle_sensor(header: Header, cells: pl.DataFrame) -> None:
     """Without a column for the sensor it is named by the next best, unless an unknown column may name it."""
     columns = header.columns
-    if "sensor" in columns or any(not is_bookkeeping(header, index) for index in unplaced(header, cells)):
+    if columns.keys() & {"sensor", "end"} or any(
+        not is_bookkeeping(header, index) for index in unplaced(header, cells)
+    ):
         return
     if field := next((field for field in ("title", "device", "quantity", "type") if field in columns), None):
         columns["sensor"] = columns[field] if field == "type" else columns.pop(field)

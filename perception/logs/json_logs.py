@@ -18,6 +18,7 @@ from perception.logs.tables import read_table, table_of
 
 KEY = r'"(?:[^"\\]|\\.)*"\s*:'
 NESTED = r"^[\[{]"
+MAX_WHOLE = 2**28  # Characters. Unlike JSON lines, one list is parsed at once, in many times its size.
 MAX_KEYS = 2000
 DEPTH = 4  # Of the inner objects whose fields become columns.
 BATCH = 20_000  # Objects.
@@ -36,13 +37,13 @@ def read_json_lines(document: Document, options: Options) -> Iterator[Log]:
 
 def read_json(document: Document, options: Options) -> Iterator[Log]:
     """The logs in a list of objects, or in a list of such lists, which Home Assistant gives."""
-    text, file = document.text, document.file
+    file = document.file
     try:
-        items = _items([text.replace("\n", " ")])
-        if re.match(r"\s*\[\s*\[", text[:START]):
+        items = _items([_one_line(document)])
+        if re.match(r"\s*\[\s*\[", document.text[:START]):
             items = _items(items.item().drop_nulls())
     except pl.exceptions.PolarsError:
-        raise damaged(text, file) from None
+        raise _damaged(document.text, file) from None
     rows = items.to_frame("text").with_row_index("list").filter(pl.col("text").list.len() > 0).explode("text")
     return _logs(rows.with_row_index("line", 1), options, file)
 
@@ -64,9 +65,9 @@ def is_envelope(document: Document) -> bool:
 def lists(document: Document, options: Options) -> Iterator[Document]:
     """Each list of objects in the file's one object. What else that says, such as a home, holds for each row."""
     try:
-        envelope = _fields(pl.Series([document.text.replace("\n", " ").strip()]), document.file)
+        envelope = _fields(pl.Series([_one_line(document)]), document.file)
     except pl.exceptions.PolarsError:
-        raise damaged(document.text, document.file) from None
+        raise _damaged(document.text, document.file) from None
     refuse_own_header(envelope.columns, Place(document.file))
     fields = _flattened(envelope, document.file).row(0, named=True) if envelope.width else {}
     tables = {key: text for key, text in fields.items() if re.match(r"\[+\{", text)}
@@ -85,7 +86,14 @@ def lists(document: Document, options: Options) -> Iterator[Document]:
         yield Document(f"{document.file}/{key}", f"[{content}]".encode, "utf-8", part)
 
 
-def damaged(text: str, file: str) -> InputError:
+def _one_line(document: Document) -> str:
+    if len(document.text) > MAX_WHOLE:
+        message = f"JSON over the limit of {MAX_WHOLE >> 20} MiB. Split it, or save it as JSON lines."
+        raise InputError(message, Place(document.file))
+    return document.text.replace("\n", " ").strip()
+
+
+def _damaged(text: str, file: str) -> InputError:
     """The error for text that polars does not take for JSON. Only Python's parser tells the line."""
     line, reason = 0, "it is nested too deep, or holds NaN"
     try:

@@ -10,7 +10,7 @@ from perception.errors import InputError, Place
 from perception.logs import columns as naming
 from perception.logs.cells import MAX_LINE, SURPLUS, Header, Table, cell_pieces, joined
 from perception.logs.conflicts import telling_column
-from perception.logs.content import holds_states, is_bookkeeping, settled, unplaced
+from perception.logs.content import holds_states, holds_values, is_bookkeeping, settled, unplaced
 from perception.logs.fields import named_apart, with_fields
 from perception.logs.headers import find_header, lists_sensors, named, unmapped, without_repeats
 from perception.logs.home_assistant import without_attributes, without_statistics
@@ -27,7 +27,7 @@ ANNOTATION = re.compile(r'^"?#(?:group|datatype|default)\b.*', re.MULTILINE)
 LABEL_FIELDS = ("time", "end", "ampm", "zone", "activity", "actor", "home")
 # What the name of a file may say that is not the name of its sensor.
 NO_NAME = re.compile(r"(?i)[\W_]*(?:\d{4}-?\d\d(?:-?\d\d)?|\(\d+\))")
-GENERIC = re.compile(r"(?:(?:logs?|data|dataset|export|readings?|events?|sensors?|history|values?|sheet|\d+) ?)*")
+GENERIC = re.compile(r"logs?|data|dataset|export|readings?|events?|sensors?|history|values?|sheet\d*|\d+")
 
 
 def table_in(text: str, options: Options, file: str) -> Table:
@@ -76,8 +76,7 @@ def read_table(table: Table, options: Options, file: str) -> Iterator[Log]:
         cells = cells.with_columns(pl.col(str(index)).replace(legend))
     header = settled(header, cells, options, file)
     columns = header.columns
-    is_series = "value" in columns and not columns.keys() & {"sensor", "sensors"} and not unplaced(header, cells)
-    if is_series and (name := sensor_named_by(file)):
+    if _is_series(header, cells, options) and (name := sensor_named_by(file)):
         cells = cells.with_columns(source=pl.lit(name))
     is_long = "sensor" in columns or "source" in cells or {"end", "activity"} <= columns.keys()
     if "time" in columns and ("sensors" in columns or not is_long):
@@ -87,10 +86,18 @@ def read_table(table: Table, options: Options, file: str) -> Iterator[Log]:
         yield _log(rows, Log("table", header=header.key, home=home), header, options, file)
 
 
+def _is_series(header: Header, cells: pl.DataFrame, options: Options) -> bool:
+    """Whether the table gives times and values, and nothing that could name their sensor."""
+    columns = header.columns
+    if "value" not in columns or columns.keys() & {"sensor", "sensors", "end"} or unplaced(header, cells):
+        return False
+    return holds_values(cells[str(columns["value"][0])], options)
+
+
 def sensor_named_by(file: str) -> str | None:
     """The sensor that a file of times and values is named after, without the date of the export."""
     name = NO_NAME.sub("", re.sub(r"(\.[a-z]{2,7})+$", "", PurePath(file).name, flags=re.IGNORECASE)).strip("_- ")
-    return None if GENERIC.fullmatch(naming.plain(name)) else name
+    return None if all(map(GENERIC.fullmatch, naming.plain(name).split())) else name
 
 
 def _log(rows: pl.DataFrame, log: Log, header: Header, options: Options, file: str) -> Log:
@@ -103,7 +110,8 @@ def _log(rows: pl.DataFrame, log: Log, header: Header, options: Options, file: s
         fields -= {"device", "unit"} - set(telling)
         usable = _read_long(rows, header, log, options, file)
     else:
-        add_labels(log, usable := typed(rows.drop("value", "certainty", strict=False), log, options, file))
+        usable = typed(rows.drop("value", "certainty", strict=False), log, options, file)
+        add_labels(log, usable)
         fields &= set(LABEL_FIELDS)
     taken = {field: indices for field, indices in header.columns.items() if field in fields}
     log.columns = {field: [_name(header, index) for index in indices] for field, indices in taken.items()}
@@ -138,7 +146,7 @@ def _refuse_telling_column(rows: pl.DataFrame, unused: list[int], header: Header
     columns = header.columns
     ignored = columns.get("ignore", [])
     suspects = [index for index in unused if index not in ignored and not is_bookkeeping(header, index)]
-    if "sensors" in columns and rows["time"].sort().diff().to_physical().eq(0).any():
+    if "sensors" in columns and rows["time"].sort().rle_id().last() != rows.height - 1:
         suspects += columns["sensors"]
     # The state before a change tells the change apart too.
     names = {str(i): _name(header, i) for i in suspects if not holds_states(rows[str(i)].head(1000), options)}

@@ -12,6 +12,7 @@ import polars as pl
 
 from perception.errors import InputError, Place
 from perception.logs.columns import identity
+from perception.logs.conflicts import is_interleaved
 from perception.logs.fields import named_apart
 from perception.logs.homes import by_home
 from perception.logs.log import INSTANT, LABELS, REFUSED, Log, Options, UnknownFormat
@@ -68,6 +69,9 @@ def _add_events(log: Log, rows: pl.DataFrame, options: Options, file: str) -> No
         time=pl.when(lasts).then("start").otherwise("time"), end=pl.when(lasts).then("time").otherwise("end")
     )
     rows = timed(rows if rows["end"].count() else rows.drop("end"), log, options, file)
+    if is_interleaved(rows, "trace"):
+        message = "its traces run side by side, as those of several homes or people would. Give each trace"
+        raise InputError(f"{message} an attribute home_id or, if they share a home, org:resource.", Place(file))
     if "end" not in rows:
         rows = rows.with_columns(end=pl.lit(None, INSTANT))
     readings = rows.filter(pl.col("value").is_not_null())
