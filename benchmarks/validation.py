@@ -4,10 +4,12 @@ pyshacl is given graphs that are already parsed. kb's time includes reading its 
 """
 
 import tempfile
+import time
 from pathlib import Path
 
+import psutil
 import pyshacl
-from harness import best_cpu, compare, cpu_timed
+from harness import compare, cpu_timed
 from rdflib import Graph
 from simulated import Size, write_logs
 
@@ -23,10 +25,28 @@ SPARQL_SHAPE = """
 """
 
 
+def cpu_with_workers():
+    """The CPU seconds of this process and its children, ended or not. kb runs its SHACL engine in a child."""
+    process = psutil.Process()
+    ended = process.cpu_times()
+    running = [child.cpu_times() for child in process.children()]
+    workers = ended.children_user + ended.children_system + sum(child.user + child.system for child in running)
+    return time.process_time() + workers
+
+
+def mean_cpu(work, repeats):
+    """The mean CPU seconds of several runs. Children's times come in coarse ticks, so the least would flatter."""
+    start = cpu_with_workers()
+    for _ in range(repeats):
+        work()
+    return (cpu_with_workers() - start) / repeats
+
+
 def simulated_workspace(folder, observations):
     write_logs(folder, Size(observations, sensors=30))
     workspace = kb.Workspace.create(folder / str(observations), zone="UTC")
     workspace.ingest(folder / "log.csv")
+    workspace.validate()  # Fills build/, and starts the worker.
     return workspace
 
 
@@ -44,12 +64,12 @@ def pyshacl_seconds(workspace):
 def main(folder):
     small = simulated_workspace(folder, 100_000)
     large = simulated_workspace(folder, 1_000_000)
-    ours = best_cpu(small.validate, 5)
-    compare("A million observations", best_cpu(large.validate), "100,000", ours)
+    ours = mean_cpu(small.validate, 10)
+    compare("A million observations", mean_cpu(large.validate, 3), "100,000", ours)
 
     shape = folder / "sparql.ttl"
     shape.write_text(SPARQL_SHAPE)
-    with_sparql = best_cpu(lambda: small.validate(shapes=[shape]), 1)
+    with_sparql = mean_cpu(lambda: small.validate(shapes=[shape]), 1)
 
     parsing, checking = pyshacl_seconds(small)
     compare("100,000 observations", ours, "pyshacl on parsed graphs", checking)
