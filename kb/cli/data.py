@@ -58,9 +58,7 @@ def init(
 @app.command()
 def ingest(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH…", help="Files or folders.")],
-    format: Annotated[
-        str | None, typer.Option(metavar="NAME", help="table, casas, aras, ucami, xes or recorder.")
-    ] = None,
+    format: Annotated[str | None, typer.Option(metavar="NAME", help="Such as table, casas, aras or xes.")] = None,
     columns: Annotated[str | None, typer.Option(metavar="MAP", help="As time=Day+Hour,sensor=Device.")] = None,
     zone: Zone = None,
     dates: Annotated[str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 01/02/24.")] = None,

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 from pyoxigraph import RdfFormat, Store
 
-from kb.build import Build, Outdated
+from kb.build import Outdated
 from kb.files import inside, private_folder
 from kb.sparql.dataset import pieces
 from kb.sparql.scope import Scope
@@ -24,18 +24,18 @@ KEPT = 8
 def snapshot(scope: Scope, parts: Sequence[str]) -> tuple[Store, Path]:
     """The store for the workspace as it is now, and its folder."""
     while True:
-        build = Build.of(scope.workspace.root)
         try:
-            if made := _snapshot_in(build, scope, parts):
+            if made := _snapshot_of(scope, parts):
                 return made
         except (OSError, RuntimeError, Outdated):
-            if build.is_current:  # Otherwise kb forget took the folder away under it.
+            if scope.build.is_current:  # Otherwise kb forget took the folder away under it.
                 raise
         scope = replace(scope)
 
 
-def _snapshot_in(build: Build, scope: Scope, parts: Sequence[str]) -> tuple[Store, Path] | None:
+def _snapshot_of(scope: Scope, parts: Sequence[str]) -> tuple[Store, Path] | None:
     """The store and its folder, or None if a commit or an edit came while it was written."""
+    build = scope.build
     folder = build.path("snapshots")
     with build.writing():
         folder.mkdir(mode=0o700, exist_ok=True)
