@@ -216,6 +216,12 @@ def test_live_times_without_an_offset_follow_a_corrected_zone(workspace, monkeyp
     assert clock_times(workspace) == ["05:00", "08:00", "10:00"]
 
 
+def test_times_in_a_given_zone_stay_when_the_workspace_s_is_corrected(workspace):
+    piped("01/04/2024 07:00,bed,on\n", "--tz", "Asia/Tokyo", "--dates", "dmy")
+    set_zone(workspace, MADRID.zone)
+    assert kb.Workspace(workspace.root).homes()[0].readings["time"].item() == datetime(2024, 3, 31, 22, tzinfo=UTC)
+
+
 def test_forgotten_time_stays_out_of_a_running_watch_and_of_the_next(workspace):
     nights = [f"2024-04-0{day} 01:00,bed,on\n2024-04-0{day} 07:00,bed,off\n" for day in (1, 2, 3)]
     running = watcher(workspace)

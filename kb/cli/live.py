@@ -22,6 +22,7 @@ def watch(
     ] = None,
     columns: Annotated[str | None, typer.Option(metavar="MAP", help="As time=Day+Hour,sensor=Device.")] = None,
     dates: Annotated[str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 01/02/24.")] = None,
+    zone: Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="That of times without an offset.")] = None,
     home: Home = None,
     method: Method = "rules",
     model: ModelName = None,
@@ -33,7 +34,7 @@ def watch(
 
     results = kb.Workspace().watch(
         source, home=home, method=method, model=model, lateness=lateness, replay=replay, speed=speed, publish=publish,
-        ca_file=ca_file, columns=columns, dates=dates,
+        ca_file=ca_file, columns=columns, dates=dates, zone=zone,
     )  # fmt: skip
     # A service is stopped by SIGTERM, and must tidy up as after Ctrl-C.
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)

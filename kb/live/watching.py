@@ -5,6 +5,7 @@ import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -18,9 +19,10 @@ from kb.live.view import Result
 from kb.live.watcher import Watcher
 from kb.ontology.draft import Draft
 from kb.settings import read_settings
+from kb.times import checked_zone
 from perception.errors import InputError, Place
 from perception.live.lines import growing, piped, replayed
-from perception.live.readings import Group
+from perception.live.readings import Group, Reading
 from perception.live.repeated_hour import RepeatedHour
 from perception.live.rows import Rows
 from perception.live.tables import Tables
@@ -36,7 +38,7 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 def watch(
     root: Path, source: str | Path, *, home: str | None = None, method: str = "rules", model: str | None = None,
     lateness: float = 60, replay: bool = False, speed: float = 0, publish: str | None = None,
-    ca_file: Path | None = None, columns: str | None = None, dates: str | None = None,
+    ca_file: Path | None = None, columns: str | None = None, dates: str | None = None, zone: str | None = None,
 ) -> Generator[Result, None, None]:  # fmt: skip
     if not 0 <= lateness <= 86400 or not speed >= 0:
         raise InputError("the lateness must be from 0 to 86400 seconds, and the speed must not be negative.")
@@ -48,7 +50,9 @@ def watch(
     with store.open() as manifest:
         home = chosen_home(home, manifest)
         states = Draft(root, manifest.drafted).state_words()
-        options = Options(read_settings(root).timezone, dates, columns, dict(manifest.columns), states)
+        options = Options(
+            checked_zone(zone or read_settings(root).timezone), dates, columns, dict(manifest.columns), states
+        )
 
     with ExitStack() as stack:
         brokered = not replay and "://" in str(source)
@@ -76,8 +80,9 @@ def watch(
             groups = stack.enter_context(closing(_subscribed(str(source), ca_file, store, home, rows)))
         else:
             groups = piped(sys.stdin.fileno(), rows, origin) if source == "-" else growing(Path(source), rows)
+        groups = map(_in_stated_zone, groups) if zone else _in_workspace_zone(groups, rows, watcher)
 
-        for batch in _batches(watcher, groups, rows):
+        for batch in chain([watcher.begin()], map(watcher.take, groups), [watcher.finish()]):
             results = []
             for result in batch:
                 results.append(result)
@@ -88,13 +93,17 @@ def watch(
             announcer.finish()
 
 
-def _batches(watcher: Watcher, groups: Iterator[Group], rows: Rows) -> Iterator[Iterator[Result]]:
-    yield watcher.begin()
+def _in_workspace_zone(groups: Iterator[Group], rows: Rows, watcher: Watcher) -> Iterator[Group]:
+    """The groups, each read in the zone that the watcher last found in the settings."""
     for group in groups:
-        yield watcher.take(group)
+        yield group
         if rows.tables.options.zone != watcher.zone:
             rows.tables.options = replace(rows.tables.options, zone=watcher.zone)
-    yield watcher.finish()
+
+
+def _in_stated_zone(group: Group) -> Group:
+    """Times whose zone was given do not follow the workspace's."""
+    return [item._replace(wall_clock=False) if isinstance(item, Reading) else item for item in group]
 
 
 def _origin(source: str, ca_file: Path | None) -> str:

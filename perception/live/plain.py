@@ -11,7 +11,7 @@ from perception.logs.columns import ALIASES, plain
 
 FIELDS = ("time", "sensor", "value", "certainty")
 IS_ISO = re.compile(
-    r"\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:[0-5]\d)?", re.ASCII
+    r"\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:?[0-5]\d)?", re.ASCII
 ).fullmatch
 IS_UNIX = re.compile(r"[1-4]\d{9}(\.\d+|\d{3})?", re.ASCII).fullmatch  # Seconds, or milliseconds.
 IS_NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,20})?", re.ASCII).fullmatch
