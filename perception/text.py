@@ -67,7 +67,9 @@ def decoded(raw: bytes, file: str, encoding: str | None = None, among: Sequence[
         text = raw.decode(encoding, "replace")
     except (LookupError, UnicodeError):
         raise InputError(f"{encoding} is no encoding. Give one such as utf-8 or windows-1250.") from None
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), encoding
+    if "\r" in text:  # Much quicker than a replacement that finds nothing.
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff"), encoding
 
 
 def pieces(text: str, start: int = 0) -> Iterator[str]:

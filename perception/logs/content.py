@@ -52,8 +52,9 @@ def holds_states(cells: pl.Series, options: Options) -> bool:
 
 def holds_values(cells: pl.Series, options: Options) -> bool:
     """Whether nearly all cells are states or numbers."""
-    values = cells.drop_nulls().str.to_lowercase()
-    return (values.str.contains(NUMBER) | values.is_in(options.states)).sum() >= 0.9 * len(values)
+    distinct = cells.unique().drop_nulls()
+    others = distinct.filter(~distinct.str.contains(NUMBER) & ~distinct.str.to_lowercase().is_in(options.states))
+    return others.is_empty() or cells.is_in(others.implode()).sum() <= 0.1 * cells.count()
 
 
 def _sample(cells: pl.Series) -> pl.Series:
