@@ -213,3 +213,10 @@ def test_a_model_gives_the_same_with_its_subsequences_in_owl(lab):
     kb.convert(order, order.with_suffix(".owl"))
     order.unlink()
     assert lab.recognise().instances.equals(before)
+
+
+def test_a_model_as_it_stands_is_not_scored_on_annotations_when_perception_is_asked_for(lab):
+    lab.forget(file="2.csv")
+    assert lab.evaluate(model="cad120").n
+    with pytest.raises(kb.InputError, match="track"):
+        lab.evaluate(model="cad120", perceived=True)
