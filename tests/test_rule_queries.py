@@ -8,10 +8,13 @@ import homes
 import numpy as np
 import pyoxigraph
 import pytest
+from rdflib import Graph
+from test_health import routine, without
 from test_scene import GRADED, HORIZON, LEAVES, ROLES, START, ZONE, random_stream
 from test_sparql import server  # noqa: F401
 
 import kb
+from kb.ontology.terms import KERNEL, TIME
 from kb.sparql.dataset import pieces
 from kb.sparql.rules import MOST_BINDS, rule_query
 from kb.sparql.rules_facts import recording_facts, rule_facts
@@ -221,3 +224,21 @@ def test_names_stay_text(name):
     )
     assert name in recogniser.activities
     assert_same(rows, recogniser, [recording], seconds)
+
+
+def test_a_fault_is_seen_by_rules_but_is_no_event_of_the_view(workspace, write):
+    rows = without(routine(), "05", "2025", "toilet")
+    workspace.ingest(write("time,sensor,value\n" + "".join(",".join(row) + "\n" for row in sorted(rows))))
+    span = {"start": "2024-04-04T21:00", "end": "2024-04-05T08:30"}
+    timeline = workspace.recognise(**span)
+    [recognition] = timeline.recognitions
+    home = recognition.home
+    assert any((recording.stream.state == State.FAULTY).any() for recording in home.recordings)
+    assert_same(rows_of(workspace.query("home", **span)), recognition.recogniser, home.recordings, 60, recognition.span)
+    count = sum("2024-04-04 21:00" <= time < "2024-04-05 08:30" for time, _, _ in rows)
+    assert workspace.query("SELECT ?e ?n { ?e kernel:position ?n }", **span).table.height == count
+    exported = Graph().parse(workspace.export_owl(timeline, "day.ttl"))
+    assert len(set(exported.objects(None, KERNEL.hasEvent))) == len(set(exported.subjects(TIME.occurredAt))) == count
+    entries = [table for table in rule_facts(home, 60, recognition.span) if "microseconds" in table.rows.columns]
+    # The three days before lie within the horizon of lastChange, but nearer events hide them.
+    assert entries[0].rows["microseconds"].min() > micros("2024-04-04", "UTC")

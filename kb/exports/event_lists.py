@@ -56,13 +56,15 @@ def _add_home(graph: Graph, recognition: Recognition, names: Names) -> None:
         shown = np.flatnonzero((windows.start < last) & (windows.end > first) & (path >= 0))
         stream = recording.stream
         # Events are numbered through the whole home, so that two exports agree.
-        offset = int(np.searchsorted(home.stream.time, recording.end)) - len(stream.time)
+        is_reading = stream.state != State.FAULTY  # The mark of a fault is none.
+        numbers = np.searchsorted(home.stream.time, recording.end) - np.cumsum(is_reading[::-1])[::-1]
         bounds = np.searchsorted(stream.time, [windows.start[shown], windows.end[shown]]).T
         if len(shown) + np.diff(bounds).sum() > MOST_INDIVIDUALS:
             raise InputError(
                 f"that time has over {MOST_INDIVIDUALS:,} windows and events. Choose a day with --from and --to."
             )
-        events = np.array([event for start, end in bounds for event in range(start, end)], np.int64)
+        lists = [[event for event in range(start, end) if is_reading[event]] for start, end in bounds]
+        events = np.array([event for members in lists for event in members], np.int64)
         news = pl.Series(stream.folded[1][events]).replace_strict(
             {State.ON.value: str(VALUES.Activated), State.OFF.value: str(VALUES.Deactivated)}, default=str(KERNEL.Event)
         )
@@ -71,7 +73,7 @@ def _add_home(graph: Graph, recognition: Recognition, names: Names) -> None:
             pl.when(ended).then(pl.lit("off")).otherwise("word").alias("word"),
             pl.when(~ended).then("number"),
             news.alias("class"),
-            row=events + offset,
+            row=numbers[events],
             time=pl.Series(stream.time[events]).cast(instant),
             end=pl.lit(None, instant),
             certainty=stream.certainty[events],
@@ -92,12 +94,10 @@ def _add_home(graph: Graph, recognition: Recognition, names: Names) -> None:
             Table(f"{base}window/", spans, LABELS),
         ):
             graph.parse(data=table.triples(), format="nt")
-        for start, (low, high) in zip(windows.start[shown].tolist(), bounds.tolist(), strict=True):
-            window, listed = (
-                URIRef(f"{base}window/{start}"),
-                [URIRef(f"{base}event/{event + offset}") for event in range(low, high)],
-            )
-            for node, moment in zip([window, *listed], [start, *stream.time[low:high]], strict=True):
+        for start, members in zip(windows.start[shown].tolist(), lists, strict=True):
+            window = URIRef(f"{base}window/{start}")
+            listed = [URIRef(f"{base}event/{numbers[event]}") for event in members]
+            for node, moment in zip([window, *listed], [start, *stream.time[members]], strict=True):
                 title = f"{local(moment, home.zone):%Y-%m-%d %H:%M:%S} {'window' if node == window else 'event'}"
                 graph += [
                     (node, RDF.type, OWL.NamedIndividual),

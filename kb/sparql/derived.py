@@ -92,6 +92,7 @@ def events(home: Home, span: Span) -> Iterator[Table]:
                 "strength": stream.certainty, "measurement": pl.Series(stream.value).fill_nan(None),
                 "class": pl.Series(news[own]).replace_strict(kinds, default=None),
             })  # fmt: skip
+            rows = rows.filter(stream.state != State.FAULTY)  # The mark of a fault is no reading.
             yield Table("", rows.with_columns(recording=pl.lit(_base(home, f"recording/{recording.start}"))), STREAM)
 
 

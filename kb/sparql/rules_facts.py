@@ -17,9 +17,9 @@ from kb.rdf_view import Property, Table
 from kb.sparql import derived
 from perception.logs.log import INSTANT
 from reasoning import spans
-from reasoning.engine.interpretation import Range
-from reasoning.homes.domain import ACTIVE, FEATURES, WINDOW, Domain
-from reasoning.homes.scene import Scene
+from reasoning.engine.interpretation import Ints, Range
+from reasoning.homes.domain import ACTIVE, FEATURES, ORDER, WINDOW, Domain
+from reasoning.homes.scene import Block, Scene
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
@@ -92,19 +92,39 @@ class _Seen:
     def sensors(self) -> pl.Series:
         return pl.Series(list(self.domain.individuals), dtype=pl.String)
 
+    @cached_property
+    def stored(self) -> list[c.Role]:
+        """The roles of windows whose edges are facts."""
+        temporal = self.domain.temporal.items()
+        return [role for (sort, role), meaning in temporal if sort == WINDOW and not isinstance(meaning, Range)]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        asked = [(WINDOW, c.Some(role, c.TOP)) for role in (*self.stored, *map(c.Role, FEATURES[WINDOW]))]
+        scene = Scene(self.domain.compile(asked, {}), self.domain, self.stream, self.windows, self.recording.zone)
+        return list(scene.blocks(0, len(self.windows)))
+
+    def _in_reach(self) -> Ints:
+        """The positions of the events that a role reaches, and of one window more, so that their lists are whole."""
+        time = self.stream.time
+        reach = max([0, *(abs(offset) for shape in self.domain.graded.values() for offset in shape)])
+        reached = [self.windows.start[0] - reach, self.windows.end[-1] + reach]
+        for block in self.blocks:
+            for role in self.stored:
+                if role.name in ORDER and len(targets := block.interpretation.edges[WINDOW, role].targets):
+                    reached += [time[block.events.start + end] for end in (targets.min(), targets.max())]
+        return np.arange(*np.searchsorted(time, [min(reached) - self.length, max(reached) + self.length + 1]))
+
     def window_facts(self, home: str) -> Iterator[Table]:
         """SPARQL knows no time zone and cannot fold a stream, so the clock, states and nearest events are facts."""
-        domain, windows = self.domain, self.windows
-        stored = [role for (sort, role), to in domain.temporal.items() if sort == WINDOW and not isinstance(to, Range)]
-        asked = [(WINDOW, c.Some(role, c.TOP)) for role in (*stored, *map(c.Role, FEATURES[WINDOW]))]
-        scene = Scene(domain.compile(asked, {}), domain, self.stream, windows, self.recording.zone)
-        for chosen, events, (_, columns, edges) in scene.blocks(0, len(windows)):
+        windows = self.windows
+        for chosen, events, (_, columns, edges) in self.blocks:
             rows = {key.name: values for key, values in columns.items() if key.sort == WINDOW}
             times = {"start": windows.start[chosen], "middle": windows.middle[chosen], "end": windows.end[chosen]}
             told = {"home": home, "stream": self.name, "recording": self.recording.start, "length": self.length}
             frame = pl.DataFrame({**rows, **times, **told})
             yield Table("", frame.with_columns(pl.col("start", "end").cast(INSTANT), row=self.window), WINDOW_FACTS)
-            for role in stored:
+            for role in self.stored:
                 offsets, targets, degrees = edges[WINDOW, role]
                 position = targets if role == ACTIVE else targets + events.start
                 links = {"start": np.repeat(times["start"], np.diff(offsets)), "position": position, "degree": degrees}
@@ -117,12 +137,8 @@ class _Seen:
 
     def entry_facts(self, viewed: Mapping[int, str]) -> Iterator[Table]:
         """An entry for each event in reach. One that the view lacks, being suspected or outside, stands in for it."""
-        domain, stream, length = self.domain, self.stream, self.length
-        # One window more than any role reaches, so that the list of each event in reach is whole.
-        reach = length + max([0, *domain.horizons.values(), *(abs(x) for each in domain.graded.values() for x in each)])
-        own = np.arange(
-            *np.searchsorted(stream.time, [self.windows.start[0] - reach, self.windows.end[-1] + reach + 1])
-        )
+        stream, length = self.stream, self.length
+        own = self._in_reach()
         real, news = stream.state != State.SUSPECTED, stream.folded[1][own]
         heard = np.cumsum(real)[own] - 1
         same = pl.Series(real[own] & (news == self.recording.stream.folded[1][heard]))
