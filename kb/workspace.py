@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from kb.timeline import Timeline
     from kb.validation.findings import Validation
 
-DATE_ORDERS = ("dmy", "mdy", "ymd")
-
 
 class Workspace:
     """The workspace at or above a folder. Each call reads the files as they are then, so edits need no reload.
@@ -70,8 +68,6 @@ class Workspace:
         from kb.data.staging import Staging
         from perception.logs.log import Options
 
-        if dates not in (None, *DATE_ORDERS):
-            raise InputError(f"{dates} is no order of day, month and year. Choose from {', '.join(DATE_ORDERS)}.")
         usual_zone = self.settings.timezone
         options = Options(checked_zone(zone or usual_zone), dates, columns, encoding=encoding)
         if home and homes:

@@ -183,6 +183,30 @@ def test_discovery_births_and_attributes_are_passed_over(workspace, tmp_path):
     assert len(stored(workspace)) == 1
 
 
+def test_equal_keys_of_two_topics_are_two_sensors(workspace, tmp_path):
+    def measured(room, minutes, heat):
+        return f"home/{room}", json.dumps({"Time": at(minutes).isoformat(), "heat": heat})
+
+    with Mosquitto(tmp_path) as broker:
+        session(workspace, broker, measured("hall", 0, 20))
+        session(workspace, broker, measured("bath", 1, 20), measured("hall", 2, 20), measured("hall", 3, 21))
+    assert stored(workspace) == [(at(0), "heat", None), (at(1), "home/bath_heat", None), (at(3), "heat", None)]
+
+
+def test_states_hold_again_when_the_broker_is_back_even_after_a_restart(workspace, tmp_path):
+    broker = Mosquitto(tmp_path)
+    with broker:
+        session(workspace, broker, *state("bed", "on", 0), retain=True)
+        with closing(workspace.watch(f"mqtt://127.0.0.1:{broker.port}/home/#")) as results:
+            next(result for result in results if result["status"] == "refused")
+            broker.__exit__()
+            assert "until the broker is back" in next(result for result in results if "start" in result)["reason"]
+    with broker:
+        session(workspace, broker)
+    assert [row[1:] for row in stored(workspace)] == [("binary_sensor.bed", "on")] * 2
+    assert len(recordings(workspace)) == 2
+
+
 def test_a_narrower_topic_ends_the_old_subscription_and_its_queue(workspace, tmp_path):
     def both(minutes):
         return reading(minutes, "bed", "on", "home/a/x"), reading(minutes, "neighbour", "on", "home/b/x")

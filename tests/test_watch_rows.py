@@ -47,7 +47,7 @@ def random_table(random, seed):
     for index in range(40):
         time += timedelta(minutes=int(random.integers(1, 14)))
         value = random.choice(WORDS + numbers) if index else numbers[0]
-        is_bad = random.random() < 0.05 and index > 2 and time.month != 10
+        is_bad = random.random() < 0.05 and index > 2
         row = {"time": random.choice(BAD_TIMES) if is_bad else clock(time)}
         if kind == 0:
             row |= {"bed": random.choice(["on", "off", ""], p=[0.8, 0.1, 0.1]), "hall": random.choice(["0", "1"])}

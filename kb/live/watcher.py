@@ -54,7 +54,7 @@ class Watcher:
         with suppress(OSError, ValueError, TypeError, AttributeError):
             self.spoken = {actor: int(until) for actor, until in json.loads(self._spoken_path.read_bytes()).items()}
         self._gaps = Gaps(store, home, origin)
-        if self._gaps.open_since is not None:
+        if self.in_gap:
             self.intake.after_gap()
         self._read_forgotten()
         self._said_forgotten = False
@@ -69,6 +69,11 @@ class Watcher:
     @property
     def zone(self) -> str:
         return self.knowledge.settings.timezone
+
+    @property
+    def in_gap(self) -> bool:
+        """Whether no reading has come since some may have been lost."""
+        return self._gaps.open_since is not None
 
     def _view(self, whole: bool = False) -> View:
         return View(self.store, self.home, self.knowledge, self.lateness, self.spoken, whole)

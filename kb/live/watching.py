@@ -32,7 +32,6 @@ from perception.logs.log import Options
 from reasoning import spans
 
 REPLAY = ".replay"  # How the name of a replay's folder in data/ starts. `kb forget` deletes these.
-DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 
 def watch(
@@ -42,8 +41,6 @@ def watch(
 ) -> Generator[Result, None, None]:  # fmt: skip
     if not 0 <= lateness <= 86400 or not speed >= 0:
         raise InputError("the lateness must be from 0 to 86400 seconds, and the speed must not be negative.")
-    if dates not in (None, *DATE_ORDERS):
-        raise InputError(f"{dates} is no order of day, month and year. Choose from {', '.join(DATE_ORDERS)}.")
     if columns:
         as_told([], columns)  # Refuses a malformed map now, and not at each row.
     store = Store(root)
@@ -77,7 +74,7 @@ def watch(
         if replay:
             groups = _while_kept(replayed(log, speed), store.root)
         elif brokered:
-            groups = stack.enter_context(closing(_subscribed(str(source), ca_file, store, home, rows)))
+            groups = stack.enter_context(closing(_subscribed(str(source), ca_file, watcher, rows)))
         else:
             groups = piped(sys.stdin.fileno(), rows, origin) if source == "-" else growing(Path(source), rows)
         groups = map(_in_stated_zone, groups) if zone else _in_workspace_zone(groups, rows, watcher)
@@ -120,14 +117,15 @@ def _origin(source: str, ca_file: Path | None) -> str:
     return str(Path(source).resolve())
 
 
-def _subscribed(source: str, ca_file: Path | None, store: Store, home: str, rows: Rows) -> Generator[Group, None, None]:
+def _subscribed(source: str, ca_file: Path | None, watcher: Watcher, rows: Rows) -> Generator[Group, None, None]:
     from kb.live.announcer import PREFIX
     from kb.live.sessions import KeptSession
     from perception.live.broker import Address
     from perception.live.subscription import Subscription
 
-    kept = KeptSession(store, home)
-    yield from Subscription(Address.of(source, ca_file), kept.session, kept.save, rows, PREFIX).groups()
+    kept = KeptSession(watcher.store, watcher.home)
+    subscription = Subscription(Address.of(source, ca_file), kept.session, kept.save, rows, PREFIX)
+    yield from subscription.groups(watcher.in_gap)
 
 
 def _scratch_store(store: Store, stack: ExitStack) -> Store:

@@ -14,6 +14,7 @@ from perception.live.broker import Address
 from perception.live.lines import PATIENCE, now
 from perception.live.listener import Connected, Listener
 from perception.live.readings import Group, Reading
+from perception.live.row import Row
 from perception.live.rows import Rows
 from perception.live.topics import Delivery, Statestream
 
@@ -87,10 +88,13 @@ class Subscription:
         self._statestream = Statestream()
         self._catch_up: CatchUp | None = None
         self._marks: tuple[str | None, ...] = ()
+        self._in_gap = False
         self._heard = now()
         self._taken = list[Delivery]()
 
-    def groups(self) -> Iterator[Group]:
+    def groups(self, in_gap: bool) -> Iterator[Group]:
+        """If an earlier watch ended `in_gap`, the sensors' states have yet to be stated again."""
+        self._in_gap = in_gap
         former = [topic for topic in self._session.topics if topic != self._address.topic]
         with closing(Listener(self._address, self._session.name, self._mark_topic, former)) as listener:
             while True:
@@ -127,6 +131,8 @@ class Subscription:
         """The gaps that are known as soon as there is a connection."""
         session = self._session
         backlog = Backlog(TIMES)
+        backlog.broken = self._in_gap or connected.was_unreachable
+        self._in_gap = False
         gaps = Group()
         unqueued = [topic for topic in session.unqueued if self._wants(topic)]
         if not connected.resumed:
@@ -134,8 +140,6 @@ class Subscription:
         elif unqueued:
             gaps.append(backlog.gap(NOT_QUEUED.format(unqueued[0])))
             backlog.incomplete = True
-        elif connected.was_unreachable:
-            backlog.broken = True
         self._catch_up = CatchUp(connected, backlog, in_queue=connected.resumed, interrupted=session.behind)
         self._marks = connected.queue_mark, connected.last_mark
         session.behind = True
@@ -165,9 +169,13 @@ class Subscription:
         catch_up = self._catch_up
         assert catch_up
         yield self._read(self._statestream.released(None))
-        group = Group()
         if reason := self._lost_after_queue(catch_up):
-            group.append(catch_up.backlog.cut_short(reason))
+            yield [catch_up.backlog.cut_short(reason)]
+        self._session.topics = [self._address.topic]
+        self._session.marked = catch_up.marked
+        self._session.behind = False
+        self._save()
+        group = Group()
         for item in self._readings(list(catch_up.retained.values())):
             if isinstance(item, Reading):
                 catch_up.backlog.retained(item)
@@ -175,10 +183,6 @@ class Subscription:
                 group.append(item)
         self._catch_up = None
         yield [*group, *catch_up.backlog.present(catch_up.connected.time)]
-        self._session.topics = [self._address.topic]
-        self._session.marked = catch_up.marked
-        self._session.behind = False
-        self._save()
         listener.caught_up.set()
         yield self._read(catch_up.new)
 
@@ -219,7 +223,7 @@ class Subscription:
     def _readings(self, deliveries: list[Delivery]) -> Group:
         wanted = {delivery.message.line: delivery for delivery in deliveries if self._wants(delivery.message.origin)}
         rows = filter(None, map(self._statestream.row, wanted.values()))
-        group = self._rows.read(list(rows))
+        group = self._rows.read([self._with_device(row) if isinstance(row, Row) else row for row in rows])
         for index, item in enumerate(group):
             if isinstance(item, Reading):
                 delivery = wanted[item.line]
@@ -227,6 +231,13 @@ class Subscription:
                 if delivery.is_of("state") or (delivery.retained and item.time is None):
                     group[index] = item._replace(restated=True)
         return group
+
+    def _with_device(self, row: Row) -> Row:
+        """In an object with a key for each sensor, the keys of one topic are not those of another."""
+        shown = self._rows.tables.shown(row.header)
+        if "time" not in shown.columns or not shown.columns.keys().isdisjoint(("sensor", "value", "device", "room")):
+            return row
+        return Row(row.message, (*row.header, "node"), [*row.cells, row.message.origin])
 
     def _wants(self, topic: str) -> bool:
         """A session's queue may hold messages of a topic that it no longer has."""

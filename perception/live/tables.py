@@ -209,7 +209,7 @@ class Tables:
         return taken
 
     def _learn(self, shown: Shown, row: Row, reading: Reading) -> None:
-        values = (shown.wide or {}).get("sensors") or shown.columns.get("value", ())
+        values = shown.wide["sensors"] if shown.wide else shown.columns.get("value", [])
         if reading.number is not None and any(_has_decimal_comma(row.cells[index]) for index in values):
             shown.decimal_comma = row
             self.has_decimal_commas = True

@@ -20,6 +20,7 @@ LABELS = pl.Schema(
 SENSORS = pl.Schema(dict.fromkeys(("source", "title", "type", "object", "room"), pl.String))
 LOG_LEVELS = ("trace", "debug", "info", "notice", "warn", "warning", "error", "severe", "critical", "fatal")
 MAX_CELLS = 100_000_000  # In a table that is stored packed.
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 REFUSED = pl.Schema({"line": pl.UInt32, "reason": pl.String})
 
 
@@ -36,6 +37,10 @@ class Options:
     states: Set[str] = frozenset()  # Words for on and off, by which a column of states is recognised.
     encoding: str | None = None  # Of text that is neither Unicode nor Windows-1252 or -1251.
     format: str | None = None  # Set by `read_logs`, so that it reaches the members of a zip file.
+
+    def __post_init__(self) -> None:
+        if self.dates not in (None, *DATE_ORDERS):
+            raise InputError(f"{self.dates} is no order of day, month and year. Choose from {', '.join(DATE_ORDERS)}.")
 
 
 @dataclass
