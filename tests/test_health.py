@@ -12,7 +12,7 @@ from kb.data.store import Store
 from kb.live import past
 from kb.live.watcher import Watcher
 from kb.tables import json_rows
-from perception.live.messages import Reading
+from perception.live.readings import Reading
 from reasoning.health import outline
 from reasoning.homes.stream import Stream
 

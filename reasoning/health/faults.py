@@ -58,7 +58,7 @@ def _is_one_state(events: Outline, first: int, after: int) -> bool:
     offs = np.count_nonzero(earlier == State.OFF)
     reports_offs = bool(2 * offs >= np.count_nonzero(earlier == State.ON))
     if after - first > 1 and not events.measured[first]:
-        return reports_offs and offs >= FEWEST_OFFS
+        return reports_offs and bool(offs >= FEWEST_OFFS)
     return reports_offs
 
 
