@@ -94,6 +94,7 @@ def test_lines_mean_what_the_file_does(write, seed):
     [
         ('2024-04-01 07:00,power,"1,234"', "thousands separator"),
         ("2024-03-31 02:30,bed,on", "skipped"),
+        ("bed,occupied", "taken for a header"),
         ("03/04/2024 07:00,bed,on", "--dates"),
         ("Wann,Wert,Gerät\n2024-04-01 07:00,on,bed", "--columns"),
         ("Zeit,sensor,value\n2024-04-01 07:00,bed,on", "time=Zeit"),
@@ -105,8 +106,13 @@ def test_lines_mean_what_the_file_does(write, seed):
     ],
 )
 def test_what_could_be_misread_is_refused(text, reason):
-    (refused,) = lines(text, MADRID)
-    assert reason in refused.reason
+    items = lines(text, MADRID)
+    assert {type(item) for item in items} == {Refused}
+    assert reason in items[-1].reason
+
+
+def test_a_bad_first_row_is_no_header():
+    assert [type(item) for item in lines("soon,bed,on\n2024-04-01 07:00,bed,off", MADRID)] == [Refused, Reading]
 
 
 def test_an_ambiguous_row_is_refused_alone_and_earlier_rows_settle_later_ones():

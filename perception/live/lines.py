@@ -135,7 +135,7 @@ class Splitter:
     def __init__(self, rows: Rows, origin: str) -> None:
         self._rows = rows
         self._origin = origin
-        self._lines = Lines(lambda header: rows.tables.shown(header).columns)
+        self._lines = Lines(rows.tables)
         self._rest = b""
         self._number = 0
 

@@ -3,18 +3,21 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from perception.live.readings import Refused
 from perception.live.row import HAS_TIME, Header, Message, Row
+from perception.live.tables import Tables
 from perception.logs.cells import header_lines
 from perception.logs.columns import INSIDE, Columns, leaf_names
 from perception.logs.json_logs import DEPTH, HOME_ASSISTANT
+from perception.logs.values import NUMBER
 from perception.logs.zones import IN_NAME, zone_in_title
 
 MAX_MESSAGE = 2**16
 TOO_LONG = f"a message is over {MAX_MESSAGE:,} characters. Send one reading in each."
+UNKNOWN_HEADER = "it is taken for a header, but names no time. Give --columns time=When,sensor=Device,value=State."
 USUAL_HEADER = ("time", "sensor", "value", "certainty")
 STARTS_WITH_DIGIT = re.compile(r'"?\d').match
 
@@ -49,10 +52,10 @@ def _leaves(content: dict[str, Any], depth: int) -> Iterator[tuple[str, Any]]:
 
 
 class Lines:
-    """The lines of one file or pipe. `columns` gives what a header's names stand for."""
+    """The lines of one file or pipe."""
 
-    def __init__(self, columns: Callable[[Header], Columns]) -> None:
-        self._columns = columns
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
         self._separator = ","
         self._header: Header = USUAL_HEADER
         self._zone: str | None = None  # As a title states it.
@@ -70,7 +73,8 @@ class Lines:
                 self._begun = True
                 return json_row(message)
             if self._took_as_heading(text):
-                return None
+                is_known = self._begun or self._zone or "time" in self._columns(self._header)
+                return None if is_known else message.refused(UNKNOWN_HEADER)
             self._begun |= self._separator in text
         try:
             cells = self._cells(text)
@@ -83,6 +87,13 @@ class Lines:
         if self._zone:
             return Row(message, (*self._header, "time zone"), [*cells, self._zone])
         return Row(message, self._header, cells)
+
+    def _columns(self, header: Header) -> Columns:
+        return self._tables.shown(header).columns
+
+    def _could_be_row(self, cells: list[str]) -> bool:
+        states = self._tables.options.states
+        return not cells[0] or any(cell.lower() in states or re.match(NUMBER, cell) for cell in cells)
 
     def _cells(self, text: str) -> list[str]:
         if '"' not in text:
@@ -102,8 +113,8 @@ class Lines:
         known = "sensor" in columns and ("time" in columns or "value" in columns)
         # A row can have a sensor called start, but not in the place of its time.
         known |= "time" in columns and self._is_in_place_of_time(cells)
-        could_be_row = not cells[0] or bool(re.match(r"\d{5}", cells[0]))
-        if not separator or not (known or (not self._begun and ("time" in columns or not could_be_row))):
+        is_first = not self._begun and ("time" in columns or not self._could_be_row(cells))
+        if not separator or not (known or is_first):
             return False
         self._separator = separator
         self._header = tuple(cells)

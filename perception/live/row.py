@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 from perception.live.readings import Refused
 from perception.logs.headers import DATED
@@ -30,3 +31,8 @@ class Row(NamedTuple):
     message: Message
     header: Header
     cells: Sequence[str]
+
+
+def tidied(text: str) -> str:
+    """The text with composed accents and single spaces, as the names in a file are stored."""
+    return " ".join(normalize("NFC", text).split())

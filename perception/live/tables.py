@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
-from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -15,8 +14,10 @@ from perception.errors import InputError
 from perception.live import plain
 from perception.live.readings import Reading, Refused
 from perception.live.repeated_hour import EPOCH, MICROSECOND
-from perception.live.row import HAS_TIME, Header, Row
+from perception.live.row import Header, Row, tidied
 from perception.live.sensor_names import TELLING, SensorNames
+from perception.live.untimed import at_arrival, objection_to_arrival
+from perception.live.wide import cell_by_cell, narrow_columns
 from perception.logs.columns import Columns, by_name
 from perception.logs.headers import named
 from perception.logs.homes import MAX_HOMES
@@ -77,10 +78,10 @@ class Tables:
         for row in map(_tidy, rows):
             columns = self.shown(row.header).columns
             timed = any(row.cells[index] for index in columns.get("time", ()))
-            if reason := self._objection(row) or (None if timed else _objection_to_arrival(row, columns)):
+            if reason := self._objection(row) or (None if timed else objection_to_arrival(row, columns)):
                 self._refuse(row, reason)
             elif self._is_own(row):
-                row = row if timed else _at_arrival(row, columns)
+                row = row if timed else at_arrival(row, columns)
                 tables[row.header, timed].append(row)
         for (_, timed), table in tables.items():
             self._read_apart(table, timed)
@@ -153,9 +154,9 @@ class Tables:
             logs = _logs(table, self.options)
             shown.wide = next((_taken(log, header) for log in logs if log.sampled), None)
         if shown.wide:
-            table = _cell_by_cell(table, shown.wide)
-            skipped = len(_cell_by_cell(witnesses, shown.wide))
-            logs = _logs(table, replace(self.options, columns=_narrow(shown.wide)[1])) if table else []
+            table = cell_by_cell(table, shown.wide)
+            skipped = len(cell_by_cell(witnesses, shown.wide))
+            logs = _logs(table, replace(self.options, columns=narrow_columns(shown.wide)[1])) if table else []
         originals = {row.message.line: row for row in rows}
         for log in logs:
             for line, reason in log.refused.select("line", "reason").rows():
@@ -240,36 +241,6 @@ def _taken(log: Log, header: Header) -> Columns:
     return {name: [places[cell] for cell in cells] for name, cells in log.columns.items()}
 
 
-def _narrow(wide: Columns) -> tuple[list[int], str]:
-    """The columns of a wide table that hold for all cells of a row, and a map of those with a sensor and a value."""
-    shared = {name: at for name, at in wide.items() if name not in ("sensors", "sensor", "quantity", "activity")}
-    kept = sorted({index for indices in shared.values() for index in indices})
-    pairs = [f"{name}={'+'.join(str(kept.index(index) + 1) for index in at)}" for name, at in shared.items()]
-    return kept, ",".join([*pairs, f"sensor={len(kept) + 1}", f"value={len(kept) + 2}"])
-
-
-def _cell_by_cell(rows: list[Row], wide: Columns) -> list[Row]:
-    """A row for each filled cell of a wide table.
-
-    What has changed depends on earlier groups, and a row without a change may be the one that shows clocks going back.
-    """
-    if not rows:
-        return []
-    kept = _narrow(wide)[0]
-    names = rows[0].header
-    header = (*(names[index] for index in kept), "sensor", "value")
-    narrow = []
-    for message, _, cells in rows:
-        shared = [cells[index] for index in kept]
-        owners = [cells[index] for index in (*wide.get("sensor", ()), *wide.get("quantity", ())) if cells[index]]
-        narrow += [
-            Row(message, header, [*shared, "_".join([*owners, _tidied(names[index])]), cells[index]])
-            for index in wide["sensors"]
-            if cells[index]
-        ]
-    return narrow
-
-
 def _description(row: Row, columns: Columns) -> dict[str, str]:
     """The sensor's name, and whatever may tell it from others of that name."""
     fields = {name: "_".join(row.cells[index] for index in columns[name]) for name in TELLING if name in columns}
@@ -289,35 +260,8 @@ def _stated_zone(row: Row, columns: Columns) -> ZoneInfo | None:
     return None
 
 
-def _objection_to_arrival(row: Row, columns: Columns) -> str | None:
-    """Why a row without a known time cannot be taken to have happened when it arrived."""
-    if "sensor" not in columns:
-        return (
-            f"cannot tell which of {', '.join(row.header[:12])[:300]} are the time and the sensor. "
-            "Name them as in --columns time=When,sensor=Device,value=State."
-        )
-    taken = {index for indices in columns.values() for index in indices}
-    times = [name for index, name in enumerate(row.header) if index not in taken and HAS_TIME(row.cells[index])]
-    return f"{times[0]} may be its time. Give --columns 'time={times[0]}' or 'ignore={times[0]}'." if times else None
-
-
-def _at_arrival(row: Row, columns: Columns) -> Row:
-    """The row with the time of its arrival, since the reader of tables needs a time."""
-    arrival = (EPOCH + row.message.arrived * MICROSECOND).isoformat()
-    if "time" not in columns:
-        return Row(row.message, (*row.header, "time"), [*row.cells, arrival])
-    cells = list(row.cells)
-    cells[columns["time"][-1]] = arrival
-    return row._replace(cells=cells)
-
-
 def _tidy(row: Row) -> Row:
-    return row._replace(cells=list(map(_tidied, row.cells)))
-
-
-def _tidied(text: str) -> str:
-    """The text with composed accents and single spaces, as the names in a file are stored."""
-    return " ".join(normalize("NFC", text).split())
+    return row._replace(cells=list(map(tidied, row.cells)))
 
 
 def _shape(row: Row) -> list[str]:
