@@ -1,5 +1,4 @@
 PYTHON ?= python3
-TESTS ?= not slow
 
 .PHONY: demo test lint
 
@@ -8,7 +7,7 @@ demo: .venv/installed
 	.venv/bin/kb demo
 
 test: .venv/installed-dev
-	PATH="$(CURDIR)/.venv/bin:$$PATH" OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 -m "$(TESTS)"
+	PATH="$(CURDIR)/.venv/bin:$$PATH" OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check .

@@ -12,7 +12,7 @@ import kb
 from kb.data.perceived import annotated
 from kb.learning.folds import folds
 from kb.learning.training import Training
-from kb.models import all_models, named
+from kb.models.model import all_models, named
 from perception.motion.formats import read_motion
 from perception.motion.perceiver import objects_used
 from reasoning import spans

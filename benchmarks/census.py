@@ -3,9 +3,9 @@
 import math
 from unittest.mock import patch
 
+from reasoning.expressions.enumeration import ExpressionEnumerator
 from reasoning.expressions.learner import learn
 from reasoning.expressions.refinement import Operator
-from reasoning.expressions.stock import Stock
 from reasoning.language import concepts as c
 
 
@@ -46,7 +46,7 @@ def census_of(facts, positives, negatives, tests):
     """The census of the first `tests` tests. A search that the clock does not stop repeats exactly."""
     census = Census()
 
-    class ObservedStock(Stock):
+    class ObservedStock(ExpressionEnumerator):
         def novel(self, scope, terms):
             if scope is self.examples:
                 census.add(terms)

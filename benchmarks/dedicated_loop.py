@@ -4,8 +4,7 @@ import numba
 import numpy as np
 
 from reasoning.language import concepts as c
-from reasoning.language.theory import Definition
-from reasoning.recognition.rules import subclasses
+from reasoning.language.theory import Definition, subclasses
 
 
 def dedicated_loop(theory, rules):

@@ -13,8 +13,8 @@ from dedicated_loop import dedicated_loop
 from harness import KB, PEERS, best_cpu, compare, data, peer_answer, run
 
 import kb
-from kb.rule_files import read_rules
-from reasoning.recognition.rules import subclasses
+from kb.ontology.rule_files import read_rules
+from reasoning.language.theory import subclasses
 from reasoning.recognition.sub_activities import SubActivity, SubActivityRules
 
 WINDOWS = 100_000

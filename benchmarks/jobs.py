@@ -69,7 +69,7 @@ def write_query(root):
     from kb.sparql.queries import query_text
     from kb.sparql.scope import Scope
 
-    (root.parent / "query.rq").write_text(query_text(QUERY, Scope(kb.Workspace(root), **HOUR)).whole)
+    (root.parent / "query.rq").write_text(query_text(QUERY, Scope(root, **HOUR)).whole)
 
 
 @contextmanager
@@ -88,9 +88,9 @@ def pyshacl(root):
     from pyshacl import validate
     from rdflib import Graph
 
+    from kb.data.rdf_view import tables
     from kb.ontology.loading import load_workspace
     from kb.ontology.names import Names
-    from kb.rdf_view import tables
 
     ontology = load_workspace(root).graph
     triples = tables(kb.Workspace(root).homes()[0], Names(ontology))[0][0].triples()
@@ -112,7 +112,7 @@ def rdflib(root):
     from kb.sparql.dataset import pieces
     from kb.sparql.scope import Scope
 
-    triples = b"".join(text for _, text in pieces(Scope(kb.Workspace(root)), ["states"]))
+    triples = b"".join(text for _, text in pieces(Scope(root), ["states"]))
     graph = Graph().parse(data=triples, format="nt")
     yield lambda: list(graph.query((root.parent / "query.rq").read_text()))
 

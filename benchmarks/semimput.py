@@ -17,14 +17,14 @@ from kb.data.imputed import imputer
 from kb.data.residents import residents
 from kb.learning.folds import folds
 from kb.learning.training import Training
-from kb.models import all_models, named
+from kb.models.model import all_models, named
 from reasoning import spans
 from reasoning.evaluation import run_fold, scores
 from reasoning.homes.segmentation import Segmentation
+from reasoning.homes.states import States
 from reasoning.homes.stream import State
 from reasoning.homes.windows import Windows
 from reasoning.imputation.imputer import Imputer
-from reasoning.imputation.segments import States
 
 SLOT = 30 * spans.SECOND
 

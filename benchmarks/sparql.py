@@ -61,10 +61,10 @@ def main(folder, peer_queries):
     ours = {name: warm_seconds(large, name) for name in QUERIES}
 
     # rdflib gets only the triples that the queries read.
-    triples = b"".join(text for _, text in pieces(Scope(small), ["states"]))
+    triples = b"".join(text for _, text in pieces(Scope(small.root), ["states"]))
     graph = Graph().parse(data=triples, format="nt")
     for name in peer_queries:
-        text = query_text(name, Scope(small, **HOUR)).whole
+        text = query_text(name, Scope(small.root, **HOUR)).whole
         start = time.perf_counter()
         rows = list(graph.query(text))
         compare(name, ours[name], "rdflib", time.perf_counter() - start)

@@ -14,9 +14,9 @@ from rdflib import Graph
 from simulated import Size, write_logs
 
 import kb
+from kb.data.rdf_view import tables
 from kb.ontology.loading import load_workspace
 from kb.ontology.names import Names
-from kb.rdf_view import tables
 
 SPARQL_SHAPE = """
 @prefix sh: <http://www.w3.org/ns/shacl#> .

@@ -5,7 +5,7 @@ import numpy as np
 from harness import KB, best, command, compare
 from public_homes import DAY_MINUTES, labelled_minutes, repeat_to_a_year, workspace_of
 
-from kb.recognition import Recognition
+from kb.recognition.run import Recognition
 
 TRAINING_MINUTES = 10 * DAY_MINUTES
 

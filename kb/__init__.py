@@ -7,12 +7,12 @@ from perception.lazy import lazily
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from kb.conversion import convert
     from kb.description.learning import describe
-    from kb.difference import diff
     from kb.ontology.entailment import reason
-    from kb.rule_files import ask, read_rules
+    from kb.ontology.rule_files import ask, read_rules
     from kb.simulation.home import demo
+    from kb.tools.conversion import convert
+    from kb.tools.difference import diff
     from kb.validation.checks import validate
     from kb.workspace import Workspace
     from perception.errors import InputError
@@ -21,12 +21,12 @@ __all__ = ["InputError", "Workspace", "ask", "convert", "demo", "describe", "dif
 __getattr__ = lazily(
     InputError="perception.errors",
     Workspace="kb.workspace",
-    ask="kb.rule_files",
-    convert="kb.conversion",
+    ask="kb.ontology.rule_files",
+    convert="kb.tools.conversion",
     demo="kb.simulation.home",
     describe="kb.description.learning",
-    diff="kb.difference",
-    read_rules="kb.rule_files",
+    diff="kb.tools.difference",
+    read_rules="kb.ontology.rule_files",
     reason="kb.ontology.entailment",
     validate="kb.validation.checks",
 )

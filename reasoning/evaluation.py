@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.homes.domain import IDLE
 from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.windows import Recording
@@ -25,7 +25,7 @@ class Fold(NamedTuple):
     test: Ints
 
 
-class Outcome(NamedTuple):
+class FoldOutcome(NamedTuple):
     """For each scored window, its middle and the true and recognised activity; then the instances of each."""
 
     moments: Ints
@@ -38,7 +38,7 @@ class Outcome(NamedTuple):
 
 def run_fold(
     fold: Fold, fit: Fit, recordings: Sequence[Recording], labels: Labels, segmentation: Segmentation
-) -> Outcome:
+) -> FoldOutcome:
     """The fit is given labels cut to the training time, and nothing else of them."""
     known, hidden = labels.within(fold.train), labels.within(fold.test)
     recogniser, decoder = fit(known)
@@ -66,7 +66,7 @@ def run_fold(
         recognised += _instances(Labels(recogniser.activities, *bounds, found.activity, scored[-1]).within(scored[-1]))
     del seen[UNCOVERED]
     majority = known.names[max(seen, key=seen.__getitem__, default=0)]
-    return Outcome(
+    return FoldOutcome(
         np.concatenate(moments), truth, guess, majority, _instances(hidden.within(np.concatenate(scored))), recognised
     )
 

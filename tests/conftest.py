@@ -10,6 +10,8 @@ from hypothesis import settings
 import kb
 from kb.cli import main
 
+pytest_plugins = ["helpers.browsers", "helpers.servers"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

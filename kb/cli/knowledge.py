@@ -35,8 +35,8 @@ def validate(
     json: Json = False,
 ) -> None:
     """Check ontologies, rules and data, with SHACL and lints."""
-    from kb.files import write_whole
-    from kb.outputs import checked_output
+    from kb.data.outputs import checked_output
+    from kb.support.files import write_whole
 
     with working("Validating"):
         check = partial(kb.validate, *files) if files else kb.Workspace(scheduler=scheduler).validate
@@ -110,9 +110,9 @@ def reason(
     json: Json = False,
 ) -> None:
     """Check consistency with HermiT, explain what is unsatisfiable, and write the inferences."""
-    from kb.build import Build
-    from kb.conversion import rdf_syntax, write_graph
-    from kb.outputs import checked_output
+    from kb.data.outputs import checked_output
+    from kb.ontology.graph_files import rdf_syntax, write_graph
+    from kb.support.build import Build
 
     build = None if file or output else Build.of(kb.Workspace().root)
     if output:

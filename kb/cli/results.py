@@ -32,8 +32,8 @@ from kb.cli.learning import Actor, Window
 if TYPE_CHECKING:
     import polars as pl
 
-    from kb.explanation import Candidate, Explanation, Observation
-    from kb.timeline import Timeline
+    from kb.recognition.explanation import Candidate, Explanation, Observation
+    from kb.recognition.timeline import Timeline
 
 NO_DATA = "(no data)"
 TROUBLES_SHOWN = 5
@@ -59,8 +59,8 @@ def recognise(
     """Write the timeline of activities as CSV."""
     import polars as pl
 
-    from kb.build import Build
-    from kb.tables import json_rows
+    from kb.exports.tables import json_rows
+    from kb.support.build import Build
 
     workspace = kb.Workspace(scheduler=scheduler)
     build = Build.of(workspace.root)
@@ -90,7 +90,7 @@ def recognise(
 
 
 def _deliver(table: "pl.DataFrame", output: Path | None, timeline: "Timeline", json: bool) -> None:
-    from kb.tables import csv_text, write_csv
+    from kb.exports.tables import csv_text, write_csv
 
     if output:
         note(f"Wrote {counted(table.height, 'row')} to {write_csv(output, table)}.")
@@ -223,7 +223,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Write everything as RDF, windows as OWL, logs as XES, examples, or daily measures."""
-    from kb.tables import json_rows
+    from kb.exports.tables import json_rows
 
     xes = output is not None and output.name.lower().endswith((".xes", ".xes.gz"))
     if xes or log or examples or window or actor:

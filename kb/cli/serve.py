@@ -38,6 +38,6 @@ def serve(
 
     with suppress(KeyboardInterrupt):
         serving.serve(
-            workspace, host=host, port=port, start=start, end=end, home=home, method=method, model=model,
+            workspace.scheduler, host=host, port=port, start=start, end=end, home=home, method=method, model=model,
             timeout=timeout, memory=memory, ready=ready,
         )  # fmt: skip

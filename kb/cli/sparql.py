@@ -33,14 +33,14 @@ def query(
     from os.path import isfile
     from pathlib import Path
 
-    from kb.files import write_whole
-    from kb.outputs import checked_output
-    from kb.tables import csv_text
+    from kb.data.outputs import checked_output
+    from kb.exports.tables import csv_text
+    from kb.support.files import write_whole
 
     workspace = kb.Workspace()
     if output:
         inputs = [Path(given)] if isfile(given) else []  # noqa: PTH113
-        output = checked_output(output, *inputs, workspace=workspace, endings=JSON if json else ENDINGS)
+        output = checked_output(output, *inputs, root=workspace.root, endings=JSON if json else ENDINGS)
     with working("Querying"):
         found = workspace.query(given, start=start, end=end, home=home, model=model, endpoint=endpoint, timeout=timeout)
     suffix = output.suffix.lower() if output else ""

@@ -9,7 +9,7 @@ import polars as pl
 from kb.data.store import Entry
 from perception.logs.log import INSTANT, shaped
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 
 CORRECTIONS = "corrections"  # Their format, and the file by which kb forget knows them.
 

@@ -4,8 +4,8 @@ from datetime import date, datetime, time, timedelta
 
 import numpy as np
 
-from kb.times import local, micros
-from reasoning.engine.interpretation import Ints
+from kb.support.times import local, micros
+from reasoning.arrays import Ints
 
 
 def days_between(first: int, last: int, zone: str, begin: time = time()) -> tuple[list[date], Ints]:

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import polars as pl
 
-from kb.build import Build
+from kb.support.build import Build
 from perception.logs.log import shaped
 
 

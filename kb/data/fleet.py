@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kb.build import Build
 from kb.data.actors import spelled_alike
 from kb.data.home import Home
 from kb.data.imputed import with_imputed
 from kb.data.store import Damaged, Entry, Manifest, Store, several
 from kb.ontology.by_home import ByHome
 from kb.ontology.vocabulary import Vocabulary, load_vocabulary
-from kb.settings import Settings, read_settings
+from kb.support.build import Build
+from kb.support.settings import Settings, read_settings
 from perception.errors import InputError, Place, suggestion
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Fleet:
                 home = read(own, vocabulary.knowing(others + added))
         if home.slots:
             from kb.data.perceived import with_tracks
-            from kb.models import PERCEIVERS, all_models, latest_learned
+            from kb.models.model import PERCEIVERS, all_models, latest_learned
 
             home = with_tracks(
                 self.build, home, next(iter(latest_learned(all_models(self.root), name, *PERCEIVERS)), None)

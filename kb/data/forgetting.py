@@ -8,24 +8,31 @@ from time import time_ns
 
 import polars as pl
 
-from kb.build import emptied
 from kb.data.barring import recordings_mark, without
 from kb.data.corrections import CORRECTIONS
 from kb.data.forgotten import Barred, Forgotten, marks, path_digests
 from kb.data.ingest import commit_draft
 from kb.data.parts import identity
 from kb.data.store import Entry, Kind, Manifest, Store
-from kb.files import inside, write_whole
 from kb.ontology.draft import Draft
 from kb.ontology.vocabulary import folded
+from kb.support import times
+from kb.support.build import emptied
+from kb.support.files import inside, write_whole
+from kb.support.settings import read_settings
+from kb.support.times import Moment
 from perception.errors import InputError, suggestion
 from reasoning import spans
 
 KINDS: tuple[Kind, ...] = ("readings", "labels")
 
 
-def forget(root: Path, file: Path | None, span: tuple[int, int], home: str | None, zone: str) -> dict[str, int]:
+def forget(root: Path, file: Path | None, start: Moment | None, end: Moment | None, home: str | None) -> dict[str, int]:
     """How many rows of each kind the workspace lost, by removing those in the span, of one file or of all."""
+    if file is None and start is None and end is None and home is None:
+        raise InputError("say what to forget, with --file, --from, --to or --home.")
+    zone = read_settings(root).timezone
+    span = times.span(start, end, zone)
     store = Store(root)
     with store.open() as manifest:
         _remove_replays(store)

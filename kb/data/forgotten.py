@@ -11,7 +11,7 @@ import polars as pl
 from kb.data.wall_clock import WALL_CLOCK, moved
 from perception.logs.log import INSTANT
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 
 FEWEST_ROWS = 8  # The digest of an hour or a day with fewer could be guessed, and would prove little.
 

@@ -1,6 +1,5 @@
 """Recordings that count frames. Each is stored on a day of its own, so that the rest of the pipeline needs no case."""
 
-import re
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -16,7 +15,6 @@ FRAME = 33_333  # Microseconds, as at 30 frames a second.
 LAST_FRAME = 2_000_000
 MOST_RECORDINGS = 50_000
 Time = TypeVar("Time", int, pl.Expr)
-LAYOUT = "object layout"
 
 
 def instant(slot: pl.Expr, frame: pl.Expr | int) -> pl.Expr:
@@ -33,12 +31,6 @@ def slot_of(time: Time) -> Time:
 
 def frame_of(time: pl.Expr) -> pl.Expr:
     return (time.to_physical() - ORIGIN) % DAY // FRAME
-
-
-def step_parts(source: str) -> list[str]:
-    """The sub-activity and the objects in a source such as `opening [box, cup]`."""
-    found = re.fullmatch(r"(.*) \[([^\[\]]*)\]", source)
-    return [found[1], *found[2].split(", ")] if found else [source]
 
 
 def step_readings(steps: pl.DataFrame, slots: Mapping[str, int]) -> pl.DataFrame:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from kb.data.corrections import corrected, corrections
 from kb.data.store import Entry
 from kb.ontology.vocabulary import Sensor, Vocabulary, derived_source, folded
-from kb.settings import Settings
-from kb.times import span
+from kb.support.settings import Settings
+from kb.support.times import span
 from reasoning import spans
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.health.expectations import Expectation
 from reasoning.health.verdict import Health, judge
 from reasoning.homes.recordings import RecordingCutter

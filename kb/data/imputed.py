@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from kb.build import Build
 from kb.data.derived import discard, kept
 from kb.data.home import Home
 from kb.data.store import Store
+from kb.support.build import Build
 from perception.errors import InputError
 from perception.logs.log import INSTANT, READINGS, shaped
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording
-from reasoning.imputation.facts import METHODS, Facts
+from reasoning.imputation.facts import METHODS, ImputedFacts
 
 if TYPE_CHECKING:
     from reasoning.imputation.imputer import Imputer
@@ -83,7 +83,7 @@ def _with(home: Home, rows: pl.DataFrame) -> Home:
 
 
 def _rows(home: Home, time: Ints | None) -> pl.DataFrame:
-    facts = Facts.joined(map(imputer(home, time).facts, _mendable(home)))
+    facts = ImputedFacts.joined(map(imputer(home, time).facts, _mendable(home)))
     sources = {home.vocabulary.sensor(home.name, source).number: source for source in reversed(home.sources)}
     return pl.DataFrame(facts._asdict(), nan_to_null=True).select(
         pl.col("time").cast(INSTANT),

@@ -14,9 +14,11 @@ from kb.data.frames import on_the_clock, slot_span
 from kb.data.staging import Staged, Staging, sources
 from kb.data.store import HOME, Entry, Manifest, Store, several
 from kb.ontology.draft import Draft, Unclassified
-from kb.scheduler import Scheduler
+from kb.support.scheduler import Scheduler
+from kb.support.settings import read_settings
+from kb.support.times import checked_zone
 from perception.errors import InputError, Place
-from perception.logs.log import SENSORS, Log, home_name, shaped
+from perception.logs.log import SENSORS, Log, Options, home_name, shaped
 from perception.motion.log import MotionLog
 from reasoning import spans
 
@@ -49,10 +51,16 @@ class Ingested:
 
 
 def ingest(
-    staging: Staging, paths: Sequence[Path], scheduler: Scheduler, *, home: str | None, homes: bool, replacing: bool,
+    scheduler: Scheduler, paths: Sequence[Path], *, format: str | None, columns: str | None, zone: str | None,
+    dates: str | None, encoding: str | None, home: str | None, homes: bool, replacing: bool, partial: bool,
     unforget: bool,
 ) -> Ingested:  # fmt: skip
     """What was taken. A file goes to the `home`, to that of its path, to those that it names, or to the only one."""
+    if home and homes:
+        raise InputError("--homes names each home after its path. Leave out --home.")
+    usual_zone = read_settings(scheduler.root).timezone
+    options = Options(checked_zone(zone or usual_zone), dates, columns, encoding=encoding)
+    staging = Staging(scheduler.root, options, format, usual_zone, partial, zone_given=zone is not None)
     store = Store(staging.root)
     names = homes_of(paths) if homes else [home] * len(paths)
     by_path = {source.path: (source, name) for path, name in zip(paths, names, strict=True) for source in sources(path)}

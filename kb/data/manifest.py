@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kb.data.forgotten import Forgotten, path_digests
 from kb.data.moving import paths_after_move, paths_after_unknown_move
-from kb.times import checked_zone
+from kb.support.times import checked_zone
 from perception.errors import InputError
 from reasoning import spans
 

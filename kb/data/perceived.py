@@ -6,19 +6,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from kb.build import Build
 from kb.data.derived import kept
-from kb.data.frames import LAYOUT, frame_of, instant, slot_span, step_parts, step_readings
+from kb.data.frames import frame_of, instant, slot_span, step_readings
 from kb.data.home import Home
+from kb.ontology.steps import LAYOUT, step_parts
+from kb.support.build import Build
 from perception.errors import InputError
 from perception.logs.log import READINGS, shaped
 from perception.motion.layout import spread
 from perception.motion.log import STEPS
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 
 if TYPE_CHECKING:
-    from kb.models import Model
+    from kb.models.model import Model
     from perception.motion.perceiver import Perceiver
 
 EVERY = 15  # Frames between readings of the layout.

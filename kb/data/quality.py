@@ -6,12 +6,12 @@ import numpy as np
 
 from kb.data.home import Home
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.homes.stream import State
 
 
 @dataclass(frozen=True)
-class Track:
+class SensorHistory:
     """One sensor's history. Times are microseconds, and `on` has a start and end for each activation."""
 
     source: str
@@ -22,7 +22,7 @@ class Track:
     longest_on: int
 
 
-def tracks(home: Home) -> list[Track]:
+def tracks(home: Home) -> list[SensorHistory]:
     """The history of each sensor that has readings, in order of name."""
     stream = home.real.stream
     if not len(stream.time):
@@ -43,7 +43,7 @@ def tracks(home: Home) -> list[Track]:
         reported = np.column_stack([time, until])[state == State.UNAVAILABLE]
         steady = spans.united(np.column_stack([time, until])[held])
         histories.append(
-            Track(
+            SensorHistory(
                 source=sources[sensor],
                 events=len(events),
                 undeclared=time[(state == State.NONE) & np.isnan(stream.value[events])].tolist(),

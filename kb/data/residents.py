@@ -7,7 +7,7 @@ import polars as pl
 
 from kb.data.home import Home
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.homes.domain import IDLE
 from reasoning.learning.labels import Labels
 

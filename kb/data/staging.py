@@ -13,7 +13,7 @@ import polars as pl
 from kb.data.coverage import covered, observed, whole_days
 from kb.data.store import PART, SCHEMAS, Entry, Store
 from kb.data.wall_clock import SKIPPED, WALL_CLOCK, marked
-from kb.files import KNOWLEDGE
+from kb.support.files import KNOWLEDGE
 from perception.errors import Place
 from perception.logs.formats import PROSE, read_logs
 from perception.logs.log import Log, Options, UnknownFormat, shaped

@@ -21,8 +21,8 @@ from kb.data.manifest import HOME, LIVE, MALFORMED, Entry, Manifest, checked, pa
 from kb.data.parts import months, once_each, read_parts
 from kb.data.samples import joined_labels, without_restated
 from kb.data.wall_clock import WALL_CLOCK, marked
-from kb.files import inside, private_folder, write_whole
-from kb.settings import read_settings
+from kb.support.files import inside, private_folder, write_whole
+from kb.support.settings import read_settings
 from perception.errors import InputError, Place
 from perception.logs.log import LABELS, READINGS, REFUSED
 from perception.motion.log import TRACKS

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from kb.data.home import Home
-from kb.times import to_the_minute
+from kb.support.times import to_the_minute
 from reasoning import spans
 from reasoning.health.faults import Fault
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
-from kb.times import EPOCH, local
+from kb.support.times import EPOCH, local
 from reasoning import spans
 
 WALL_CLOCK = "wall_clock"  # The stored column that tells such rows from the others.

@@ -13,7 +13,7 @@ from kb.ontology.expressions import Expressions, literal_value
 from kb.ontology.names import STANDARD, Names
 from kb.ontology.terms import local_name
 from perception.errors import InputError, suggestion
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.expressions.facts import Facts, included
 from reasoning.expressions.learner import instances
 from reasoning.language import concepts as c

@@ -8,12 +8,12 @@ from kb.description.assertions import Assertions
 from kb.description.examples import read_examples
 from kb.description.rendering import rendered
 from kb.ontology.loading import load
-from reasoning.expressions.labels import Labels
+from reasoning.expressions.labels import ExampleLabels
 from reasoning.expressions.learner import cross_validate, learn
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ScoredExpression:
     """An expression in Manchester syntax, with its scores on the examples."""
 
     expression: str
@@ -23,15 +23,15 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Description(Candidate):
+class Description(ScoredExpression):
     """The answer. `tested` and `seconds` are of the search on all examples; `cv_` scores are means over the folds."""
 
     tested: int
     seconds: float
     positives: int
     negatives: int
-    alternatives: list[Candidate]
-    baseline: Candidate
+    alternatives: list[ScoredExpression]
+    baseline: ScoredExpression
     unused: list[str]  # Axioms from which nothing was inferred.
     cv_f1: float | None = None
     cv_accuracy: float | None = None
@@ -61,8 +61,10 @@ def describe(
     search = (algorithm, seconds, seed, expressions)
     held_out = (None, None) if folds is None else cross_validate(assertions.facts, positives, negatives, folds, *search)
     learned = learn(assertions.facts, positives, negatives, *search)
-    best, *others = (Candidate(rendered(e.concept, assertions), e.f1, e.accuracy, e.length) for e in learned.best)
-    labels = Labels.in_order(len(positives), len(negatives))
+    best, *others = (
+        ScoredExpression(rendered(e.concept, assertions), e.f1, e.accuracy, e.length) for e in learned.best
+    )
+    labels = ExampleLabels.in_order(len(positives), len(negatives))
     return Description(
         **vars(best),
         tested=learned.tested,
@@ -70,7 +72,7 @@ def describe(
         positives=len(positives),
         negatives=len(negatives),
         alternatives=others,
-        baseline=Candidate("Thing", labels.f1(labels.everyone), labels.accuracy(labels.everyone), 1),
+        baseline=ScoredExpression("Thing", labels.f1(labels.everyone), labels.accuracy(labels.everyone), 1),
         unused=sorted(set(assertions.unused)),
         cv_f1=held_out[0],
         cv_accuracy=held_out[1],

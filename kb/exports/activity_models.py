@@ -10,9 +10,9 @@ from rdflib.term import Node
 from kb.ontology.loading import load
 from kb.ontology.names import Names
 from kb.ontology.terms import BASE, slug
-from kb.starters import artefacts
+from kb.support.starters import artefacts
 from perception.errors import InputError
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.expressions.facts import NOBODY, Facts
 from reasoning.expressions.learner import instances
 from reasoning.homes.domain import ACTIVATED, DEACTIVATED, PRODUCED_BY

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 from rdflib import OWL, RDF, RDFS, Graph, Literal, URIRef
 
+from kb.data.rdf_view import EVENTS, IMPUTED, LABELS, Table, tables
 from kb.ontology.loading import Ontology
 from kb.ontology.names import Names
 from kb.ontology.terms import BASE, KERNEL, UNCERTAINTY, VALUES
-from kb.rdf_view import EVENTS, IMPUTED, LABELS, Table, tables
-from kb.recognition import Recognition
-from kb.timeline import Timeline
-from kb.times import local
+from kb.recognition.run import Recognition
+from kb.recognition.timeline import Timeline
+from kb.support.times import local
 from perception.errors import InputError
 from reasoning.homes.stream import State
 
@@ -65,7 +65,7 @@ def _add_home(graph: Graph, recognition: Recognition, names: Names) -> None:
             )
         lists = [[event for event in range(start, end) if is_reading[event]] for start, end in bounds]
         events = np.array([event for members in lists for event in members], np.int64)
-        news = pl.Series(stream.folded[1][events]).replace_strict(
+        news = pl.Series(stream.levels_and_changes[1][events]).replace_strict(
             {State.ON.value: str(VALUES.Activated), State.OFF.value: str(VALUES.Deactivated)}, default=str(KERNEL.Event)
         )
         ended = pl.col("end").is_not_null() & pl.Series(stream.state[events] == State.OFF)

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from kb.conversion import write_graph
 from kb.data.fleet import Fleet
 from kb.data.residents import Resident
 from kb.exports.activity_models import ActivityModel, individual
-from kb.files import write_whole
 from kb.learning.training import Training
+from kb.ontology.graph_files import write_graph
 from kb.ontology.terms import slug
+from kb.support.files import write_whole
 from perception.errors import InputError, Place
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.homes.windows import Windows
 from reasoning.learning.event_sequences import Cut, ending_with, sequences, statistical_length
 from reasoning.learning.labels import UNCOVERED
@@ -40,7 +40,7 @@ def labelled_windows(resident: Resident, training: Training) -> tuple[list[Cut],
     recordings, labels = resident.home.recordings, resident.labels
     if training.window is None:
         return ending_with(recordings, labels, statistical_length(labels))
-    segmentation = training.knowing(labels).description.segmentation.at(labels.start, labels.end)
+    segmentation = training.with_statistical_window(labels).description.segmentation.at(labels.start, labels.end)
     cuts, truth = list[Cut](), [np.zeros(0, np.int64)]
     for recording in recordings:
         windows = segmentation.cut(recording)

@@ -9,13 +9,13 @@ import polars as pl
 
 from kb.data.home import Home
 from kb.data.residents import residents
-from kb.files import write_whole
 from kb.learning.training import Training
-from kb.times import local
+from kb.support.files import write_whole
+from kb.support.times import local
 from perception.errors import InputError
 from perception.logs.xes import Attributes, xes_text
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.homes.stream import State
 from reasoning.learning.labels import UNCOVERED
 
@@ -73,7 +73,7 @@ def _windows(home: Home, time: Ints, training: Training, actor: str | None) -> I
     labels = people[0].labels if people else None
     if labels is None and str(training.window).lower() in ("activity", "statistical"):
         raise InputError(f"--window {training.window} needs labels. Ingest some, or give seconds.")
-    segmentation = (training.knowing(labels) if labels else training).description.segmentation
+    segmentation = (training.with_statistical_window(labels) if labels else training).description.segmentation
     for recording in home.recordings:
         windows = (segmentation.at(labels.start, labels.end) if labels else segmentation).cut(recording)
         truth = labels.at(windows.middle) if labels else np.full(len(windows), UNCOVERED)

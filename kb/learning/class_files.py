@@ -7,8 +7,8 @@ from pathlib import Path
 from rdflib import OWL, RDF, XSD, BNode, Literal, URIRef
 from rdflib.term import Node
 
-from kb.conversion import write_graph
 from kb.ontology.fuzzy_owl_writer import Writer
+from kb.ontology.graph_files import write_graph
 from kb.ontology.importing import Imported
 from kb.ontology.terms import BASE
 from reasoning.language import concepts as c

@@ -7,21 +7,23 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from kb.build import Build
 from kb.data.fleet import Fleet
 from kb.data.home import Home
 from kb.data.residents import Resident
 from kb.data.store import Entry
 from kb.learning.folds import folds, refitted, transferred
 from kb.learning.noise import Noise
-from kb.learning.training import Training
-from kb.models import Model
+from kb.learning.training import LearningOptions, Training
+from kb.models.model import Model, all_models, named
 from kb.ontology.vocabulary import Vocabulary
-from kb.scheduler import Scheduler
+from kb.support import times
+from kb.support.build import Build
+from kb.support.scheduler import Scheduler
+from kb.support.times import Moment
 from perception.errors import InputError
-from reasoning.evaluation import Outcome, Scores, matches, scores
+from reasoning.evaluation import FoldOutcome, Scores, matches, scores
 from reasoning.homes.domain import IDLE
 
 Progress = Callable[[int, int], object]
@@ -53,7 +55,7 @@ class Tally:
     )  # Of folds, and of labelled, recognised and matched instances.
     spellings: dict[str, str] = field(default_factory=dict)
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: FoldOutcome) -> None:
         labelled, recognised = outcome.labelled, outcome.recognised
         self.guesses.update(zip(outcome.truth, outcome.guess, strict=True))
         self.majority.update((name, outcome.majority) for name in outcome.truth)
@@ -161,3 +163,27 @@ def saved(root: Path, homes: Sequence[Home]) -> dict[str, Any] | None:
 
 def _fingerprint(entries: list[Entry], vocabulary: Vocabulary, imputed: bool) -> str:
     return " ".join([*(entry.id for entry in entries), *vocabulary.files.values(), str(imputed)])
+
+
+def evaluate_workspace(
+    scheduler: Scheduler, *, split: str | None, model: str | None, start: Moment | None, end: Moment | None,
+    home: str | None, actor: str | None, decoder: str | None, noise: Noise, progress: Progress,
+    **options: Unpack[LearningOptions],
+) -> Evaluation:  # fmt: skip
+    """The scores of cross-validated learning, or of `model` as it stands. Without noise, the report gets them."""
+    if model and any(options.get(name) for name in ("causal", "start_from", "window")):
+        raise InputError("--model is scored as it stands, so it takes no option for learning. Leave one out.")
+    fixed = named(all_models(scheduler.root), model) if model else None
+    if fixed:
+        options["method"] = fixed.description.method
+        actor = actor or fixed.actor
+    fleet = Fleet.of(scheduler.root, home)
+    training = Training.of(fleet.root, fleet.settings, **options)
+    split = split or ("subject" if any(map(fleet.counts_frames, fleet.labelled[:1])) else "holdout")
+    span = times.span(start, end, fleet.settings.timezone)
+    evaluation = evaluate(
+        Trial(fleet, training, fixed, split, span, actor or None, decoder, noise), scheduler, progress
+    )
+    if not noise.ratio:
+        save(evaluation, fleet)
+    return evaluation

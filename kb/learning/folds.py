@@ -11,12 +11,12 @@ from kb.data.imputed import fitted_on
 from kb.data.residents import Resident
 from kb.learning.pooling import pooled
 from kb.learning.training import Training
-from kb.models import SHARED, Model
-from kb.stages import Stages
-from kb.times import span
+from kb.models.model import SHARED, Model
+from kb.recognition.stages import Stages
+from kb.support.times import span
 from perception.errors import InputError
 from reasoning import spans
-from reasoning.evaluation import Fit, Fold, Outcome, run_fold
+from reasoning.evaluation import Fit, Fold, FoldOutcome, run_fold
 from reasoning.homes.windows import Recording, Windows
 from reasoning.learning.labels import Labels
 from reasoning.recognition.decoder import Decoder
@@ -26,8 +26,10 @@ SPLITS = ("holdout", "day", "subject", "home")
 TRAINING_SHARE = 0.7
 
 
-def refitted(resident: Resident, fold: Fold, training: Training, fixed: Model | None, decoder: str | None) -> Outcome:
-    home, own = resident.home, training.knowing(resident.labels.within(fold.train))
+def refitted(
+    resident: Resident, fold: Fold, training: Training, fixed: Model | None, decoder: str | None
+) -> FoldOutcome:
+    home, own = resident.home, training.with_statistical_window(resident.labels.within(fold.train))
     if home.imputed is not None:
         home = fitted_on(home, fold.train)
     stages = Stages.of(fixed) if fixed else training.stages(home, fold.train)
@@ -43,13 +45,13 @@ def refitted(resident: Resident, fold: Fold, training: Training, fixed: Model | 
 
 def transferred(
     resident: Resident, fold: Fold, people: Sequence[Resident], training: Training, decoder: str | None
-) -> Outcome:
+) -> FoldOutcome:
     """Learns from the other homes. Imputation would have to be fitted on this one, and so is left out."""
     home = resident.home
     if not (others := [each for each in people if each.home.name != home.name]):
         raise InputError("--split home needs labels from two homes or more. Ingest another with --home NAME.")
     recordings, labels = pooled(others)
-    training = training.knowing(labels)
+    training = training.with_statistical_window(labels)
     fitted = _fit(home, recordings, training, None, decoder)(labels)
     outcome = run_fold(fold, lambda _: fitted, home.real.recordings, resident.labels, training.description.segmentation)
     seen = np.concatenate(

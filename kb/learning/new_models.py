@@ -5,21 +5,22 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 from uuid import uuid4
 
 import numpy as np
 import tomli_w
 
-from kb.build import Build
 from kb.data.fleet import Fleet
 from kb.data.frames import slot_of
 from kb.data.residents import Resident
-from kb.files import inside, write_whole
 from kb.learning.pooling import pooled
-from kb.learning.training import Training
-from kb.models import DEFINERS, DESCRIPTION, NETWORK, SHARED, TEMPLATES, Description, Learned, all_models
-from kb.times import local
+from kb.learning.training import LearningOptions, Training
+from kb.models.model import DEFINERS, DESCRIPTION, NETWORK, SHARED, TEMPLATES, ModelSettings, Provenance, all_models
+from kb.support import times
+from kb.support.build import Build
+from kb.support.files import inside, write_whole
+from kb.support.times import Moment, local
 from reasoning import spans
 from reasoning.language import concepts as c
 from reasoning.language.parser import parse
@@ -48,7 +49,14 @@ class NewModel:
     unlearned: list[str]
 
 
-def learn_each(fleet: Fleet, training: Training, span: tuple[int, int], actor: str | None) -> list[NewModel]:
+def learn(
+    root: Path, *, start: Moment | None, end: Moment | None, home: str | None, actor: str | None,
+    **options: Unpack[LearningOptions],
+) -> list[NewModel]:  # fmt: skip
+    """A new model for each home and resident with labels, or one that they share."""
+    fleet = Fleet.of(root, home)
+    training = Training.of(root, fleet.settings, **options)
+    span = times.span(start, end, fleet.settings.timezone)
     if training.shared:
         groups: Iterable[list[Resident]] = [training.people(fleet.together(), span, actor)]
     else:
@@ -63,7 +71,7 @@ def _learn(build: Build, people: Sequence[Resident], training: Training) -> NewM
     home, actor, labels, _ = people[0]
     owner, actor = (SHARED, None) if training.shared else (home.name, actor)
     pool, labels = pooled(people) if training.shared else (None, labels)
-    training = training.knowing(labels)
+    training = training.with_statistical_window(labels)
     trust, perceiver, events = stages = training.stages(home, labels.covered)
     home = stages.applied_to(home)
     text, decoder, recogniser = training.learn(home.vocabulary, pool or home.recordings, labels)
@@ -87,7 +95,7 @@ def _learn(build: Build, people: Sequence[Resident], training: Training) -> NewM
             (draft / TEMPLATES).chmod(0o600)  # It holds people's movements.
         if isinstance(recogniser, NetworkRecogniser):
             np.savez_compressed(draft / NETWORK, **recogniser.network._asdict())
-        origin = Learned(1, owner, min(seen), max(seen), actor, training.causal, perceiver is not None)
+        origin = Provenance(1, owner, min(seen), max(seen), actor, training.causal, perceiver is not None)
         folder = _numbered(build.root, draft, replace(training.description, decoder=decoder, trust=trust), origin)
     wanted = {*labels.names, *(training.start.recogniser(home.vocabulary).activities if training.start else ())}
     terms = sum(
@@ -112,7 +120,7 @@ def _learn(build: Build, people: Sequence[Resident], training: Training) -> NewM
     )
 
 
-def _numbered(root: Path, draft: Path, description: Description, origin: Learned) -> Path:
+def _numbered(root: Path, draft: Path, description: ModelSettings, origin: Provenance) -> Path:
     """The draft's place in rules/, under the next number. Commands take turns in build/, so no two take the same."""
     number = 1 + max((each.number for model in all_models(root) if (each := model.description.learned)), default=0)
     while (folder := inside(root, "rules", f"learned-{number}")).exists():

@@ -7,7 +7,7 @@ import numpy as np
 
 from kb.data.residents import Resident
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.homes.domain import IDLE
 from reasoning.homes.windows import Recording, wall_clock
 from reasoning.learning.labels import Labels

@@ -10,18 +10,18 @@ import numpy as np
 from kb.data.fleet import Fleet
 from kb.data.home import Home
 from kb.data.residents import Resident, performers, residents
-from kb.models import DEFINERS, PERCEIVERS, Description, Model, all_models, check_method, check_windows, named
+from kb.models.model import DEFINERS, PERCEIVERS, Model, ModelSettings, all_models, check_method, named
 from kb.ontology.vocabulary import Vocabulary
-from kb.settings import Settings
-from kb.stages import Stages
+from kb.recognition.stages import Stages, check_windows
+from kb.support.settings import Settings
 from perception.errors import InputError
+from reasoning.arrays import Ints
 from reasoning.certainty.trust import learn_trust
-from reasoning.engine.interpretation import Ints
 from reasoning.evidence.learner import learn_evidence
 from reasoning.homes.windows import Recording
 from reasoning.language.theory import EventRule, Subsequences, Theory
 from reasoning.learning.labels import Labels
-from reasoning.learning.learner import Learned, RuleLearner
+from reasoning.learning.learner import LearnedModel, RuleLearner
 from reasoning.learning.network import learn_network, perceptron, svm
 from reasoning.learning.vectors import Vectoriser
 from reasoning.sequences.filters import Filters
@@ -29,7 +29,7 @@ from reasoning.sequences.learner import learn_sequences, step_rules
 from reasoning.spans import SECOND, contain
 
 
-class How(TypedDict, total=False):
+class LearningOptions(TypedDict, total=False):
     """The options of learning."""
 
     method: str
@@ -43,7 +43,7 @@ class How(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Training:
-    """`How`, with its models found."""
+    """`LearningOptions`, with its models found."""
 
     method: str = "rules"
     causal: bool = False
@@ -68,7 +68,7 @@ class Training:
             )
 
     @classmethod
-    def of(cls, root: Path, settings: Settings, **how: Unpack[How]) -> "Training":
+    def of(cls, root: Path, settings: Settings, **how: Unpack[LearningOptions]) -> "Training":
         models, options = all_models(root), dict[str, Any](how)
         start = named(models, name) if (name := options.pop("start_from", None)) else None
         return cls(
@@ -76,12 +76,12 @@ class Training:
         )
 
     @property
-    def description(self) -> Description:
+    def description(self) -> ModelSettings:
         """The windows and filters of what is learned: those of `start`, or else of the starter."""
         model = self.start or self.starter
-        like = model.description if model else Description()
+        like = model.description if model else ModelSettings()
         filters = (like.filters or Filters()) if self.sequences else None
-        own = Description(
+        own = ModelSettings(
             self.method,
             "0",
             like.window_seconds,
@@ -102,7 +102,7 @@ class Training:
                 return replace(own, windows="time", window_seconds=int(seconds))
         raise InputError(f"{self.window} is no window. Give seconds, or 20events, activity, recording or statistical.")
 
-    def knowing(self, labels: Labels) -> "Training":
+    def with_statistical_window(self, labels: Labels) -> "Training":
         """With a statistical window made one of the labels' median length."""
         if str(self.window).lower() != "statistical" or not len(labels.start):
             return self
@@ -146,7 +146,7 @@ class Training:
             Theory(tuple(model.rules.of(EventRule))) if model else Theory(),
         )
 
-    def learn(self, vocabulary: Vocabulary, recordings: Sequence[Recording], labels: Labels) -> Learned:
+    def learn(self, vocabulary: Vocabulary, recordings: Sequence[Recording], labels: Labels) -> LearnedModel:
         description = self.description
         if self.method in PERCEIVERS:
             return step_rules(vocabulary.domain, labels.names[1:])

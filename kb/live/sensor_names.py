@@ -3,9 +3,9 @@
 import json
 from contextlib import suppress
 
-from kb.files import inside, write_whole
 from kb.live.watcher import Watcher
 from kb.ontology.vocabulary import folded
+from kb.support.files import inside, write_whole
 from perception.live.sensor_names import SensorNames
 
 

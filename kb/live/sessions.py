@@ -8,7 +8,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from kb.data.store import LIVE, Store
-from kb.files import inside, write_whole
+from kb.support.files import inside, write_whole
 from perception.live.subscription import Session
 
 

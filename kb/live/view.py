@@ -11,13 +11,13 @@ import polars as pl
 from kb.data.home import Home
 from kb.data.store import Entry, Store
 from kb.live.events import events_of
+from kb.live.incremental import IncrementalRecognition, Row
 from kb.live.past import slices
-from kb.live.pursuit import Pursuit, Row
-from kb.models import Model, all_models, chosen
+from kb.models.model import Model, all_models, chosen
 from kb.ontology.vocabulary import Vocabulary, folded, load_vocabulary
-from kb.recognition import INSTANCES
-from kb.settings import Settings, read_settings
-from kb.times import local
+from kb.recognition.run import INSTANCES
+from kb.support.settings import Settings, read_settings
+from kb.support.times import local
 from perception.errors import InputError
 from perception.live.readings import Reading
 from reasoning import spans
@@ -30,7 +30,7 @@ Result = dict[str, Any]
 JUDGING_SHARE = 0.02  # Of the time, at most, goes into judging the home's health again while readings pour in.
 
 
-class Knowledge(NamedTuple):
+class LoadedKnowledge(NamedTuple):
     """The files as they were when they last compiled."""
 
     settings: Settings
@@ -38,7 +38,7 @@ class Knowledge(NamedTuple):
     models: list[Model]
 
     @classmethod
-    def read(cls, root: Path, home: str, method: str, name: str | None) -> "Knowledge":
+    def read(cls, root: Path, home: str, method: str, name: str | None) -> "LoadedKnowledge":
         settings, vocabulary = read_settings(root), load_vocabulary(root)
         models = chosen(all_models(root), settings, home, method, name)
         for model in models:
@@ -55,7 +55,7 @@ class View:
     """
 
     def __init__(
-        self, store: Store, name: str, knowledge: Knowledge, lateness: int, spoken: dict[str, int], whole: bool,
+        self, store: Store, name: str, knowledge: LoadedKnowledge, lateness: int, spoken: dict[str, int], whole: bool,
         verdict: Health | None = None,
     ) -> None:  # fmt: skip
         self.store = store
@@ -73,7 +73,9 @@ class View:
                 raise InputError(f"{self.name} cannot run live: it counts frames, or needs kb impute --remove first.")
             home = self._home(manifest.of(self.name))
             self.home = replace(home, verdict=verdict or self._judged(home))
-            self._pursuits = [Pursuit(self.home, model, self.lateness) for model in self.knowledge.models]
+            self._pursuits = [
+                IncrementalRecognition(self.home, model, self.lateness) for model in self.knowledge.models
+            ]
             self._catch_up(whole)
             if any(pursuit.misled for pursuit in self._pursuits):
                 self._catch_up(whole)
@@ -119,7 +121,7 @@ class View:
         self._history = {each.actor: [pl.DataFrame(schema=INSTANCES)] for each in self._pursuits}
         self.values: dict[str, tuple[str | None, float | None]] = {}
 
-        def keep(pursuit: Pursuit, rows: list[Row]) -> None:
+        def keep(pursuit: IncrementalRecognition, rows: list[Row]) -> None:
             since = spans.ALWAYS[0] if whole else self.spoken.get(pursuit.actor, spans.ALWAYS[1])
             if rows := [each for each in rows if each[1] > since]:
                 self._history[pursuit.actor].append(pl.DataFrame(rows, INSTANCES, orient="row"))
@@ -239,13 +241,13 @@ class View:
             if always or self._shown.get(each.actor) != current.activity:
                 yield self._provisional(each, now, current)
 
-    def _finals(self, pursuit: Pursuit, finals: list[Row]) -> Iterator[Result]:
+    def _finals(self, pursuit: IncrementalRecognition, finals: list[Row]) -> Iterator[Result]:
         """After an edit of the rules, what was final under the old ones is not said again."""
         spoken = self.spoken.get(pursuit.actor, spans.ALWAYS[0])
         yield from (self._result("final", pursuit.actor, self._instance(row)) for row in finals if row[1] > spoken)
         self.spoken[pursuit.actor] = max(spoken, pursuit.settled)
 
-    def _provisional(self, pursuit: Pursuit, now: int, current: Instance) -> Result:
+    def _provisional(self, pursuit: IncrementalRecognition, now: int, current: Instance) -> Result:
         self._shown[pursuit.actor], known = current.activity, current.activity != NO_DATA
         scores = {name: round(getattr(current, name), 4) if known else None for name in ("degree", "confidence")}
         activity = pursuit.recognition.names[current.activity] if known else None

@@ -12,11 +12,11 @@ from kb.data.days import days_between
 from kb.data.ingest import draft_sensors
 from kb.data.journal import Page, readings_of
 from kb.data.store import Store
-from kb.files import fingerprint, inside, write_whole
 from kb.live.gaps import Gaps
 from kb.live.intake import Intake
-from kb.live.view import Knowledge, Result, View
-from kb.times import local, micros
+from kb.live.view import LoadedKnowledge, Result, View
+from kb.support.files import fingerprint, inside, write_whole
+from kb.support.times import local, micros
 from perception.errors import InputError
 from perception.live.readings import Gap, Group, Reading, Refused
 from perception.live.repeated_hour import MICROSECOND
@@ -48,7 +48,7 @@ class Watcher:
         self._choice = home, method, model
         self._files = fingerprint(self.root)
         self._looked = time.monotonic()
-        self.knowledge = Knowledge.read(self.root, *self._choice)
+        self.knowledge = LoadedKnowledge.read(self.root, *self._choice)
         self._spoken_path = inside(store.folder, f"{home}.spoken.json")
         self.spoken: dict[str, int] = {}
         with suppress(OSError, ValueError, TypeError, AttributeError):
@@ -219,7 +219,7 @@ class Watcher:
             with suppress(InputError):  # While the ontology is broken, a new sensor is a plain one.
                 draft_sensors(self.root, self.home, _described(readings))
                 files = fingerprint(self.root)
-                self.knowledge = Knowledge.read(self.root, *self._choice)
+                self.knowledge = LoadedKnowledge.read(self.root, *self._choice)
                 self._files = files
         self.view = self._view(whole=True)
         yield from self.view.begin(said)
@@ -255,7 +255,7 @@ class Watcher:
         if before == self._files:
             return
         try:
-            self.knowledge = Knowledge.read(self.root, *self._choice)
+            self.knowledge = LoadedKnowledge.read(self.root, *self._choice)
         except InputError as error:
             yield {"status": "error", "reason": f"The rules in use are kept. {error}"}
             return

@@ -13,19 +13,19 @@ from filelock import FileLock, Timeout
 
 from kb.data.ingest import chosen_home
 from kb.data.store import Store
-from kb.files import inside
 from kb.live.sensor_names import kept_names
 from kb.live.view import Result
 from kb.live.watcher import Watcher
 from kb.ontology.draft import Draft
-from kb.settings import read_settings
-from kb.times import checked_zone
+from kb.support.files import inside
+from kb.support.settings import read_settings
+from kb.support.times import checked_zone
 from perception.errors import InputError, Place
 from perception.live.lines import growing, piped, replayed
 from perception.live.readings import Group, Reading
 from perception.live.repeated_hour import RepeatedHour
 from perception.live.rows import Rows
-from perception.live.tables import Tables
+from perception.live.tables import LiveTables
 from perception.logs.columns import as_told
 from perception.logs.formats import read_log
 from perception.logs.log import Options
@@ -70,7 +70,7 @@ def watch(
             announcer = Announcer(publish, name, home, ca_file)
         watcher = Watcher(store, home, method, model, lateness, origin, repeats=not brokered)
         previous = watcher.view.stored if watcher.view.stored > spans.ALWAYS[0] else None
-        rows = Rows(Tables(options, home, kept_names(watcher)), RepeatedHour(previous, watcher.intake.stored))
+        rows = Rows(LiveTables(options, home, kept_names(watcher)), RepeatedHour(previous, watcher.intake.stored))
         if replay:
             groups = _while_kept(replayed(log, speed), store.root)
         elif brokered:

@@ -12,8 +12,8 @@ import rdflib
 from IPython.core.error import UsageError
 from IPython.core.magic_arguments import MagicArgumentParser
 
-from kb.sparql.syntax import Query, time_term
-from kb.times import micros
+from kb.sparql.syntax import SparqlQuery, time_term
+from kb.support.times import micros
 from kb.workspace import Workspace
 from perception.errors import InputError
 
@@ -65,7 +65,7 @@ def _in_folder(folder: str) -> Workspace:
 def _bound(text: str, names: list[str], variables: dict[str, Any], zone: str) -> str:
     if not names:
         return text
-    query, values = Query(text, {}), {}
+    query, values = SparqlQuery(text, {}), {}
     for name in names:
         if name not in variables:
             raise InputError(f"there is no Python variable {name}. Assign it first.")

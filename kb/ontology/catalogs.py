@@ -8,8 +8,8 @@ from typing import NamedTuple
 from urllib.parse import unquote, urljoin
 from xml.etree.ElementTree import Element, fromstring
 
-from kb.files import inside
 from kb.ontology.xml_checks import checked_root
+from kb.support.files import inside
 from perception.errors import InputError, Place
 from perception.text import read_text
 
@@ -28,7 +28,7 @@ ATTRIBUTES = {
 WINDOWS_PATH = re.compile(r"/*[A-Za-z]:/")
 
 
-class Entry(NamedTuple):
+class CatalogEntry(NamedTuple):
     kind: str
     matched: str
     address: str
@@ -41,7 +41,7 @@ class Catalogs:
     def __init__(self, folder: Path, confine: Path | None) -> None:
         self.confine = confine
         self.first = Path(os.path.normpath(folder.absolute() / CATALOG))
-        self.entries: dict[Path, list[Entry]] = {}  # Of each catalog read so far.
+        self.entries: dict[Path, list[CatalogEntry]] = {}  # Of each catalog read so far.
         self._read(self.first)
 
     def locate(self, iri: str) -> Path | None:
@@ -62,7 +62,7 @@ class Catalogs:
             elif (other := self._file(_joined(entry.base, entry.address))) and other not in visited:
                 yield from self._addresses(iri, other, visited)
 
-    def _read(self, path: Path) -> list[Entry]:
+    def _read(self, path: Path) -> list[CatalogEntry]:
         if path not in self.entries and os.path.isfile(path):  # noqa: PTH113
             if len(self.entries) >= MOST_CATALOGS:
                 raise InputError(f"leads to over {MOST_CATALOGS} catalogs. Merge them.", Place(str(self.first)))
@@ -89,13 +89,13 @@ class Catalogs:
         return next(filter(os.path.isfile, tails), None)
 
 
-def _entries(element: Element, base: str) -> Iterator[Entry]:
+def _entries(element: Element, base: str) -> Iterator[CatalogEntry]:
     """In the order of the document, groups included."""
     base = _joined(base, element.get(XML_BASE, ""))
     kind = element.tag.rpartition("}")[2]
     if kind in ATTRIBUTES:
         matched, address = ATTRIBUTES[kind]
-        yield Entry(kind, element.get(matched, ""), element.get(address, ""), base)
+        yield CatalogEntry(kind, element.get(matched, ""), element.get(address, ""), base)
     for child in element:
         yield from _entries(child, base)
 

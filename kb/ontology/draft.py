@@ -11,12 +11,12 @@ import polars as pl
 from rdflib import OWL, RDF, RDFS, Graph, Literal, Namespace, URIRef
 from rdflib.term import Node
 
-from kb.files import write_whole
 from kb.ontology.digest import sensor_reader
 from kb.ontology.loading import DRAFT, ROOT, load_workspace
 from kb.ontology.synonyms import Synonyms, words
 from kb.ontology.terms import BASE, INGESTED, KERNEL, LOCATION, PREFIXES, SENSOR, local_name, of_home, slug
 from kb.ontology.vocabulary import folded
+from kb.support.files import write_whole
 from perception.errors import InputError, Place, suggestion
 
 MAX_NAMES, MOST_DOUBTS = 10_000, 10

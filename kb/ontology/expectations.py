@@ -9,7 +9,7 @@ from rdflib.term import Node
 
 from kb.ontology.loading import Ontology, load
 from kb.ontology.terms import KERNEL, LOCATION, SENSOR, TIME, local_name
-from kb.starters import artefacts
+from kb.support.starters import artefacts
 from perception.errors import InputError
 from reasoning.health.expectations import Expectation
 from reasoning.spans import DAY, HOUR, SECOND

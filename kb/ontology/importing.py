@@ -7,11 +7,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rdflib import OWL, RDF
 
-from kb.files import write_whole
 from kb.ontology.catalogs import CATALOG
 from kb.ontology.loading import load_workspace
 from kb.ontology.names import Names
 from kb.ontology.terms import local_name, of_home
+from kb.support.files import write_whole
 
 
 class Imported:

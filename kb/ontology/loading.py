@@ -11,10 +11,10 @@ from typing import NamedTuple
 from rdflib import OWL, RDF, RDFS, Graph, URIRef
 from rdflib.term import Node
 
-from kb.files import inside
 from kb.ontology.catalogs import CATALOG, Catalogs, split_address
 from kb.ontology.documents import Document, read_document
 from kb.ontology.terms import KERNEL, LOCATION, SENSOR
+from kb.support.files import inside
 from perception.errors import InputError, Place
 
 ROOT, DRAFT = "home.owl", "ingested.owl"

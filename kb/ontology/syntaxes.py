@@ -19,13 +19,13 @@ from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.term import Node
 
-from kb.confinement import confined
 from kb.ontology.annotations import annotate_nameless_axioms, move_annotations
 from kb.ontology.horned import GROUP, Syntax, as_rdf
 from kb.ontology.manchester_tokens import spelled_out
 from kb.ontology.swrl_graphs import restore_built_ins
 from kb.ontology.turtle import read_turtle
 from kb.ontology.xml_checks import MAX_NESTING, REMEDY, checked_root
+from kb.support.confinement import confined
 from perception.errors import InputError, Place
 
 SECONDS, GIBIBYTES = 120, 8

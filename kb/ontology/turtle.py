@@ -22,7 +22,7 @@ UNQUOTED = {**NUMBERS, XSD.boolean: re.compile("true|false")}
 
 def read_turtle(text: str, base: str, graph: Graph) -> None:
     """Adds the text's triples and prefixes to the graph."""
-    parser = _Parser(RDFSink(graph), baseURI=base, turtle=True)
+    parser = _TurtleParser(RDFSink(graph), baseURI=base, turtle=True)
     parser.loadBuf(text)
     for prefix, namespace in parser._bindings.items():
         graph.bind(prefix, namespace)
@@ -34,7 +34,7 @@ def turtle_text(graph: Graph) -> str:
     return stream.getvalue().decode()
 
 
-class _Parser(SinkParser):
+class _TurtleParser(SinkParser):
     def nodeOrLiteral(self, argstr: str, i: int, res: MutableSequence[Any]) -> int:
         start = self.skipSpace(argstr, i)
         if start < 0:

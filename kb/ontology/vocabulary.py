@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from kb.build import Build
-from kb.data.frames import LAYOUT as LAYOUT_SOURCE
-from kb.data.frames import step_parts
-from kb.files import fingerprint, inside
+from kb.ontology.steps import LAYOUT as LAYOUT_SOURCE
+from kb.ontology.steps import step_parts
+from kb.support.build import Build
+from kb.support.files import fingerprint, inside
 from perception.errors import Place
 from reasoning.health.expectations import Expectation
 from reasoning.homes.domain import LAYOUT, SUB_ACTIVITY, USES, Domain

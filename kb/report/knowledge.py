@@ -10,7 +10,7 @@ from kb.ontology.loading import Ontology
 from kb.ontology.manchester import axioms, manchester
 from kb.ontology.names import Names
 from kb.ontology.terms import KERNEL, LOCATION, SENSOR
-from kb.recognition import Recognition
+from kb.recognition.run import Recognition
 from reasoning.language import concepts as c
 from reasoning.language.english import english
 from reasoning.language.theory import Subsequences

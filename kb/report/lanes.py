@@ -8,11 +8,11 @@ import polars as pl
 
 from kb.data.corrections import CORRECTIONS
 from kb.data.days import days_between
-from kb.data.quality import Track
+from kb.data.quality import SensorHistory
 from kb.data.store import LIVE
-from kb.recognition import Recognition
+from kb.recognition.run import Recognition
 from reasoning import spans
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.homes.domain import WINDOW
 from reasoning.homes.windows import Windows
 from reasoning.language.english import english
@@ -23,7 +23,7 @@ from reasoning.recognition.rules import Rule
 MOST_INTERVALS = 150_000
 
 
-def lanes(recognition: Recognition, tracks: list[Track], begin: time) -> dict[str, Any]:
+def lanes(recognition: Recognition, tracks: list[SensorHistory], begin: time) -> dict[str, Any]:
     home, known = recognition.home, recognition.known
     first, last = known[0, 0], known[-1, 1]
     dates, bounds = days_between(first, last - 1, home.zone, begin)
@@ -120,7 +120,7 @@ def _times(recognition: Recognition, windows: Windows, found: Instances) -> Ints
     return times // spans.SECOND
 
 
-def _sensors(tracks: list[Track], first: int, last: int) -> tuple[int, list[dict[str, Any]]]:
+def _sensors(tracks: list[SensorHistory], first: int, last: int) -> tuple[int, list[dict[str, Any]]]:
     """Activations closer than the resolution are drawn as one; it doubles until the page is light."""
 
     def drawn(intervals: Ints, resolution: int) -> Ints:

@@ -3,6 +3,7 @@
 import gzip
 import json
 from base64 import b64encode
+from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -12,16 +13,18 @@ import numpy as np
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from kb.daily import daily, time_of_day
+from kb.data.outputs import checked_output
 from kb.data.quality import tracks
 from kb.learning.evaluation import saved
 from kb.ontology.loading import Ontology, load_workspace
-from kb.recognition import Recognition
+from kb.recognition.daily import daily, time_of_day
+from kb.recognition.run import Recognition
+from kb.recognition.timeline import Timeline
 from kb.report.knowledge import ontology_page, rule_pages, sensor_classes
 from kb.report.lanes import lanes, terms
 from kb.report.recordings import recordings
-from kb.timeline import Timeline
-from kb.times import to_the_minute
+from kb.support.build import Build
+from kb.support.times import to_the_minute
 from perception.errors import InputError
 from reasoning import spans
 
@@ -118,3 +121,10 @@ def home_page(recognition: Recognition, day_start: str, ontology: Ontology) -> d
             for file, line, reason in home.refused.select("file", "line", "reason").head(SHOWN).rows()
         ],
     }
+
+
+def write_report(root: Path, recognise: Callable[[], Timeline], output: Path | None, day_start: str) -> Path:
+    """The path of a new report on the timeline that `recognise` gives; by default build/report.html."""
+    build = Build.of(root)
+    path = checked_output(output, root=root, endings=(".html", ".htm")) if output else build.path("report.html")
+    return build.write(path, page(root, recognise(), day_start))

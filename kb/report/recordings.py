@@ -4,8 +4,9 @@ from typing import Any
 
 import polars as pl
 
-from kb.data.frames import frame_of, slot_of, step_parts
-from kb.recognition import Recognition
+from kb.data.frames import frame_of, slot_of
+from kb.ontology.steps import step_parts
+from kb.recognition.run import Recognition
 from kb.report.knowledge import rule_pages
 
 

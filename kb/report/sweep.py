@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from kb.learning.evaluation import Evaluation
 from kb.report.page import environment
+from kb.support.build import Build
 
 AXES = {"window": "window", "noise": "false readings for each true one"}
 MEASURES = {"macro_precision": "Macro precision", "macro_f1": "Macro-F1"}
@@ -46,3 +48,13 @@ def _plots(table: pl.DataFrame) -> Iterator[dict[str, Any]]:
                     "ticks": across,
                     "lines": lines,
                 }
+
+
+def sweep(
+    root: Path, evaluate: Callable[..., Evaluation], methods: Sequence[str], windows: Sequence[str | int | None],
+    noises: Sequence[float],
+) -> tuple[pl.DataFrame, Path]:  # fmt: skip
+    """The scores of each combination, and the page in build/ that plots them."""
+    build = Build.of(root)
+    table = swept(evaluate, methods, windows, noises)
+    return table, build.write(build.path("sweep.html"), sweep_page(root.name, table))

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from kb.labelling import label, unlabel
+from kb.data.labelling import label, unlabel
 from kb.server.endpoint import Endpoint, body
 from kb.server.views import Views
 from perception.errors import InputError
@@ -36,10 +36,10 @@ def application(views: Views, endpoint: Endpoint) -> Starlette:
         if request.headers.get("content-type", "").partition(";")[0] != "application/json":
             raise HTTPException(415, "send the correction as application/json.")
         given = _correction(await body(request))
-        return JSONResponse(vars(await run_in_threadpool(label, views.workspace, **given)), 201)
+        return JSONResponse(vars(await run_in_threadpool(label, views.root, **given)), 201)
 
     def undo(request: Request) -> Response:
-        unlabel(views.workspace, request.path_params["id"])
+        unlabel(views.root, request.path_params["id"])
         return Response(status_code=204)
 
     def refuse(request: Request, error: Exception) -> Response:

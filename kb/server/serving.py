@@ -11,8 +11,9 @@ from functools import partial
 from ipaddress import ip_address
 from threading import Thread
 
-from kb.times import Moment, span
-from kb.workspace import Workspace
+from kb.recognition.timeline import recognise
+from kb.support.scheduler import Scheduler
+from kb.support.times import Moment, span
 from perception.errors import InputError
 from perception.extras import extra
 
@@ -26,7 +27,7 @@ with extra("serve", "kb serve"):
 
 
 def serve(
-    workspace: Workspace, *, host: str = "127.0.0.1", port: int = 8765, start: Moment | None = None,
+    scheduler: Scheduler, *, host: str = "127.0.0.1", port: int = 8765, start: Moment | None = None,
     end: Moment | None = None, home: str | None = None, method: str = "rules", model: str | None = None,
     timeout: float = 30, memory: int = 2000, ready: Callable[[str, list[str]], object] = lambda address, notes: None,
 ) -> None:  # fmt: skip
@@ -45,8 +46,8 @@ def serve(
         bound, port = listener.getsockname()[:2]
         local = ip_address(bound).is_loopback
         token = given or (None if local and KNOWS_USERS else secrets.token_urlsafe(24))
-        views = Views(workspace, partial(workspace.recognise, start=start, end=end, method=method, model=model), home)
-        app = Guard(application(views, Endpoint(workspace.root, timeout, memory)), host, token)
+        views = Views(scheduler, partial(recognise, scheduler, start=start, end=end, method=method, model=model), home)
+        app = Guard(application(views, Endpoint(scheduler.root, timeout, memory)), host, token)
         Thread(target=_prepare, args=[views], daemon=True).start()
         name = socket.gethostname() if ip_address(bound).is_unspecified else f"[{host}]" if ":" in host else host
         notes = ["Nothing is encrypted: the token and the data can be read on the network."] * (not local)

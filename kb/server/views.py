@@ -14,17 +14,18 @@ from threading import RLock
 from typing import Any, Generic, TypeVar
 
 from kb.data.corrections import corrections
+from kb.data.fleet import Fleet
 from kb.data.store import Store
-from kb.files import fingerprint
 from kb.learning.evaluation import SAVED, saved
 from kb.ontology.loading import load_workspace
-from kb.recognition import Recognition
+from kb.recognition.run import Recognition
+from kb.recognition.timeline import Timeline
 from kb.report.knowledge import ontology_page
 from kb.report.page import environment, home_page, scripted, with_data
 from kb.report.recordings import recordings
-from kb.timeline import Timeline
-from kb.times import micros, to_the_minute
-from kb.workspace import Workspace
+from kb.support.files import fingerprint
+from kb.support.scheduler import Scheduler
+from kb.support.times import micros, to_the_minute
 from perception.errors import InputError
 
 FOLDER = Path(__file__).parent
@@ -51,8 +52,10 @@ class Kept(Generic[T]):
 class Views:
     """One home is recognised at a time. With `home`, no other is shown."""
 
-    def __init__(self, workspace: Workspace, recognise: Callable[..., Timeline], home: str | None) -> None:
-        self.workspace, self.root, self._templates = workspace, workspace.root, environment(FOLDER)
+    def __init__(self, scheduler: Scheduler, recognise: Callable[..., Timeline], home: str | None) -> None:
+        self.scheduler = scheduler
+        self.root = scheduler.root
+        self._templates = environment(FOLDER)
         self._recognise, self._only = recognise, home
         self._running = RLock()  # A recogniser serves one thread at a time.
         self._ontology = Kept(partial(load_workspace, self.root), self._ontology_files)
@@ -80,7 +83,7 @@ class Views:
         return self._timelines(home if home in homes else next(iter(homes), None))
 
     def explanation(self, home: str, index: int, time: str) -> str:
-        from kb.explanation import explain, moment_in
+        from kb.recognition.explanation import explain, moment_in
 
         with self._running:
             if home not in self._homes() or not 0 <= index < len(shown := self._recognitions(home)):
@@ -96,7 +99,7 @@ class Views:
 
         if name not in (files := query_files(self.root)):
             raise InputError("there is no such file in queries/. Choose another.")
-        return query_text(files[name], Scope(self.workspace, home=home)).text.strip()
+        return query_text(files[name], Scope(self.root, home=home)).text.strip()
 
     def _homes(self) -> list[str]:
         with Store(self.root).open() as manifest:
@@ -131,7 +134,11 @@ class Views:
         return _json(views=views, owners=owners, homes=[each["drawn"] for each in homes if "drawn" in each], **choice)
 
     def _evaluation(self) -> str:
-        found = saved(self.root, self.workspace.homes(self._only)) if (self.root / "build" / SAVED).exists() else None
+        found = (
+            saved(self.root, Fleet.of(self.root, self._only).together())
+            if (self.root / "build" / SAVED).exists()
+            else None
+        )
         return _json(views={"evaluation": self._html("evaluation", evaluation=found) if found else ""})
 
     def _knowledge(self) -> str:
@@ -140,13 +147,14 @@ class Views:
 
         views = {"ontology": self._html("ontology", ontology=ontology_page(self._ontology()))}
         examples = [name for name in query_files(self.root) if name[0] != "_"]
-        return _json(views=views, examples=examples, prefixes=Scope(self.workspace).knowledge.prefixes)
+        return _json(views=views, examples=examples, prefixes=Scope(self.root).knowledge.prefixes)
 
     def _findings(self) -> str:
+        from kb.validation.checks import check_workspace
         from kb.validation.findings import Validation, lint
 
         try:
-            found = self.workspace.validate()
+            found = check_workspace(self.root, [], self.scheduler, None)
         except InputError as error:
             found = Validation(lints=[lint("CannotBeRead", "", error.message, error.place, "Violation")])
         html = self._html("findings", found=found, root=f"{self.root}/")

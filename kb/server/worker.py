@@ -8,6 +8,7 @@ import json
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pyoxigraph as ox
@@ -15,8 +16,7 @@ import pyoxigraph as ox
 from kb.sparql.answer import Answer
 from kb.sparql.queries import answer
 from kb.sparql.scope import Scope
-from kb.sparql.syntax import Query
-from kb.workspace import Workspace
+from kb.sparql.syntax import SparqlQuery
 from perception.errors import InputError
 
 JSON = "application/sparql-results+json"
@@ -37,8 +37,8 @@ GRAPHS = {
 
 
 def respond(request: dict[str, Any]) -> tuple[int, str, bytes]:
-    scope = Scope(Workspace(request["root"]), *request["scope"])
-    query = Query(request["query"], scope.knowledge.prefixes)
+    scope = Scope(Path(request["root"]), *request["scope"])
+    query = SparqlQuery(request["query"], scope.knowledge.prefixes)
     offered = [*GRAPHS, JSON] if query.makes_graph else list(TABLES)
     if (kind := negotiated(request["accept"], offered)) is None:
         return 406, "text/plain", f"no such format. Accept one of {', '.join(offered)}.".encode()
@@ -59,7 +59,7 @@ def negotiated(accept: str, offered: Iterable[str]) -> str | None:
     return best if rank(best)[0] else None
 
 
-def on_dataset(query: Query, default: list[str], named: list[str]) -> Query:
+def on_dataset(query: SparqlQuery, default: list[str], named: list[str]) -> SparqlQuery:
     """The request's graphs take the place of the query's own (SPARQL 1.1 Protocol, §2.1.4)."""
     if not default and not named:
         return query

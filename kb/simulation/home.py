@@ -7,8 +7,8 @@ from random import Random
 
 import polars as pl
 
-from kb.starters import ROUTINE, artefacts
-from kb.toml_files import read_toml
+from kb.support.starters import ROUTINE, artefacts
+from kb.support.toml_files import read_toml
 from kb.workspace import Workspace
 
 FIRST_DAY = datetime(2024, 4, 1)

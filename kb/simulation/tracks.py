@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kb.starters import SCRIPTS, artefacts
-from kb.toml_files import read_toml
+from kb.support.starters import SCRIPTS, artefacts
+from kb.support.toml_files import read_toml
 from kb.workspace import Workspace
 from perception.motion.log import kind_of
 

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 import pyoxigraph as ox
 
-from kb.times import micros
+from kb.support.times import micros
 from perception.logs.log import INSTANT
 
 XSD = "http://www.w3.org/2001/XMLSchema#"

@@ -10,10 +10,10 @@ import polars as pl
 from rdflib import RDF, XSD
 
 from kb.data.home import Home
-from kb.models import Model
+from kb.data.rdf_view import Property, Table
+from kb.models.model import Model
 from kb.ontology.terms import BASE, TIME, UNCERTAINTY
 from kb.ontology.vocabulary import DERIVED
-from kb.rdf_view import Property, Table
 from kb.sparql.derived import Span, event_iris, sensor_iris
 from perception.logs.log import INSTANT
 from reasoning.events.chain import NOTHING

@@ -7,16 +7,16 @@ import polars as pl
 from pyoxigraph import RdfFormat, parse
 from rdflib import RDF, URIRef
 
-from kb import rdf_view
+from kb.data import rdf_view
 from kb.data.deduced import deduced
 from kb.data.home import Home
-from kb.models import all_models, chosen
+from kb.data.rdf_view import Property, Table, tables
+from kb.models.model import all_models, chosen
 from kb.ontology.terms import ACTION, ASSERTED, BASE, IMPUTED, INFERRED, KERNEL, UNCERTAINTY, VALUES
-from kb.rdf_view import Property, Table, tables
 from kb.sparql import certainty, derived
 from kb.sparql.knowledge import Knowledge
 from kb.sparql.scope import Scope
-from kb.starters import artefacts
+from kb.support.starters import artefacts
 from perception.logs.log import INSTANT
 
 BLOCK = 20_000  # Rows.
@@ -55,7 +55,7 @@ def parts_for(iris: set[str] | None, knowledge: Knowledge) -> list[str]:
 
 def pieces(scope: Scope, parts: Collection[str], quads: bool = False) -> Iterator[tuple[str, bytes]]:
     """Pairs of a graph's IRI and whole lines of N-Triples or N-Quads. No triple is in two graphs."""
-    knowledge, homes = scope.knowledge, scope.workspace.homes(scope.home)
+    knowledge, homes = scope.knowledge, scope.homes()
     for graph, text in ((ASSERTED, knowledge.asserted + _declarations(parts)), (INFERRED, knowledge.inferred)):
         yield graph, (text.replace(" .\n", f" <{graph}> .\n") if quads else text).encode()
     for graph, table in (each for home in homes for each in _tables(scope, home, parts)):
@@ -105,16 +105,16 @@ def _tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[tuple[
     if WINDOWS in parts:
         from kb.sparql.rules_facts import rule_facts
 
-        for seconds in sorted({each.description.window_seconds for each in all_models(scope.workspace.root)}):
+        for seconds in sorted({each.description.window_seconds for each in all_models(scope.root)}):
             yield from ((INFERRED, each) for each in rule_facts(home, seconds, scope.span))
     if {"deductions", "statements", "activities"}.isdisjoint(parts):
         return
-    for model in chosen(all_models(scope.workspace.root), home.settings, home.name, "rules", scope.model):
+    for model in chosen(all_models(scope.root), home.settings, home.name, "rules", scope.model):
         if any(wanted := ("deductions" in parts, "statements" in parts)):
             ruled = deduced(home, home.vocabulary.resolved(model.rules))
             yield from ((INFERRED, each) for each in certainty.deductions(ruled, model, scope.span, *wanted))
         if "activities" in parts:
-            from kb.recognition import Recognition
+            from kb.recognition.run import Recognition
 
             recognition = Recognition(home, model, scope.span)
             yield from ((INFERRED, each) for each in derived.activities(recognition, scope.knowledge))

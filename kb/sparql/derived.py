@@ -10,16 +10,16 @@ import polars as pl
 from rdflib import RDF, XSD
 
 from kb.data.home import Home
+from kb.data.rdf_view import EVENTS, LABELS, Named, Property, Table, actor_iri
 from kb.ontology.terms import BASE, KERNEL, VALUES
-from kb.rdf_view import EVENTS, LABELS, Named, Property, Table, actor_iri
 from perception.logs.log import INSTANT
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
+from reasoning.homes.states import MISSING, States
 from reasoning.homes.stream import State, Stream
-from reasoning.imputation.segments import MISSING, States
 from reasoning.spans import HOUR
 
 if TYPE_CHECKING:
-    from kb.recognition import Recognition
+    from kb.recognition.run import Recognition
 
 Span = tuple[int, int]
 RECORDINGS = (*LABELS[:3], Property("home", KERNEL.ofHome, XSD.string))
@@ -85,7 +85,7 @@ def events(home: Home, span: Span) -> Iterator[Table]:
     for recording in home.recordings:
         own = slice(*np.searchsorted(recording.stream.time, (max(span[0], recording.start), span[1])))
         if own.start < own.stop:
-            stream, (level, news) = recording.stream[own], recording.stream.folded
+            stream, (level, news) = recording.stream[own], recording.stream.levels_and_changes
             kinds = {State.ON.value: str(VALUES.Activated), State.OFF.value: str(VALUES.Deactivated)}
             rows = pl.DataFrame({
                 "row": event_iris(home, stream), "position": np.arange(own.start, own.stop), "level": level[own],

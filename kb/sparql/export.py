@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import BinaryIO
 
-from kb.files import replacing
 from kb.sparql.dataset import everything, pieces
 from kb.sparql.scope import Scope
+from kb.support.files import replacing
 from perception.errors import InputError, Place
 
 SUFFIXES = (".nq", ".trig", ".nt", ".ttl")

@@ -12,9 +12,9 @@ from pathlib import Path
 from rdflib import OWL, RDF, RDFS, SKOS, XSD, BNode, Graph, URIRef
 from rdflib.term import Node
 
-from kb.build import Build
 from kb.ontology.terms import BASE, FACTS, KERNEL, PREFIXES, RULES, UNCERTAINTY, of_home
 from kb.ontology.vocabulary import Vocabulary
+from kb.support.build import Build
 
 STANDARD = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD, "skos": SKOS}
 SHIPPED = {**PREFIXES, **{name: f"{BASE}{name}#" for name in ("action", "everyday")}, "rules": RULES, "facts": FACTS}

@@ -7,9 +7,7 @@ from pathlib import Path
 
 from pyoxigraph import RdfFormat, parse
 
-from kb.confinement import confined
-from kb.files import inside
-from kb.models import Model, all_models
+from kb.models.model import Model, all_models
 from kb.ontology.terms import BASE
 from kb.sparql.answer import Answer
 from kb.sparql.dataset import WINDOWS, parts_for
@@ -17,8 +15,10 @@ from kb.sparql.engine import open_and_run, run
 from kb.sparql.query_files import query_files
 from kb.sparql.scope import Scope
 from kb.sparql.snapshots import snapshot
-from kb.sparql.syntax import Query, time_term
+from kb.sparql.syntax import SparqlQuery, time_term
 from kb.sparql.templates import LATEST, specialised
+from kb.support.confinement import confined
+from kb.support.files import inside
 from perception.errors import InputError, Place, suggestion
 from reasoning.language.theory import Refusal
 
@@ -26,25 +26,25 @@ GIBIBYTES = 8
 REMEDY = "Simplify it, or raise the limit with --timeout (timeout= in Python)."
 
 
-def query_text(given: str | Path, scope: Scope) -> Query:
+def query_text(given: str | Path, scope: Scope) -> SparqlQuery:
     """The query that a name, a path or text stands for."""
-    prefixes, files = scope.knowledge.prefixes, query_files(scope.workspace.root)
+    prefixes, files = scope.knowledge.prefixes, query_files(scope.root)
     path = given if isinstance(given, Path) else files.get(given) or (Path(given) if isfile(given) else None)  # noqa: PTH113
     if path:
-        homes = scope.workspace.homes(scope.home) if scope.end is None and scope.manifest.files else ()
+        homes = scope.homes() if scope.end is None and scope.manifest.files else ()
         heard = (recording.end for home in homes for recording in home.recordings)
-        return Query(specialised(path, scope, max(heard, default=LATEST)), prefixes, str(path))
-    for model in (each for each in all_models(scope.workspace.root) if each.name == given):
-        return Query(_rule_query(model, scope), prefixes, str(model.folder))
+        return SparqlQuery(specialised(path, scope, max(heard, default=LATEST)), prefixes, str(path))
+    for model in (each for each in all_models(scope.root) if each.name == given):
+        return SparqlQuery(_rule_query(model, scope), prefixes, str(model.folder))
     if not re.search(r"[{<]|(?i:^\s*(select|ask|construct|describe|drop|clear)\s)", str(given)):
         names = [name for name in files if name[0] != "_"]
         hint = suggestion(str(given), names) or f" The queries are: {', '.join(names)}."
         raise InputError(f"{given} is no query's name, no file and no SPARQL.{hint}")
-    return Query(str(given), prefixes)
+    return SparqlQuery(str(given), prefixes)
 
 
-def answer(query: Query, scope: Scope, endpoint: str | None = None, seconds: float | None = None) -> Answer:
-    """Without an endpoint this changes no fact and reaches no network or file, so it can serve a stranger's `Query`.
+def answer(query: SparqlQuery, scope: Scope, endpoint: str | None = None, seconds: float | None = None) -> Answer:
+    """Without an endpoint this changes no fact and reaches no network or file, so it can serve a stranger's `SparqlQuery`.
 
     With `seconds`, the embedded engine runs in a process of its own, and is stopped then.
     """
@@ -75,12 +75,12 @@ def answer(query: Query, scope: Scope, endpoint: str | None = None, seconds: flo
     return Answer(json.loads(text), None, prefixes, scope.zone)
 
 
-def check_local(query: Query) -> None:
+def check_local(query: SparqlQuery) -> None:
     if query.uses("service"):
         raise InputError("SERVICE is refused: it would send data away. Use --endpoint URL.", Place(query.file))
 
 
-def check_terms(query: Query, scope: Scope) -> None:
+def check_terms(query: SparqlQuery, scope: Scope) -> None:
     """A term in the wrong letter case or namespace would silently match nothing."""
     for iri in sorted(query.terms or ()):
         if re.fullmatch(rf"{re.escape(BASE)}\w+#\w+", iri) and f"<{iri}>" not in scope.knowledge.asserted:
@@ -91,7 +91,7 @@ def check_terms(query: Query, scope: Scope) -> None:
                 raise InputError(f"{name} is no term of {space}. {hint}", Place(query.file))
 
 
-def _check_remote(query: Query, scope: Scope, window: dict[str, str]) -> None:
+def _check_remote(query: SparqlQuery, scope: Scope, window: dict[str, str]) -> None:
     """A server answers from all that was published, so an option that the query does not take would do nothing."""
     for name, term in window.items():
         if term not in query.text:
@@ -106,13 +106,13 @@ def compile_queries(scope: Scope) -> dict[str, str]:
     """Writes each query and model to build/queries as plain SPARQL. Returns why some models have no query."""
     folder = scope.build.path("queries")
     written = []
-    for name, path in query_files(scope.workspace.root).items():
+    for name, path in query_files(scope.root).items():
         if name[0] != "_":
-            query = Query(specialised(path, scope), scope.knowledge.prefixes, str(path))
+            query = SparqlQuery(specialised(path, scope), scope.knowledge.prefixes, str(path))
             _ = query.makes_graph  # Raises for a fault of syntax.
             written.append(scope.build.write(inside(folder, f"{name}.rq"), query.bound({}, scope.zone).whole))
     notes = {}
-    for model in all_models(scope.workspace.root):
+    for model in all_models(scope.root):
         try:
             if (path := inside(folder, f"{model.name}.rq")) in written:
                 raise Refusal("a file in queries/ has the same name. Rename one of the two.")
@@ -130,3 +130,8 @@ def _rule_query(model: Model, scope: Scope) -> str:
     if model.description.windows != "time":
         raise Refusal("only windows by time can be written as SPARQL. Query the recognised activities instead.")
     return rule_query(model.recogniser(scope.vocabulary), model.description.window_seconds)
+
+
+def query(scope: Scope, given: str | Path, endpoint: str | None, timeout: float | None) -> Answer:
+    """The answer to a query that is given as a name, a file or text."""
+    return answer(query_text(given, scope), scope, endpoint, timeout)

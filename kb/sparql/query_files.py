@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from kb.files import inside
 from kb.sparql.syntax import MOST_BYTES
-from kb.starters import artefacts
+from kb.support.files import inside
+from kb.support.starters import artefacts
 from perception.text import read_text
 
 SUFFIXES = (".rq", ".sparql", ".j2", ".jinja", ".jinja2")

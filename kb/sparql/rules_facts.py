@@ -12,14 +12,15 @@ import polars as pl
 from rdflib import XSD, Namespace
 
 from kb.data.home import Home
+from kb.data.rdf_view import Property, Table
 from kb.ontology.terms import BASE, SENSOR, TIME, VALUES
-from kb.rdf_view import Property, Table
 from kb.sparql import derived
 from perception.logs.log import INSTANT
 from reasoning import spans
-from reasoning.engine.interpretation import Ints, Range
+from reasoning.arrays import Ints
+from reasoning.engine.interpretation import Range
 from reasoning.homes.domain import ACTIVE, FEATURES, ORDER, WINDOW, Domain
-from reasoning.homes.scene import Block, Scene
+from reasoning.homes.interpreter import Block, WindowInterpreter
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
@@ -101,7 +102,9 @@ class _Seen:
     @cached_property
     def blocks(self) -> list[Block]:
         asked = [(WINDOW, c.Some(role, c.TOP)) for role in (*self.stored, *map(c.Role, FEATURES[WINDOW]))]
-        scene = Scene(self.domain.compile(asked, {}), self.domain, self.stream, self.windows, self.recording.zone)
+        scene = WindowInterpreter(
+            self.domain.compile(asked, {}), self.domain, self.stream, self.windows, self.recording.zone
+        )
         return list(scene.blocks(0, len(self.windows)))
 
     def _in_reach(self) -> Ints:
@@ -139,9 +142,9 @@ class _Seen:
         """An entry for each event in reach. One that the view lacks, being suspected or outside, stands in for it."""
         stream, length = self.stream, self.length
         own = self._in_reach()
-        real, news = stream.state != State.SUSPECTED, stream.folded[1][own]
+        real, news = stream.state != State.SUSPECTED, stream.levels_and_changes[1][own]
         heard = np.cumsum(real)[own] - 1
-        same = pl.Series(real[own] & (news == self.recording.stream.folded[1][heard]))
+        same = pl.Series(real[own] & (news == self.recording.stream.levels_and_changes[1][heard]))
         time = pl.col("microseconds")
         rows = pl.DataFrame({
             "position": own, "microseconds": stream.time[own], "sensor": self.sensors.gather(stream.sensor[own]),

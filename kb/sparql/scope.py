@@ -2,18 +2,23 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kb.build import Build
 from kb.data.store import Manifest, Store
 from kb.ontology.vocabulary import Vocabulary, load_vocabulary
 from kb.sparql.knowledge import Knowledge, load_knowledge
-from kb.times import Moment, span
-from kb.workspace import Workspace
+from kb.support.build import Build
+from kb.support.settings import Settings, read_settings
+from kb.support.times import Moment, span
+
+if TYPE_CHECKING:
+    from kb.data.home import Home
 
 
 @dataclass(frozen=True)
 class Scope:
-    workspace: Workspace
+    root: Path
     start: Moment | None = None
     end: Moment | None = None
     home: str | None = None
@@ -22,11 +27,21 @@ class Scope:
 
     def __post_init__(self) -> None:
         # Taken before anything is read, so that no result outlives rows that are forgotten meanwhile.
-        object.__setattr__(self, "build", Build.of(self.workspace.root))
+        object.__setattr__(self, "build", Build.of(self.root))
+
+    @property
+    def settings(self) -> Settings:
+        return read_settings(self.root)
+
+    def homes(self) -> "list[Home]":
+        """The stored data of the chosen home, or of all."""
+        from kb.data.fleet import Fleet
+
+        return Fleet.of(self.root, self.home).together()
 
     @cached_property
     def zone(self) -> str:
-        return self.workspace.settings.timezone
+        return self.settings.timezone
 
     @cached_property
     def span(self) -> tuple[int, int]:
@@ -34,12 +49,12 @@ class Scope:
 
     @cached_property
     def manifest(self) -> Manifest:
-        with Store(self.workspace.root).open() as manifest:
+        with Store(self.root).open() as manifest:
             return manifest
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return load_vocabulary(self.workspace.root)
+        return load_vocabulary(self.root)
 
     @cached_property
     def knowledge(self) -> Knowledge:

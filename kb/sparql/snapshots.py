@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 from pyoxigraph import RdfFormat, Store
 
-from kb.build import Outdated
-from kb.files import inside, private_folder
 from kb.sparql.dataset import pieces
 from kb.sparql.scope import Scope
+from kb.support.build import Outdated
+from kb.support.files import inside, private_folder
 from perception.errors import InputError, Place
 
 KEPT = 8
@@ -72,10 +72,10 @@ def _write(scope: Scope, parts: Sequence[str], scratch: Path) -> None:
 
 
 def _state(scope: Scope) -> str:
-    root = scope.workspace.root
+    root = scope.root
     rules = sorted(path for path in inside(root, "rules").glob("*/*") if path.is_file())
     files = [(path.relative_to(root), sha256(inside(root, path).read_bytes()).digest()) for path in rules]
-    return _digest(scope.manifest, scope.workspace.settings, scope.knowledge.source, files)
+    return _digest(scope.manifest, scope.settings, scope.knowledge.source, files)
 
 
 def _digest(*things: object) -> str:

@@ -10,7 +10,7 @@ from uuid import uuid4
 from pyoxigraph import Literal, NamedNode, Store, Variable
 
 from kb.sparql.depth import too_deep
-from kb.times import local, micros
+from kb.support.times import local, micros
 from perception.errors import InputError, Place, suggestion
 
 MOST_BYTES = 4 * 2**20
@@ -41,7 +41,7 @@ def time_term(microseconds: int) -> str:
 
 
 @dataclass(frozen=True)
-class Query:
+class SparqlQuery:
     text: str
     known: Mapping[str, str]  # Prefixes that need no declaration.
     file: str = "query"
@@ -97,7 +97,7 @@ class Query:
         found = re.finditer(r"Vv\{[^{}]*\}", self.outline)
         return [each for each in found if self.tokens[each.start() + 1][0][1:] == name]
 
-    def bound(self, values: Mapping[str, str], zone: str) -> "Query":
+    def bound(self, values: Mapping[str, str], zone: str) -> "SparqlQuery":
         """With these RDF terms as the values of its parameters, and with times that give no zone put in this one."""
         edits = {}
         for at in (each.start() for each in re.finditer(r"l\^\^i", self.outline)):
@@ -114,7 +114,7 @@ class Query:
         for (first, last), term in sorted(edits.items(), key=lambda edit: (edit[0][0], -edit[0][1])):
             if first >= done:
                 parts, done = [*parts, self.text[done:first], term], last
-        return Query("".join([*parts, self.text[done:]]), self.known, self.file)
+        return SparqlQuery("".join([*parts, self.text[done:]]), self.known, self.file)
 
     @cached_property
     def makes_graph(self) -> bool:

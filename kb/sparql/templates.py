@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pyoxigraph import Literal, NamedNode
 
-from kb.confinement import confined
 from kb.sparql.query_files import SUFFIXES, is_shipped, query_files
 from kb.sparql.sandbox import rendered
 from kb.sparql.scope import Scope
 from kb.sparql.syntax import MOST_BYTES, time_term
+from kb.support.confinement import confined
 from perception.errors import InputError, Place, suggestion
 from perception.text import read_text
 
@@ -22,7 +22,7 @@ def specialised(path: Path, scope: Scope, last: int = LATEST) -> str:
     text = read_text(path, MOST_BYTES)
     if path.suffix.lower() in SUFFIXES[:2] and not re.search(r"\{%|\{\{\s*(start|end|home|sensors)\b", text):
         return text
-    files = query_files(scope.workspace.root)
+    files = query_files(scope.root)
     terms = {
         "start": time_term(max(scope.span[0], EARLIEST)),
         "end": time_term(last if scope.end is None else scope.span[1]),

@@ -6,16 +6,16 @@ from functools import cache, partial
 from pathlib import Path
 
 from kb.data.fleet import Fleet
-from kb.files import inside
-from kb.models import all_models
+from kb.models.model import all_models
 from kb.ontology.documents import read_document
 from kb.ontology.fuzzy_owl import read_fuzzy_owl
 from kb.ontology.loading import Ontology, load, load_workspace
 from kb.ontology.names import Names
+from kb.ontology.rule_files import is_fuzzydl, read_rules
 from kb.ontology.vocabulary import load_vocabulary
-from kb.rule_files import is_fuzzydl, read_rules
-from kb.scheduler import Scheduler
-from kb.starters import artefacts
+from kb.support.files import inside
+from kb.support.scheduler import Scheduler
+from kb.support.starters import artefacts
 from kb.validation.findings import Validation
 from kb.validation.homes import CheckedHomes, model_lints
 from kb.validation.ontology_lints import idle_shapes, ontology_lints, unimported
@@ -24,8 +24,7 @@ from kb.validation.rule_lints import rule_lints
 from kb.validation.shacl import check_shapes
 from kb.validation.shapes import Shapes, shape_documents
 from reasoning.homes.domain import ACTIVITY
-from reasoning.language.theory import Theory
-from reasoning.recognition.rules import subclasses
+from reasoning.language.theory import Theory, subclasses
 
 
 def check_workspace(

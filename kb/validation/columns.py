@@ -15,8 +15,8 @@ import polars as pl
 from rdflib import SH, XSD, Literal, URIRef
 from rdflib.term import Node
 
+from kb.data.rdf_view import Property, Table
 from kb.ontology.expressions import literal_value
-from kb.rdf_view import Property, Table
 from kb.validation.shapes import TARGETS, Shapes
 from perception.errors import Place
 

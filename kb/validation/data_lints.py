@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from kb.data.frames import step_parts
 from kb.data.home import Home
 from kb.data.quality import tracks
 from kb.data.spellings import near_misses
 from kb.data.troubles import NO_PRESENCE, Kind, troubles
+from kb.ontology.steps import step_parts
 from kb.ontology.vocabulary import squeezed
 from kb.validation.columns import MOST_LISTED
 from kb.validation.findings import Finding, lint

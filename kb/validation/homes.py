@@ -11,12 +11,12 @@ from rdflib.term import Node
 from kb.data.deduced import chained
 from kb.data.fleet import Fleet
 from kb.data.home import Home
-from kb.models import Model, chosen
+from kb.data.rdf_view import Table, tables
+from kb.models.model import Model, chosen
 from kb.ontology.loading import Ontology
 from kb.ontology.names import Names
 from kb.ontology.vocabulary import Vocabulary
-from kb.rdf_view import Table, tables
-from kb.scheduler import Scheduler
+from kb.support.scheduler import Scheduler
 from kb.validation.data_lints import data_lints
 from kb.validation.findings import Finding, lint
 from kb.validation.kind_lints import kind_lints
@@ -25,8 +25,7 @@ from kb.validation.rule_lints import home_lints, rule_lints
 from kb.validation.shapes import Shapes, ntriples
 from perception.errors import InputError
 from reasoning.homes.domain import ACTIVITY
-from reasoning.language.theory import EventRule
-from reasoning.recognition.rules import subclasses
+from reasoning.language.theory import EventRule, subclasses
 
 
 class Terms(NamedTuple):

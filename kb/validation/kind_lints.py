@@ -7,9 +7,9 @@ from reasoning.homes.domain import ACTIVE, FEATURES, PERFORMS, PRODUCED_BY, Doma
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.patterns import premises
+from reasoning.language.theory import subclasses
 from reasoning.language.writer import concept_text
 from reasoning.learning.literals import ATTACHED_TO, LOCATED_AT
-from reasoning.recognition.rules import subclasses
 
 KINDS = ("Window", "Event", "Sensor", "Object", "Room")
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from rdflib import OWL, RDF, RDFS, SH, SKOS, XSD, URIRef
 from rdflib.term import Node
 
+from kb.data.rdf_view import Table
 from kb.ontology.catalogs import CATALOG
 from kb.ontology.loading import Ontology
 from kb.ontology.names import STANDARD
+from kb.ontology.rule_files import OWL_SUFFIXES
 from kb.ontology.terms import BASE, KERNEL, local_name
-from kb.rdf_view import Table
-from kb.rule_files import OWL_SUFFIXES
 from kb.validation.findings import Finding, lint
 from kb.validation.shapes import Shapes
 from perception.errors import Place, suggestion

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from kb.files import inside
 from kb.sparql.query_files import SUFFIXES, is_shipped, query_files
-from kb.sparql.syntax import Query
+from kb.sparql.syntax import SparqlQuery
+from kb.support.files import inside
 from kb.validation.findings import Finding, lint
-from kb.workspace import Workspace
 from perception.errors import InputError, Place
 
 
@@ -29,10 +28,10 @@ def _lints(files: list[tuple[str, Path]], root: Path) -> Iterator[Finding]:
     from kb.sparql.scope import Scope
     from kb.sparql.templates import specialised
 
-    scope = Scope(Workspace(root))
+    scope = Scope(root)
     for name, path in files:
         try:
-            query = Query(specialised(path, scope), scope.knowledge.prefixes, str(path))
+            query = SparqlQuery(specialised(path, scope), scope.knowledge.prefixes, str(path))
             _ = query.makes_graph, query.bound({}, scope.zone)
             check_terms(query, scope)
         except InputError as error:

@@ -8,8 +8,8 @@ import polars as pl
 from rdflib import RDFS, SH, Graph
 from rdflib.term import Node
 
+from kb.data.rdf_view import Table
 from kb.ontology.loading import Ontology
-from kb.rdf_view import Table
 from kb.validation.columns import ColumnChecks, Failure, Probe, Verdicts
 from kb.validation.shapes import Shapes
 

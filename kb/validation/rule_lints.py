@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Set
 
-from kb.data.abilities import unseen_activities
 from kb.data.home import Home
+from kb.recognition.abilities import unseen_activities
 from kb.validation.findings import Finding, lint
 from perception.errors import suggestion
 from reasoning.engine.operators import ROUNDING
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
+from reasoning.language.theory import subclasses
 from reasoning.language.writer import canonical, concept_text
-from reasoning.recognition.rules import Recogniser, subclasses
+from reasoning.recognition.rules import Recogniser
 
 
 def rule_lints(rules: t.Theory, known: Set[str], goals: Set[str]) -> Iterator[Finding]:

@@ -8,8 +8,8 @@ from typing import Protocol
 from rdflib import RDF, SH, BNode, Graph, Literal, URIRef
 from rdflib.term import Node
 
+from kb.data.rdf_view import Table
 from kb.ontology.loading import Ontology
-from kb.rdf_view import Table
 from kb.validation.columns import Failure, Probe, Verdicts
 from kb.validation.findings import Validation
 from kb.validation.messages import UNLISTED, worded

@@ -7,12 +7,12 @@ from pathlib import Path
 from rdflib import OWL, RDF, RDFS, SH, XSD, BNode, Graph, URIRef
 from rdflib.term import Node
 
-from kb.confinement import check_seconds, confined
 from kb.ontology.documents import Document, read_document
 from kb.ontology.loading import MissingImport, Ontology, with_imports
 from kb.ontology.syntaxes import as_written
 from kb.sparql.depth import too_deep
-from kb.sparql.syntax import Query
+from kb.sparql.syntax import SparqlQuery
+from kb.support.confinement import check_seconds, confined
 from kb.validation import engine
 from perception.errors import InputError, Place
 
@@ -132,7 +132,7 @@ def _check_queries(document: Document) -> None:
     """The engine would end the process on one that is too deep."""
     for kind in (SH.select, SH.ask, SH.construct):
         for text in document.graph.objects(None, kind):
-            query = Query(str(text), {}, str(document.path))
+            query = SparqlQuery(str(text), {}, str(document.path))
             if excess := too_deep(zip(query.tokens, query.outline, strict=True)):
                 raise InputError(f"a shape's query is refused: {excess[0]}", document.mention(kind.fragment))
 

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from perception.live.backlog import Backlog
-from perception.live.messages import MAX_MESSAGE, Lines
+from perception.live.messages import MAX_MESSAGE, LineMessages
 from perception.live.readings import Gap, Group, Reading, Refused
 from perception.live.repeated_hour import PROMPT
 from perception.live.row import Message, Row
@@ -135,7 +135,7 @@ class Splitter:
     def __init__(self, rows: Rows, origin: str) -> None:
         self._rows = rows
         self._origin = origin
-        self._lines = Lines(rows.tables)
+        self._lines = LineMessages(rows.tables)
         self._rest = b""
         self._number = 0
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from perception.live.readings import Refused
 from perception.live.row import HAS_TIME, Header, Message, Row
-from perception.live.tables import Tables
+from perception.live.tables import LiveTables
 from perception.logs.cells import header_lines
 from perception.logs.columns import INSIDE, Columns, leaf_names
 from perception.logs.json_logs import DEPTH, HOME_ASSISTANT
@@ -51,10 +51,10 @@ def _leaves(content: dict[str, Any], depth: int) -> Iterator[tuple[str, Any]]:
             yield key, value
 
 
-class Lines:
+class LineMessages:
     """The lines of one file or pipe."""
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: LiveTables) -> None:
         self._tables = tables
         self._separator = ","
         self._header: Header = USUAL_HEADER

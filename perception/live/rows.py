@@ -7,13 +7,13 @@ from perception.live import plain
 from perception.live.readings import Group, Reading, Refused
 from perception.live.repeated_hour import RepeatedHour
 from perception.live.row import Row
-from perception.live.tables import IS_THOUSANDS, Outcome, Tables
+from perception.live.tables import IS_THOUSANDS, LiveTables, Outcome
 
 
 class Rows:
     """Takes the rows of one source, in their order."""
 
-    def __init__(self, tables: Tables, repeated_hour: RepeatedHour) -> None:
+    def __init__(self, tables: LiveTables, repeated_hour: RepeatedHour) -> None:
         self.tables = tables
         self._repeated_hour = repeated_hour
         self._sampled: dict[str, tuple[str | None, float | None]] = {}  # The last value in each column of sensors.

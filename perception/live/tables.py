@@ -51,7 +51,7 @@ class Shown:
     late_dates: deque[Row] = field(default_factory=lambda: deque(maxlen=2))  # Their day cannot be a month.
 
 
-class Tables:
+class LiveTables:
     """Reads the rows of one home, and passes over those of others."""
 
     def __init__(self, options: Options, home: str, names: SensorNames) -> None:

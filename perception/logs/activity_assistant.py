@@ -8,14 +8,14 @@ import polars as pl
 from perception.errors import InputError, Place
 from perception.logs.cells import Header, cells_under, header_lines
 from perception.logs.columns import plain
-from perception.logs.document import Document
+from perception.logs.document import LogFile
 from perception.logs.log import Log, Options
 from perception.logs.tables import read_table, table_in
 
 HEADERS = {"time device value": "device", "start time end time activity": "activity"}
 
 
-def _map_of(document: Document) -> tuple[str, Document] | None:
+def _map_of(document: LogFile) -> tuple[str, LogFile] | None:
     """The column that holds numbers, and the file that names them."""
     for _, _, cells in header_lines(document.text):
         column = HEADERS.get(plain(" ".join(cells)))
@@ -24,11 +24,11 @@ def _map_of(document: Document) -> tuple[str, Document] | None:
     return None
 
 
-def is_activity_assistant(document: Document) -> bool:
+def is_activity_assistant(document: LogFile) -> bool:
     return _map_of(document) is not None
 
 
-def read_activity_assistant(document: Document, options: Options) -> Iterator[Log]:
+def read_activity_assistant(document: LogFile, options: Options) -> Iterator[Log]:
     options = replace(options, dates=options.dates or "dmy")
     table = table_in(document.text, options, document.file)
     if mapped := _map_of(document):
@@ -46,7 +46,7 @@ def read_activity_assistant(document: Document, options: Options) -> Iterator[Lo
     return read_table(table, options, document.file)
 
 
-def _names(document: Document, column: str) -> dict[str, str]:
+def _names(document: LogFile, column: str) -> dict[str, str]:
     for line, separator, cells in header_lines(document.text):
         names = [plain(cell) for cell in cells]
         if {"id", column} <= set(names):

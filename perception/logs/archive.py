@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from perception.errors import InputError, Place
-from perception.logs.document import Document
+from perception.logs.document import LogFile
 from perception.logs.log import Options, UnknownFormat
 from perception.text import MAX_BYTES, too_large, unpacked
 
 MAX_MEMBERS = 10_000
 
 
-def is_zip(document: Document) -> bool:
+def is_zip(document: LogFile) -> bool:
     return document.raw.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
@@ -31,7 +31,7 @@ def unpacking(file: str) -> Iterator[None]:
         raise InputError(f"cannot be unpacked: {error}. Pack it again, without a password.", Place(file)) from None
 
 
-def opened(document: Document, limit: int = MAX_BYTES) -> zipfile.ZipFile:
+def opened(document: LogFile, limit: int = MAX_BYTES) -> zipfile.ZipFile:
     """The archive, if it is within the limits. No member gives more than the size that it declares."""
     with unpacking(document.file):
         archive = zipfile.ZipFile(io.BytesIO(document.raw))
@@ -42,7 +42,7 @@ def opened(document: Document, limit: int = MAX_BYTES) -> zipfile.ZipFile:
     return archive
 
 
-def members(document: Document, options: Options) -> Iterator[Document]:
+def members(document: LogFile, options: Options) -> Iterator[LogFile]:
     """The files in the archive, but for hidden ones."""
     if document.part:
         message = "is a zip file inside another. Unpack the outer one, and give the folder."
@@ -64,12 +64,12 @@ def members(document: Document, options: Options) -> Iterator[Document]:
             raise too_large(document.file, MAX_BYTES)
         return raw
 
-    def member(name: str) -> Document:
-        def beside(other: str) -> Document | None:
+    def member(name: str) -> LogFile:
+        def beside(other: str) -> LogFile | None:
             path = posixpath.join(posixpath.dirname(name), other)
             return member(path) if path in names else None
 
-        return Document(f"{document.file}/{name}", lambda: load(name), options.encoding, name, beside)
+        return LogFile(f"{document.file}/{name}", lambda: load(name), options.encoding, name, beside)
 
     for name in sorted(names):
         if not any(part.startswith((".", "__MACOSX")) and part not in (".", "..") for part in name.split("/")):

@@ -32,7 +32,7 @@ class Header(NamedTuple):
         return "|".join(map(naming.plain, self.cells))
 
 
-class Table(NamedTuple):
+class CellTable(NamedTuple):
     header: Header
     pieces: list[pl.DataFrame]  # Trimmed text under the columns' numbers, with `line` and perhaps `problem`.
     above: str = ""  # Title lines.

@@ -11,16 +11,16 @@ from perception.text import ENCODINGS, NotText, decoded, read_bytes
 
 
 @dataclass
-class Document:
+class LogFile:
     file: str  # A part's is its file's path and then its name.
     load: Callable[[], bytes]
     encoding: str | None = None  # Known once the text is read.
     part: str | None = None
-    beside: Callable[[str], "Document | None"] = field(default=lambda name: None)  # By name, in the same folder.
+    beside: Callable[[str], "LogFile | None"] = field(default=lambda name: None)  # By name, in the same folder.
 
     @classmethod
-    def at(cls, path: Path, options: Options) -> "Document":
-        def beside(name: str) -> Document | None:
+    def at(cls, path: Path, options: Options) -> "LogFile":
+        def beside(name: str) -> LogFile | None:
             return cls.at(path.with_name(name), options) if path.with_name(name).is_file() else None
 
         return cls(str(path), lambda: read_bytes(path), options.encoding, beside=beside)

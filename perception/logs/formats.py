@@ -16,7 +16,7 @@ from perception.logs.activity_assistant import is_activity_assistant, read_activ
 from perception.logs.aras import is_aras, read_aras
 from perception.logs.casas import is_casas, read_casas
 from perception.logs.cells import header_lines
-from perception.logs.document import Document
+from perception.logs.document import LogFile
 from perception.logs.headers import named
 from perception.logs.log import Log, Options, UnknownFormat
 from perception.logs.opportunity import is_opportunity, read_opportunity
@@ -28,8 +28,8 @@ from perception.logs.ucami import is_ucami, read_ucami
 from perception.logs.xes import is_xes, read_xes
 from perception.text import Lines
 
-Test = Callable[[Document, Options], bool]
-Read = Callable[[Document, Options], Iterable[Log]]
+Test = Callable[[LogFile, Options], bool]
+Read = Callable[[LogFile, Options], Iterable[Log]]
 PROSE = re.compile(r"(?i)(readme|licen[cs]e).*|.*\.(md|pdf|png|jpe?g|html|docx?)|.*-(wal|shm)")
 # A word of two alphabets, or of accented letters alone.
 GARBLED = r"[A-Za-z]\p{Cyrillic}|\p{Cyrillic}[A-Za-z]|[À-ÿ]{4}|(?:^|[^\p{L}])[À-ÿ]{3}(?:$|[^\p{L}])"
@@ -48,11 +48,11 @@ def _of_text(read: Callable[[str, Options, str], Log]) -> Read:
     return lambda document, options: [read(document.text, options, document.file)]
 
 
-def _of_parts(parts: Callable[[Document, Options], Iterable[Document]]) -> Read:
+def _of_parts(parts: Callable[[LogFile, Options], Iterable[LogFile]]) -> Read:
     return lambda document, options: _parts_logs(document, parts(document, options), options)
 
 
-def _table(document: Document, options: Options) -> Iterator[Log]:
+def _table(document: LogFile, options: Options) -> Iterator[Log]:
     table = table_in(document.text, options, document.file)
     document.release()
     return read_table(table, options, document.file)
@@ -88,7 +88,7 @@ def read_logs(path: Path, options: Options, format: str | None = None) -> Iterat
         raise InputError(f"{format} is no format. Choose from {', '.join(FORMATS)}.")
     if not path.is_file():
         raise InputError("no such file. Check the path.", Place(str(path)))
-    return _logs(Document.at(path, options), replace(options, format=format and FORMATS[format]))
+    return _logs(LogFile.at(path, options), replace(options, format=format and FORMATS[format]))
 
 
 def read_log(path: Path, options: Options, format: str | None = None) -> Log:
@@ -103,7 +103,7 @@ def read_log(path: Path, options: Options, format: str | None = None) -> Log:
     return first
 
 
-def _reader(document: Document, options: Options) -> Reader:
+def _reader(document: LogFile, options: Options) -> Reader:
     for reader in READERS.values():
         if reader.binary and reader.fits(document, options):
             return reader
@@ -114,7 +114,7 @@ def _reader(document: Document, options: Options) -> Reader:
     return next(reader for reader in readers if reader.fits(document, options))
 
 
-def _logs(document: Document, options: Options) -> Iterator[Log]:
+def _logs(document: LogFile, options: Options) -> Iterator[Log]:
     reader = _reader(document, options)
     if reader.on_disk and document.part:
         raise InputError(
@@ -130,7 +130,7 @@ def _logs(document: Document, options: Options) -> Iterator[Log]:
         yield log
 
 
-def _parts_logs(whole: Document, parts: Iterable[Document], options: Options) -> Iterator[Log]:
+def _parts_logs(whole: LogFile, parts: Iterable[LogFile], options: Options) -> Iterator[Log]:
     """The logs of all parts. As in a folder, those that are no log are skipped by name."""
     skipped, last = [], None
     for part in parts:
@@ -161,7 +161,7 @@ def _check(log: Log, file: str) -> None:
         raise InputError("there are no rows under the header. Export the file again.", Place(file))
 
 
-def _finish(log: Log, document: Document, lines: Callable[[], Lines], options: Options) -> None:
+def _finish(log: Log, document: LogFile, lines: Callable[[], Lines], options: Options) -> None:
     log.part = document.part
     texts = pl.Series([lines().at(line) for line in log.refused["line"]], dtype=pl.String)
     log.refused = log.refused.with_columns(text=texts)

@@ -8,7 +8,7 @@ import polars as pl
 
 from perception.errors import InputError, Place
 from perception.logs.columns import INSIDE, by_name, leaf_names
-from perception.logs.document import Document
+from perception.logs.document import LogFile
 from perception.logs.fields import TIMES
 from perception.logs.headers import named
 from perception.logs.headless import START
@@ -26,16 +26,16 @@ SHAPE = """Give a list of objects such as {"time": …, "sensor": …, "value": 
 HOME_ASSISTANT = {"entity_id", "state", "last_changed"}
 
 
-def is_json(document: Document) -> bool:
+def is_json(document: LogFile) -> bool:
     return re.match(r'\s*(\{\s*["}]|\[\s*[\[{\]])', document.text[:START]) is not None
 
 
-def read_json_lines(document: Document, options: Options) -> Iterator[Log]:
+def read_json_lines(document: LogFile, options: Options) -> Iterator[Log]:
     rows = pl.Series("text", document.text.split("\n")).str.strip_chars().to_frame().with_row_index("line", 1)
     return _logs(rows.filter(pl.col("text") != ""), options, document.file)
 
 
-def read_json(document: Document, options: Options) -> Iterator[Log]:
+def read_json(document: LogFile, options: Options) -> Iterator[Log]:
     """The logs in a list of objects, or in a list of such lists, which Home Assistant gives."""
     file = document.file
     try:
@@ -57,12 +57,12 @@ def is_json_lines(text: str) -> bool:
     return first.rstrip().endswith("}") and bool(rest.strip() or not holds_lists)
 
 
-def is_envelope(document: Document) -> bool:
+def is_envelope(document: LogFile) -> bool:
     """Whether the file is one object, which may hold lists of rows."""
     return is_json(document) and document.text[:START].lstrip()[0] == "{" and not is_json_lines(document.text)
 
 
-def lists(document: Document, options: Options) -> Iterator[Document]:
+def lists(document: LogFile, options: Options) -> Iterator[LogFile]:
     """Each list of objects in the file's one object. What else that says, such as a home, holds for each row."""
     try:
         envelope = _fields(pl.Series([_one_line(document)]), document.file)
@@ -83,10 +83,10 @@ def lists(document: Document, options: Options) -> Iterator[Document]:
         rows = _items([text]).item()
         content = ",".join(opening + row[1:] if row.startswith('{"') else row for row in rows.drop_nulls())
         part = f"{document.part}/{key}" if document.part else key
-        yield Document(f"{document.file}/{key}", f"[{content}]".encode, "utf-8", part)
+        yield LogFile(f"{document.file}/{key}", f"[{content}]".encode, "utf-8", part)
 
 
-def _one_line(document: Document) -> str:
+def _one_line(document: LogFile) -> str:
     if len(document.text) > MAX_WHOLE:
         message = f"JSON over the limit of {MAX_WHOLE >> 20} MiB. Split it, or save it as JSON lines."
         raise InputError(message, Place(document.file))

@@ -6,16 +6,16 @@ import polars as pl
 
 from perception.errors import InputError, Place
 from perception.logs.columns import INSIDE, leaf_names
-from perception.logs.document import Document
+from perception.logs.document import LogFile
 from perception.logs.log import MAX_CELLS, Log, Options
 from perception.logs.tables import read_table, table_of
 
 
-def is_parquet(document: Document) -> bool:
+def is_parquet(document: LogFile) -> bool:
     return document.raw.startswith(b"PAR1")
 
 
-def read_parquet(document: Document, options: Options) -> Iterator[Log]:
+def read_parquet(document: LogFile, options: Options) -> Iterator[Log]:
     place = Place(document.file)
     try:
         scan = pl.scan_parquet(document.raw)

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from perception.errors import InputError, Place
-from perception.logs.document import Document
+from perception.logs.document import LogFile
 from perception.logs.log import INSTANT, Log, Options
 from perception.logs.rows import add_readings, typed
 
@@ -28,7 +28,7 @@ WHERE json_valid(shared_attrs) AND state_id IN (SELECT max(state_id) FROM states
 """
 
 
-def is_database(document: Document) -> bool:
+def is_database(document: LogFile) -> bool:
     """A database may be larger than a log, so only the start of one on disk is read."""
     if document.part:
         return document.raw.startswith(MAGIC)
@@ -36,7 +36,7 @@ def is_database(document: Document) -> bool:
         return stream.read(len(MAGIC)) == MAGIC
 
 
-def read_recorder(document: Document, options: Options) -> list[Log]:
+def read_recorder(document: LogFile, options: Options) -> list[Log]:
     """The changes of state. A row's `line` is its state_id."""
     path = Path(document.file)
     schema = {"line": pl.UInt32, "time": pl.Float64, "source": pl.String, "value": pl.String}

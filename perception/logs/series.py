@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from perception.logs.cells import Header, Table, cell_pieces, header_lines
-from perception.logs.document import Document
+from perception.logs.cells import CellTable, Header, cell_pieces, header_lines
+from perception.logs.document import LogFile
 from perception.logs.log import Log, Options
 from perception.logs.tables import read_table, sensor_named_by
 from perception.logs.values import NUMBER
@@ -12,7 +12,7 @@ from perception.logs.values import NUMBER
 MOMENT = re.compile(r"[0-9]{10}(?:[0-9]{3})*(?:\.[0-9]+)?|[0-9][0-9/.-]{5,9}[ T][0-9]{1,2}:[0-9:.Z+-]+")
 
 
-def is_series(document: Document, options: Options) -> bool:
+def is_series(document: LogFile, options: Options) -> bool:
     rows = [cells for _, _, cells in header_lines(document.text)]
     if not rows or not sensor_named_by(document.file):
         return False
@@ -24,7 +24,7 @@ def is_series(document: Document, options: Options) -> bool:
     )
 
 
-def read_series(document: Document, options: Options) -> Iterator[Log]:
+def read_series(document: LogFile, options: Options) -> Iterator[Log]:
     line, separator, _ = next(header_lines(document.text), (1, ",", []))
     header = Header(line - 1, separator, ["", ""], {"time": [0], "value": [1]}, False)
-    return read_table(Table(header, cell_pieces(header, document.text, document.file)), options, document.file)
+    return read_table(CellTable(header, cell_pieces(header, document.text, document.file)), options, document.file)

@@ -8,7 +8,7 @@ import polars as pl
 
 from perception.errors import InputError, Place
 from perception.logs import columns as naming
-from perception.logs.cells import MAX_LINE, SURPLUS, Header, Table, cell_pieces, joined
+from perception.logs.cells import MAX_LINE, SURPLUS, CellTable, Header, cell_pieces, joined
 from perception.logs.conflicts import telling_column
 from perception.logs.content import holds_states, holds_values, is_bookkeeping, settled, unplaced
 from perception.logs.fields import named_apart, with_fields
@@ -30,7 +30,7 @@ NO_NAME = re.compile(r"(?i)[\W_]*(?:\d{4}-?\d\d(?:-?\d\d)?|\(\d+\))")
 GENERIC = re.compile(r"logs?|data|dataset|export|readings?|events?|sensors?|history|values?|sheet\d*|\d+")
 
 
-def table_in(text: str, options: Options, file: str) -> Table:
+def table_in(text: str, options: Options, file: str) -> CellTable:
     """The table in delimited text."""
     if RULE.search(text, 0, 5000) and "\t" in text:
         # Ordóñez and Kasteren align their columns under a rule of dashes, with as many tabs as it takes.
@@ -39,10 +39,10 @@ def table_in(text: str, options: Options, file: str) -> Table:
         text = ANNOTATION.sub("", text)  # InfluxDB writes these above each of its tables.
     header = find_header(text, options, file)
     above = "\n".join(text[: 10 * MAX_LINE].split("\n")[: max(0, header.skipped - 1)])
-    return Table(header, cell_pieces(header, text, file), above)
+    return CellTable(header, cell_pieces(header, text, file), above)
 
 
-def table_of(names: Sequence[str], cells: pl.DataFrame, lines: pl.Series, options: Options, file: str) -> Table:
+def table_of(names: Sequence[str], cells: pl.DataFrame, lines: pl.Series, options: Options, file: str) -> CellTable:
     """The table of cells that are already split, with a column of text for each name."""
     refuse_own_header(names, Place(file))
     header = named([name.strip() for name in names], options)
@@ -50,7 +50,7 @@ def table_of(names: Sequence[str], cells: pl.DataFrame, lines: pl.Series, option
         raise unmapped(header, options, file)
     trimmed = cells.select(pl.nth(i).str.strip_chars().replace("", None).alias(str(i)) for i in range(len(names)))
     filled = pl.any_horizontal(pl.exclude("line").is_not_null())
-    return Table(header, [trimmed.with_columns(line=lines.cast(pl.UInt32)).filter(filled)])
+    return CellTable(header, [trimmed.with_columns(line=lines.cast(pl.UInt32)).filter(filled)])
 
 
 def read_rows(header: Sequence[str], rows: Sequence[Sequence[str]], options: Options, file: str = "") -> list[Log]:
@@ -64,7 +64,7 @@ def read_rows(header: Sequence[str], rows: Sequence[Sequence[str]], options: Opt
     return list(read_table(table, options, file))
 
 
-def read_table(table: Table, options: Options, file: str) -> Iterator[Log]:
+def read_table(table: CellTable, options: Options, file: str) -> Iterator[Log]:
     """One log for each home. Each is read as if it were a file of its own, and only when it is asked for."""
     header = table.header
     cells = without_repeats(header, joined(header, table.pieces), file)

@@ -8,7 +8,7 @@ import polars as pl
 
 from perception.errors import InputError, Place
 from perception.logs.archive import is_zip, opened, unpacking
-from perception.logs.document import Document
+from perception.logs.document import LogFile
 from perception.logs.log import MAX_CELLS, Options
 
 MAX_BYTES = 2**29  # Unpacked.
@@ -16,11 +16,11 @@ LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+[0-9]+:([A-Z]{1,3})([0-
 DAY = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} "
 
 
-def is_workbook(document: Document) -> bool:
+def is_workbook(document: LogFile) -> bool:
     return is_zip(document) and "xl/workbook.xml" in opened(document).namelist()
 
 
-def sheets(document: Document, options: Options) -> Iterator[Document]:
+def sheets(document: LogFile, options: Options) -> Iterator[LogFile]:
     """Every sheet that has a cell, hidden ones too."""
     from fastexcel import FastExcelError
 
@@ -36,10 +36,10 @@ def sheets(document: Document, options: Options) -> Iterator[Document]:
     for name, cells in frames.items():
         if not cells.is_empty():
             part = f"{document.part}/{name}" if document.part else name
-            yield Document(f"{document.file}/{name}", _saved(cells).encode, "utf-8", part)
+            yield LogFile(f"{document.file}/{name}", _saved(cells).encode, "utf-8", part)
 
 
-def _check_size(document: Document) -> None:
+def _check_size(document: LogFile) -> None:
     """A sheet takes memory for every cell up to its last, filled or not."""
     archive = opened(document, MAX_BYTES)
     cells = 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from perception.dtw import Templates
 from perception.motion.examples import Example, transitions
-from perception.motion.features import Vocabulary, describe, scale_of
+from perception.motion.features import PartNames, describe, scale_of
 from perception.motion.tracks import Array, Track
 
 SHARES = {"summary": 0.3, "context": 0.15, "outline": 0.1}  # The views that are series share the rest equally.
@@ -16,13 +16,13 @@ ORDER = 0.5  # Below 1, so that clear motion outweighs an unusual order.
 
 
 class Blend:
-    def __init__(self, known: Vocabulary, arrays: Mapping[str, Array]) -> None:
+    def __init__(self, known: PartNames, arrays: Mapping[str, Array]) -> None:
         self.known, self.arrays = known, arrays
         views = [key.removeprefix("view ") for key in arrays if key.startswith("view ")]
         self.templates = {name: Templates(arrays[f"view {name}"]) for name in views}
 
     @staticmethod
-    def fit(known: Vocabulary, examples: Sequence[Example], classes: int) -> dict[str, Array]:
+    def fit(known: PartNames, examples: Sequence[Example], classes: int) -> dict[str, Array]:
         described = [describe(track, known, *span) for track, rows, _ in examples for span in rows]
         arrays: dict[str, Array] = {}
         apart = np.zeros((len(described), len(described)))

@@ -13,14 +13,14 @@ STEPS = np.linspace(0, 1, LENGTH)
 AROUND = np.array([6, 15, 30])  # Rows before and after a segment that are its context.
 
 
-class Vocabulary(NamedTuple):
+class PartNames(NamedTuple):
     """The parts that a model knows."""
 
     joints: tuple[str, ...]
     kinds: tuple[str, ...]
 
 
-def describe(track: Track, known: Vocabulary, start: int, stop: int) -> dict[str, Array]:
+def describe(track: Track, known: PartNames, start: int, stop: int) -> dict[str, Array]:
     """Each view of these rows, as frames × features. `summary`, `context` and `outline` have one frame."""
     scene = scene_of(track)
     hand, thing, _ = scene.focus(start, stop)

@@ -8,7 +8,7 @@ import numpy as np
 from perception.dtw import Templates
 from perception.errors import InputError
 from perception.motion.examples import Example
-from perception.motion.features import Vocabulary
+from perception.motion.features import PartNames
 from perception.motion.scene import norm, scene_of
 from perception.motion.tracks import Array, Track
 
@@ -23,7 +23,7 @@ ANGLES = [
 ]
 
 
-def table_1(track: Track, known: Vocabulary, start: int, stop: int) -> Array:
+def table_1(track: Track, known: PartNames, start: int, stop: int) -> Array:
     """Frames × features: arm angles, hand distances by kind and by number, and the sum of objects' distances."""
     columns = []
     for corner in ANGLES:
@@ -58,14 +58,14 @@ def paa(series: Array) -> Array:
 
 
 class Paper:
-    def __init__(self, known: Vocabulary, arrays: Mapping[str, Array]) -> None:
+    def __init__(self, known: PartNames, arrays: Mapping[str, Array]) -> None:
         self.known, self.arrays = known, arrays
         if arrays["lengths"].sum() != len(arrays["frames"]):
             raise ValueError("the templates' lengths do not add up")
         self.templates = Templates(np.split(arrays["frames"], arrays["lengths"].cumsum()[:-1]))
 
     @staticmethod
-    def fit(known: Vocabulary, examples: Sequence[Example], classes: int) -> dict[str, Array]:
+    def fit(known: PartNames, examples: Sequence[Example], classes: int) -> dict[str, Array]:
         series = [paa(table_1(track, known, *span)) for track, rows, _ in examples for span in rows]
         frames, lengths = np.concatenate(series), np.array([len(each) for each in series])
         low, span = frames.min(0), np.ptp(frames, axis=0)

@@ -9,7 +9,7 @@ from perception.errors import InputError
 from perception.motion import segmenter
 from perception.motion.blend import Blend
 from perception.motion.examples import Example
-from perception.motion.features import Vocabulary
+from perception.motion.features import PartNames
 from perception.motion.log import JOINTS, kind_of
 from perception.motion.paper import Paper
 from perception.motion.scene import HANDS, objects_used
@@ -30,7 +30,7 @@ class Perceiver:
         self._arrays = dict(arrays)
         (self.method,), classes, needs, kinds = (map(str, arrays[name]) for name in WORDS)
         self.classes, self._needs = list(classes), set(needs)
-        self._known = Vocabulary(_joints(self._needs), tuple(kinds))
+        self._known = PartNames(_joints(self._needs), tuple(kinds))
         self._scorer = METHODS[self.method](self._known, self._arrays)
 
     @classmethod
@@ -55,7 +55,7 @@ class Perceiver:
                 raise InputError(f"recording {track.recording} needs one label for each segment.")
             order = np.lexsort(rows.T[::-1])
             ordered.append(Example(track, rows[order], classes.searchsorted(labels)[order]))
-        known = Vocabulary(_joints(needs), tuple(kinds))
+        known = PartNames(_joints(needs), tuple(kinds))
         words = zip(WORDS, ([method], classes, sorted(needs), kinds), strict=True)
         learned = METHODS[method].fit(known, ordered, len(classes)) | segmenter.fit(known, ordered, len(classes))
         return cls({name: np.array(each, str) for name, each in words} | learned)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from perception.motion.examples import Example, transitions
-from perception.motion.features import Vocabulary, describe, scale_of
+from perception.motion.features import PartNames, describe, scale_of
 from perception.motion.tracks import Array, Track
 
 STRIDE = 3  # Rows.
@@ -18,7 +18,7 @@ BATCH = 2000
 NEVER = -1e6
 
 
-def fit(known: Vocabulary, examples: Sequence[Example], classes: int) -> dict[str, Array]:
+def fit(known: PartNames, examples: Sequence[Example], classes: int) -> dict[str, Array]:
     """Rows outside every segment make one more class, so that pauses between steps are left out."""
     sequences = []
     for track, rows, labels in examples:
@@ -40,7 +40,7 @@ def fit(known: Vocabulary, examples: Sequence[Example], classes: int) -> dict[st
     return {"landmarks": landmarks, "window scale": scale, "window coefficients": coefficients, "moves": moves}
 
 
-def cut(known: Vocabulary, arrays: Mapping[str, Array], track: Track) -> Array:
+def cut(known: PartNames, arrays: Mapping[str, Array], track: Track) -> Array:
     middles = _middles(track)
     evidence = [
         _similar(_windows(track, known, batch) / arrays["window scale"], arrays["landmarks"])
@@ -72,7 +72,7 @@ def _middles(track: Track) -> Array:
     return np.arange(0, len(track.frames), STRIDE)
 
 
-def _windows(track: Track, known: Vocabulary, middles: Array) -> Array:
+def _windows(track: Track, known: PartNames, middles: Array) -> Array:
     views = (describe(track, known, max(0, row - REACH), min(len(track.frames), row + REACH + 1)) for row in middles)
     return np.array([np.concatenate([each["summary"][0], each["context"][0]]) for each in views], np.float32)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from perception.errors import InputError
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.homes.stream import State, Stream
 from reasoning.spans import SECOND
 

@@ -6,12 +6,10 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reasoning.arrays import Floats, Ints
 from reasoning.language.concepts import Role
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 Trapezoid = tuple[float, float, float, float]
 
 

@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from reasoning.arrays import Floats, Ints
 from reasoning.engine.circuit import Circuit, Gate
-from reasoning.engine.interpretation import Column, Edges, Floats, Interpretation, Ints
+from reasoning.engine.interpretation import Column, Edges, Interpretation
 from reasoning.engine.opcodes import Op
 from reasoning.language.concepts import Role
 from reasoning.language.theory import Refusal

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from reasoning.engine.interpretation import Column, Edges, Floats, Interpretation
+from reasoning.arrays import Floats
+from reasoning.engine.interpretation import Column, Edges, Interpretation
 from reasoning.engine.opcodes import EPSILON
 from reasoning.engine.program import Program
 from reasoning.language.concepts import Role

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 from perception.errors import InputError
-from reasoning.engine.interpretation import Floats
+from reasoning.arrays import Floats
 from reasoning.engine.structure import THING
 from reasoning.homes.domain import Domain
 from reasoning.language import patterns as p

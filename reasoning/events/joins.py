@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.engine.opcodes import EPSILON
 from reasoning.events.chain import NOTHING, Chain
 from reasoning.events.kernels import surest_near
@@ -82,7 +82,11 @@ def _changes(recordings: Sequence[Recording]) -> tuple[Stream, Ints]:
     whole = np.zeros(0, np.int64)
     own = [Stream(whole, whole, np.zeros(0, np.int8), np.zeros(0), np.zeros(0), whole)]
     for each in recordings:
-        own.append(each.stream[np.flatnonzero((each.stream.folded[1] <= State.ON) & (each.stream.time >= each.start))])
+        own.append(
+            each.stream[
+                np.flatnonzero((each.stream.levels_and_changes[1] <= State.ON) & (each.stream.time >= each.start))
+            ]
+        )
     columns = (np.concatenate([getattr(each, column.name) for each in own]) for column in fields(Stream))
     return Stream(*columns), np.repeat(np.arange(len(own)) * APART, [len(each.time) for each in own])
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from perception.jit import kernel
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 
 
 @kernel

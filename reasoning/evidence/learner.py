@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reasoning.engine.interpretation import Floats
+from reasoning.arrays import Floats
 from reasoning.evidence.recogniser import EvidenceRecogniser
 from reasoning.homes.domain import ACTIVITY
 from reasoning.homes.windows import Recording
@@ -17,7 +17,7 @@ from reasoning.learning.calibration import excess
 from reasoning.learning.examples import Examples
 from reasoning.learning.habits import learn_decoder
 from reasoning.learning.labels import Labels
-from reasoning.learning.learner import Learned
+from reasoning.learning.learner import LearnedModel
 from reasoning.learning.rule_text import needed
 from reasoning.learning.search import Search
 from reasoning.learning.vectors import Vectoriser, examples_of
@@ -32,7 +32,7 @@ RIDGE = 3.0
 SUPPORTS, FEATURES = 16, 2  # At most, for an activity and in a support.
 
 
-def learn_evidence(vectoriser: Vectoriser, recordings: Sequence[Recording], labels: Labels) -> Learned:
+def learn_evidence(vectoriser: Vectoriser, recordings: Sequence[Recording], labels: Labels) -> LearnedModel:
     examples, names = examples_of(recordings, labels, vectoriser.segmentation)
     vectors = vectoriser.vectors(recordings, labels, examples, [], t.Theory((t.Logic("zadeh"),)))
     concepts = [*vectors.concepts, *map(c.Not, vectors.concepts)]
@@ -64,7 +64,7 @@ def learn_evidence(vectoriser: Vectoriser, recordings: Sequence[Recording], labe
     text = HEADER + "\n".join(theory_text(t.Theory(tuple(each))) for each in sections)
     recogniser = EvidenceRecogniser(vectoriser.domain, parse(text, "the learned network"), SCALE)
     moved = dict(zip(names, bonuses.tolist(), strict=True))
-    return Learned(text, learn_decoder(recogniser, recordings, labels, vectoriser, SCALE, 1.0, moved), recogniser)
+    return LearnedModel(text, learn_decoder(recogniser, recordings, labels, vectoriser, SCALE, 1.0, moved), recogniser)
 
 
 def _fitted(degrees: Floats, owners: Floats, examples: Examples, start: Floats) -> tuple[Floats, Floats]:

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from perception.errors import InputError, suggestion
-from reasoning.engine.interpretation import Floats
+from reasoning.arrays import Floats
 from reasoning.evidence.dempster import belief_in, combined
 from reasoning.homes.domain import ACTIVITY, IDLE, WINDOW, Domain
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.recognition.rules import Belief, Recogniser, Rule, Term, as_degrees, subclasses
+from reasoning.language.theory import subclasses
+from reasoning.recognition.rules import Belief, Recogniser, Rule, Term, as_degrees
 
 IDLE_SUPPORT = 0.3  # Unless the network says otherwise: or the last activity would go on for want of evidence.
 

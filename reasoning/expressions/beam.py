@@ -10,8 +10,8 @@ import numpy as np
 from reasoning.expressions import kernels
 from reasoning.expressions.bitsets import Words, words
 from reasoning.expressions.budget import Budget
-from reasoning.expressions.labels import Labels
-from reasoning.expressions.terms import Term, joined
+from reasoning.expressions.labels import ExampleLabels
+from reasoning.expressions.terms import Expression, joined
 
 LONGEST = 40
 PATIENCE = 12  # Lengths without a better expression, after which the search ends.
@@ -19,11 +19,13 @@ BATCH = 2**22  # Words read between two looks at the clock.
 
 Path = tuple[int, ...]
 Gap = tuple[Path, str, int, int]  # With a literal joined there: these examples, and those of the next that it covers.
-Offer = tuple[float, Term | None, Gap, Term]  # The score of an expression with a literal in one of its gaps.
+Offer = tuple[
+    float, Expression | None, Gap, Expression
+]  # The score of an expression with a literal in one of its gaps.
 
 
 class Beam:
-    def __init__(self, literals: list[Term], size: int, width: int, budget: Budget) -> None:
+    def __init__(self, literals: list[Expression], size: int, width: int, budget: Budget) -> None:
         """`literals` come shortest first."""
         self.literals, self.size, self.width, self.budget = literals, size, width, budget
         self.table = np.ascontiguousarray(words([each.bits for each in literals], size).T)
@@ -31,7 +33,7 @@ class Beam:
         self.lengths: list[int] = lengths.tolist()
         self.starts = np.append(starts, len(literals))
 
-    def front(self, labels: Labels) -> Iterator[tuple[float, Term]]:
+    def front(self, labels: ExampleLabels) -> Iterator[tuple[float, Expression]]:
         """Ever longer expressions, each better on these labels than all before it, with their quality."""
         masks, labelled = words(labels, self.size), labels.everyone
         waiting = defaultdict[tuple[int, int], list[Offer]](list)
@@ -48,7 +50,7 @@ class Beam:
                 self._offer(term, list(_gaps(term, term.bits, 0, labelled))[::-1], masks, waiting)
 
     def _offer(
-        self, parent: Term | None, gaps: list[Gap], masks: Words, waiting: dict[tuple[int, int], list[Offer]]
+        self, parent: Expression | None, gaps: list[Gap], masks: Words, waiting: dict[tuple[int, int], list[Offer]]
     ) -> None:
         """Files the best way to add a literal, for each length and view."""
         used = parent.length + 1 if parent else 0
@@ -65,7 +67,7 @@ class Beam:
                     waiting[length, view].append((scores[view], parent, batch[gap], self.literals[literal]))
 
 
-def _unseen(offers: list[Offer], labelled: int, seen: set[int]) -> Iterator[Term]:
+def _unseen(offers: list[Offer], labelled: int, seen: set[int]) -> Iterator[Expression]:
     """Best first, and one for each extension."""
     for _, parent, (path, kind, _, _), literal in sorted(offers, key=itemgetter(0), reverse=True):
         term = _grown(parent, path, kind, literal) if parent else literal
@@ -74,7 +76,7 @@ def _unseen(offers: list[Offer], labelled: int, seen: set[int]) -> Iterator[Term
             yield term
 
 
-def _gaps(node: Term, whole: int, low: int, high: int, path: Path = (), within: str = "") -> Iterator[Gap]:
+def _gaps(node: Expression, whole: int, low: int, high: int, path: Path = (), within: str = "") -> Iterator[Gap]:
     """The whole expression covers `low` if this node is false everywhere, and `high` if it is true."""
     if within != "and":
         yield path, "and", low, whole
@@ -89,7 +91,7 @@ def _gaps(node: Term, whole: int, low: int, high: int, path: Path = (), within: 
             yield from (gap for gap in found if part.kind != node.kind or len(gap[0]) > len(path) + 1)
 
 
-def _grown(node: Term, path: Path, kind: str, literal: Term) -> Term:
+def _grown(node: Expression, path: Path, kind: str, literal: Expression) -> Expression:
     if not path:
         return joined(kind, node, literal)
     parts = list(node.parts)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.language.concepts import Role
 
 T = TypeVar("T")

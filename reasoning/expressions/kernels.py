@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from perception.jit import kernel
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.expressions.bitsets import Flags, Words
 
 Small = NDArray[np.int32]

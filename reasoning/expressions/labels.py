@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 
-class Labels(NamedTuple):
+class ExampleLabels(NamedTuple):
     positives: int
     negatives: int
 
     @classmethod
-    def in_order(cls, positives: int, negatives: int) -> "Labels":
+    def in_order(cls, positives: int, negatives: int) -> "ExampleLabels":
         """Of this many positives, followed by this many negatives."""
         return cls((1 << positives) - 1, (1 << negatives) - 1 << positives)
 
@@ -16,8 +16,8 @@ class Labels(NamedTuple):
     def everyone(self) -> int:
         return self.positives | self.negatives
 
-    def among(self, bits: int) -> "Labels":
-        return Labels(self.positives & bits, self.negatives & bits)
+    def among(self, bits: int) -> "ExampleLabels":
+        return ExampleLabels(self.positives & bits, self.negatives & bits)
 
     def f1(self, bits: int) -> float:
         hits, slips = (bits & self.positives).bit_count(), (bits & self.negatives).bit_count()

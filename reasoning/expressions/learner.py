@@ -11,13 +11,13 @@ from time import perf_counter
 import numpy as np
 
 from perception.errors import InputError
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.expressions.bitsets import Flags, packed, unpacked
 from reasoning.expressions.budget import Budget, Spent
+from reasoning.expressions.enumeration import ExpressionEnumerator
 from reasoning.expressions.facts import Facts
-from reasoning.expressions.labels import Labels
-from reasoning.expressions.scopes import Scope
-from reasoning.expressions.stock import Stock
+from reasoning.expressions.labels import ExampleLabels
+from reasoning.expressions.scopes import ExampleScope
 from reasoning.expressions.terms import atom
 from reasoning.expressions.top_down import HEURISTICS, top_down
 from reasoning.expressions.validated import folds, validated
@@ -80,7 +80,7 @@ def learn(
 def instances(facts: Facts, concept: c.Concept, individuals: Individuals | None = None) -> Flags:
     """Whether each of the individuals, by default all, is an instance of the concept."""
     asked = np.arange(facts.size) if individuals is None else np.asarray(individuals, np.int64)
-    scope = Scope(facts, np.unique(asked))
+    scope = ExampleScope(facts, np.unique(asked))
     return unpacked(scope.extension(concept), scope.size)[scope.position[asked]]
 
 
@@ -99,7 +99,7 @@ def cross_validate(
         raise InputError(
             f"each fold needs examples of both kinds, and the rarer has {most}. Ask for 2 up to that many."
         )
-    examples, labels = np.concatenate([positives, negatives]), Labels.in_order(len(positives), len(negatives))
+    examples, labels = np.concatenate([positives, negatives]), ExampleLabels.in_order(len(positives), len(negatives))
     scores = []
     for part in folds(labels, count, Random(seed)):
         wanted, unwanted = (examples[unpacked(bits, len(examples))] for bits in labels.among(~part))
@@ -113,9 +113,9 @@ def cross_validate(
 def _search(
     facts: Facts, positives: Individuals, negatives: Individuals, algorithm: str, budget: Budget, seed: int
 ) -> list[Scored]:
-    scope = Scope(facts, np.union1d(positives, negatives))
-    labels = Labels(scope.bits(np.asarray(positives)), scope.bits(np.asarray(negatives)))
-    stock, best = Stock(scope, budget, seed), [atom(c.TOP, scope.everyone)]
+    scope = ExampleScope(facts, np.union1d(positives, negatives))
+    labels = ExampleLabels(scope.bits(np.asarray(positives)), scope.bits(np.asarray(negatives)))
+    stock, best = ExpressionEnumerator(scope, budget, seed), [atom(c.TOP, scope.everyone)]
     search = validated(stock, labels, seed) if algorithm == "beam" else top_down(stock, labels, HEURISTICS[algorithm])
     with suppress(Spent):
         for found in search:

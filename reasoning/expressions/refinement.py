@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from reasoning.expressions.scopes import Scope
-from reasoning.expressions.stock import Stock
-from reasoning.expressions.terms import Term
+from reasoning.expressions.enumeration import ExpressionEnumerator
+from reasoning.expressions.scopes import ExampleScope
+from reasoning.expressions.terms import Expression
 from reasoning.language import concepts as c
 
 BATCH = 512
@@ -13,12 +13,14 @@ BATCH = 512
 class Operator:
     """⊤ refines to the whole stock, so no step is wasted on an expression that says no more than ⊤."""
 
-    def __init__(self, stock: Stock) -> None:
+    def __init__(self, stock: ExpressionEnumerator) -> None:
         self.stock = stock
         # By identity, since a term is slow to hash. Each entry holds its term, so that no identity is used again.
-        self._inner: dict[tuple[int, int, bool], tuple[Term, list[Term]]] = {}
+        self._inner: dict[tuple[int, int, bool], tuple[Expression, list[Expression]]] = {}
 
-    def refinements(self, scope: Scope, term: Term, growth: int, widen: bool = True) -> Iterator[list[Term]]:
+    def refinements(
+        self, scope: ExampleScope, term: Expression, growth: int, widen: bool = True
+    ) -> Iterator[list[Expression]]:
         """Batches of narrower expressions that are longer by `growth`. With `widen`, also by a new conjunct."""
         if term.head is c.TOP:
             yield from self._batched(self.stock.expressions(scope, 1 + growth))
@@ -31,9 +33,9 @@ class Operator:
             for part, other in (term.parts, term.parts[::-1]):
                 for batch in self._batched(self._refined(scope, part, growth, kind == "or")):
                     if kind == "and":
-                        yield [Term(each.bits & other.bits, length, kind, (other, each)) for each in batch]
+                        yield [Expression(each.bits & other.bits, length, kind, (other, each)) for each in batch]
                     else:
-                        yield [Term(each.bits | other.bits, length, kind, (other, each)) for each in batch]
+                        yield [Expression(each.bits | other.bits, length, kind, (other, each)) for each in batch]
         else:
             link, [filler] = term.head, term.parts
             if kind != "max":  # A narrower filler would loosen an upper bound.
@@ -44,9 +46,9 @@ class Operator:
                 yield from self.stock.restricted(link, "min", [filler], term.number + 1)
         if widen:
             for batch in self._batched(self.stock.literals(scope, growth - 1)):
-                yield [Term(bits & each.bits, length, "and", (term, each)) for each in batch]
+                yield [Expression(bits & each.bits, length, "and", (term, each)) for each in batch]
 
-    def _refined(self, scope: Scope, term: Term, growth: int, widen: bool = True) -> list[Term]:
+    def _refined(self, scope: ExampleScope, term: Expression, growth: int, widen: bool = True) -> list[Expression]:
         """The refinements of a part, which many expressions share."""
         if (key := (id(term), growth, widen)) not in self._inner:
             found = {term.bits: term}
@@ -57,13 +59,13 @@ class Operator:
             self._inner[key] = term, list(found.values())[1:]
         return self._inner[key][1]
 
-    def _batched(self, terms: list[Term]) -> Iterator[list[Term]]:
+    def _batched(self, terms: list[Expression]) -> Iterator[list[Expression]]:
         for start in range(0, len(terms), BATCH):
             self.stock.budget.check()
             yield terms[start : start + BATCH]
 
 
-def _narrows(scope: Scope, new: c.Concept, old: c.Concept) -> bool:
+def _narrows(scope: ExampleScope, new: c.Concept, old: c.Concept) -> bool:
     if type(new) is not type(old):
         return False
     match new, old:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perception.errors import InputError
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.expressions import kernels
 from reasoning.expressions.bitsets import packed, words
 from reasoning.expressions.facts import NOBODY, Facts
@@ -18,10 +18,10 @@ BATCH = 2**19  # Edges and individuals visited between two looks at the clock.
 TESTS = {">=": np.greater_equal, "<=": np.less_equal, "=": np.equal}
 
 
-class Scope:
+class ExampleScope:
     """Some individuals, in order. Bit i of an extension stands for the i-th of them."""
 
-    def __init__(self, facts: Facts, members: Ints, known: dict[bytes, "Scope"] | None = None) -> None:
+    def __init__(self, facts: Facts, members: Ints, known: dict[bytes, "ExampleScope"] | None = None) -> None:
         self.facts, self.members, self.size = facts, members, len(members)
         self.everyone = (1 << self.size) - 1
         self.known = {} if known is None else known  # Paths that reach the same individuals share their work.
@@ -75,7 +75,7 @@ class Scope:
 class Link:
     """A role from the members of one scope, to `scope`: all that it reaches from them."""
 
-    def __init__(self, source: Scope, role: c.Role) -> None:
+    def __init__(self, source: ExampleScope, role: c.Role) -> None:
         facts, steps = source.facts, source.facts.steps.get(role, [])
         self.role, self.size = role, source.size
         self.simple = not any(repeated for _, repeated in steps)
@@ -86,7 +86,7 @@ class Link:
                 kernels.spread(reached, *_rows(facts.size, sources, targets))
         anywhere = reaches.any(axis=0)
         if (key := np.packbits(anywhere).tobytes()) not in source.known:
-            source.known[key] = Scope(facts, np.flatnonzero(anywhere), source.known)
+            source.known[key] = ExampleScope(facts, np.flatnonzero(anywhere), source.known)
         self.scope = scope = source.known[key]
         self.backwards = []
         for reached, ((sources, targets), repeated) in zip(reaches, steps, strict=True):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from reasoning.language import concepts as c
 
 
-class Term(NamedTuple):
+class Expression(NamedTuple):
     """`kind` is atom, with a concept as `head`; and or or; or some, only, min or max, with a link as `head`.
 
     Length counts 1 for a name, ⊤, a number, `not`, `inverse`, a connective, a quantifier and a role.
@@ -15,11 +15,11 @@ class Term(NamedTuple):
     bits: int
     length: int
     kind: str
-    parts: tuple["Term", ...] = ()
+    parts: tuple["Expression", ...] = ()
     head: Any = None
     number: int = 1
 
-    def literals(self) -> Iterator["Term"]:
+    def literals(self) -> Iterator["Expression"]:
         if self.kind in ("and", "or"):
             for part in self.parts:
                 yield from part.literals()
@@ -41,10 +41,10 @@ class Term(NamedTuple):
         return least if self.kind == "min" else c.Not(least)
 
 
-def atom(concept: c.Concept, bits: int, length: int = 1) -> Term:
-    return Term(bits, length, "atom", head=concept)
+def atom(concept: c.Concept, bits: int, length: int = 1) -> Expression:
+    return Expression(bits, length, "atom", head=concept)
 
 
-def joined(kind: str, left: Term, right: Term) -> Term:
+def joined(kind: str, left: Expression, right: Expression) -> Expression:
     bits = left.bits & right.bits if kind == "and" else left.bits | right.bits
-    return Term(bits, left.length + right.length + 1, kind, (left, right))
+    return Expression(bits, left.length + right.length + 1, kind, (left, right))

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from reasoning.expressions.labels import Labels
+from reasoning.expressions.enumeration import ExpressionEnumerator
+from reasoning.expressions.labels import ExampleLabels
 from reasoning.expressions.refinement import Operator
-from reasoning.expressions.stock import Stock
-from reasoning.expressions.terms import Term, atom
+from reasoning.expressions.terms import Expression, atom
 from reasoning.language import concepts as c
 
 LONGEST = 40
@@ -26,7 +26,7 @@ class Heuristic(NamedTuple):
 HEURISTICS = {"celoe": Heuristic(True, 0.3, 0.1, 0.0), "ocel": Heuristic(False, 0.5, 0.02, 0.8)}
 
 
-def top_down(stock: Stock, labels: Labels, heuristic: Heuristic) -> Iterator[list[Term]]:
+def top_down(stock: ExpressionEnumerator, labels: ExampleLabels, heuristic: Heuristic) -> Iterator[list[Expression]]:
     """Yields the best expressions, best first, whenever they change."""
     scope, budget, operator = stock.examples, stock.budget, Operator(stock)
     quality = labels.f1 if heuristic.by_f1 else labels.accuracy

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import permutations
 
-from reasoning.expressions.stock import Stock
-from reasoning.expressions.terms import Term, atom
+from reasoning.expressions.enumeration import ExpressionEnumerator
+from reasoning.expressions.terms import Expression, atom
 from reasoning.language import concepts as c
 
 
-def uniform(stock: Stock, term: Term) -> Term:
+def uniform(stock: ExpressionEnumerator, term: Expression) -> Expression:
     """With parts replaced by other parts of the same length, wherever that changes no example."""
     concept, lengths = term.concept(), {part.concept(): part.length for part in _parts(term)}
     for old, new in permutations(sorted(lengths, key=lambda part: -lengths[part]), 2):
@@ -20,7 +20,7 @@ def uniform(stock: Stock, term: Term) -> Term:
     return atom(concept, term.bits, term.length)
 
 
-def _parts(term: Term) -> Iterator[Term]:
+def _parts(term: Expression) -> Iterator[Expression]:
     for literal in term.literals():
         if not isinstance(literal.head, c.Nominal):  # Outside a restriction, it would name an individual.
             yield literal

@@ -9,10 +9,10 @@ import numpy as np
 
 from reasoning.expressions.beam import Beam
 from reasoning.expressions.bitsets import unpacked
-from reasoning.expressions.labels import Labels
+from reasoning.expressions.enumeration import ExpressionEnumerator
+from reasoning.expressions.labels import ExampleLabels
 from reasoning.expressions.refinement import Operator
-from reasoning.expressions.stock import Stock
-from reasoning.expressions.terms import Term
+from reasoning.expressions.terms import Expression
 from reasoning.expressions.uniformity import uniform
 
 ROUNDS = (2, 3, 4, 5, 7, 9, 11, 13)  # The longest literal of each.
@@ -26,13 +26,13 @@ ERROR_SHARE = 1 / 6
 DOUBT = 2  # Standard errors that a price must gain, for each factor of e by which it is off that share.
 MARGIN = 0.0005  # What each unit of length must add to the validated quality.
 
-Front = list[tuple[float, Term]]
+Front = list[tuple[float, Expression]]
 
 
-def validated(stock: Stock, labels: Labels, seed: int) -> Iterator[list[Term]]:
+def validated(stock: ExpressionEnumerator, labels: ExampleLabels, seed: int) -> Iterator[list[Expression]]:
     """Yields the best expressions, best first, whenever they change."""
     scope, operator, parts = stock.examples, Operator(stock), _parts(labels, Random(seed))
-    literals, agreed, done = list[Term](), list[Term](), 0
+    literals, agreed, done = list[Expression](), list[Expression](), 0
     for longest in ROUNDS:
         new = [each for length in range(done + 1, longest + 1) for each in stock.literals(scope, length)]
         for literal, growth in product(agreed, range(min(longest, GROWTH) + 1)):
@@ -56,7 +56,7 @@ def validated(stock: Stock, labels: Labels, seed: int) -> Iterator[list[Term]]:
         agreed = _agreed(inner or [front])
 
 
-def folds(labels: Labels, count: int, random: Random) -> list[int]:
+def folds(labels: ExampleLabels, count: int, random: Random) -> list[int]:
     """Parts of the examples, each with its share of the positives and of the negatives."""
     parts, dealt = [0] * count, 0
     for bits in labels:
@@ -68,7 +68,7 @@ def folds(labels: Labels, count: int, random: Random) -> list[int]:
     return parts
 
 
-def _parts(labels: Labels, random: Random) -> list[int]:
+def _parts(labels: ExampleLabels, random: Random) -> list[int]:
     """The parts to hold out in turn: folds, dealt again and again until enough examples have been held out."""
     rarer = min(bits.bit_count() for bits in labels)
     if rarer < 2:  # It could not be held out and still be learned from.
@@ -77,7 +77,7 @@ def _parts(labels: Labels, random: Random) -> list[int]:
     return parts[: -(-ENOUGH * FOLDS // rarer)]
 
 
-def _price(labels: Labels, parts: list[int], inner: list[Front], front: Front) -> float:
+def _price(labels: ExampleLabels, parts: list[int], inner: list[Front], front: Front) -> float:
     """The price that does best on the held-out parts, drawn towards a share of the standard error found there.
 
     The best price alone is so noisy a choice that it often loses to a fixed one.
@@ -93,20 +93,20 @@ def _price(labels: Labels, parts: list[int], inner: list[Front], front: Front) -
     return max(PRICES, key=merit)
 
 
-def _held_out(labels: Labels, parts: list[int], fronts: list[Front], price: float) -> float:
+def _held_out(labels: ExampleLabels, parts: list[int], fronts: list[Front], price: float) -> float:
     """The quality of the answers for each part by what the other examples teach, all taken together."""
     size, positives, negatives, answers = labels.everyone.bit_length(), 0, 0, 0
     for part, front in zip(parts, fronts, strict=True):
         positives, negatives = positives << size | labels.positives & part, negatives << size | labels.negatives & part
         answers = answers << size | _ranked(front, price)[0].bits
-    return Labels(positives, negatives).quality(answers)
+    return ExampleLabels(positives, negatives).quality(answers)
 
 
-def _agreed(fronts: list[Front]) -> list[Term]:
+def _agreed(fronts: list[Front]) -> list[Expression]:
     """Restrictions to refine. Every fit uses them, so no held-out part has chosen what it then judges."""
     used = [{each.bits: each for _, term in front for each in term.literals() if each.parts} for front in fronts]
     return [each for bits, each in used[0].items() if all(bits in other for other in used)][:REFINED]
 
 
-def _ranked(front: Front, price: float) -> list[Term]:
+def _ranked(front: Front, price: float) -> list[Expression]:
     return [term for _, term in sorted(front, key=lambda found: price * found[1].length - found[0])]

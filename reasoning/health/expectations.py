@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.spans import DAY
 
 REMEMBERED_DAYS = 28

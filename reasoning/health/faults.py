@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.health.expectations import REMEMBERED_DAYS, Expectation, History
 from reasoning.health.outline import Outline
 from reasoning.homes.stream import State

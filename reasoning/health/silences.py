@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.health.expectations import Expectation, Expectations, History
 from reasoning.health.outline import Outline
 from reasoning.homes.stream import State

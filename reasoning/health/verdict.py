@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.health.expectations import Expectations
 from reasoning.health.faults import Fault, chattering, dead, stuck, with_likelihood
 from reasoning.health.outline import Outline, outline_of

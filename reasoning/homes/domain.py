@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perception.errors import InputError, suggestion
+from reasoning.arrays import Floats
 from reasoning.engine.closed_world import rules_of
 from reasoning.engine.compiler import Rules, compile_concepts
-from reasoning.engine.interpretation import Floats, Range, Signature, Trapezoid, feature_value
+from reasoning.engine.interpretation import Range, Signature, Trapezoid, feature_value
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING, Structure
 from reasoning.language import concepts as c

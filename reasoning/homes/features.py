@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perception.jit import kernel
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.language.theory import SHORT, Feature
 from reasoning.spans import HOUR, SECOND
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from perception.errors import InputError
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
+from reasoning.homes.states import States
 from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording, Windows
-from reasoning.imputation.segments import States
 from reasoning.spans import MINUTE
 
 KINDS = ("time", "events", "activity", "recording", "step")

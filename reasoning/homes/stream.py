@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.spans import MINUTE, ranges
 
 NEGLIGIBLE = 0.05  # A firing that is less likely is not worth running every rule a second time.
@@ -77,7 +77,7 @@ class Stream:
         return np.unique(self.sensor[(self.state <= State.ON) | (self.state == State.FAULTY)])
 
     @cached_property
-    def folded(self) -> tuple[Floats, NDArray[np.int8]]:
+    def levels_and_changes(self) -> tuple[Floats, NDArray[np.int8]]:
         """For each event, the degree to which its sensor is on after it, and the `State` that it is news of."""
         from reasoning.homes.kernels import fold_states
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.spans import ranges
 
 Vectors = NDArray[np.float32]

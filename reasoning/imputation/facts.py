@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.homes.stream import Stream
 
 METHODS = ("locf", "nocb", "instance", "structural", "strongest", "mean")
 
 
-class Facts(NamedTuple):
+class ImputedFacts(NamedTuple):
     """Columns as in a stream. `method` indexes METHODS."""
 
     time: Ints
@@ -31,19 +31,19 @@ class Facts(NamedTuple):
         state: int,
         certainty: ArrayLike,
         value: ArrayLike = np.nan,
-    ) -> "Facts":
+    ) -> "ImputedFacts":
         columns = np.broadcast_arrays(time, sensor, state, certainty, value, METHODS.index(method))
         kinds = np.int64, np.int64, np.int8, np.float64, np.float64, np.int64
         return cls._make(column.astype(kind) for column, kind in zip(columns, kinds, strict=True))
 
     @classmethod
-    def joined(cls, parts: Iterable["Facts"]) -> "Facts":
+    def joined(cls, parts: Iterable["ImputedFacts"]) -> "ImputedFacts":
         """In order of time; at one instant, in the order given."""
         facts = cls._make(map(np.concatenate, zip(cls.of(METHODS[0], [], 0, 0, 0), *parts, strict=True)))
         return facts.only(np.argsort(facts.time, kind="stable"))
 
-    def only(self, chosen: Ints) -> "Facts":
-        return Facts._make(column[chosen] for column in self)
+    def only(self, chosen: Ints) -> "ImputedFacts":
+        return ImputedFacts._make(column[chosen] for column in self)
 
     def added_to(self, stream: Stream) -> Stream:
         rows = np.zeros_like(self.time)  # They are in no table.

@@ -7,15 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.homes.domain import Domain
+from reasoning.homes.states import States
 from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.imputation.contexts import Contexts
-from reasoning.imputation.facts import Facts
+from reasoning.imputation.facts import ImputedFacts
 from reasoning.imputation.measurements import means, strongest
 from reasoning.imputation.repair import Habits, Seen, by_sensor
-from reasoning.imputation.segments import States, segment
+from reasoning.imputation.segments import segment
 from reasoning.imputation.structure import absent, descriptions
 
 WINDOW = 3 * spans.MINUTE
@@ -57,20 +58,20 @@ class Imputer:
             for method, impute in (("strongest", strongest), ("mean", means))
         }
 
-    def facts(self, recording: Recording) -> Facts:
+    def facts(self, recording: Recording) -> ImputedFacts:
         """Nothing is imputed outside the recording, or for a sensor while it is unavailable."""
         stream = recording.stream
         fitted = self._fitted.get(recording.end)
         seen, contexts, begins = fitted[1] if fitted and fitted[0] is stream else _segmented(stream, recording.end)
-        parts: list[Facts] = []
+        parts: list[ImputedFacts] = []
         for sensor, habits in self.habits.items():
             parts += habits.repairs(sensor, seen[sensor], self.methods[sensor]) if sensor in seen else ()
-        lacking = Facts.joined(absent(self.described, contexts, begins + WINDOW // 2, self.loss, self.usual))
+        lacking = ImputedFacts.joined(absent(self.described, contexts, begins + WINDOW // 2, self.loss, self.usual))
         if len(lacking.time):
-            parts.append(_while_off(lacking, Facts.joined(parts).added_to(stream), recording.end))
+            parts.append(_while_off(lacking, ImputedFacts.joined(parts).added_to(stream), recording.end))
         for impute, chosen in self.measuring.items():
             parts += impute(stream[np.flatnonzero(chosen[stream.sensor] & ~np.isnan(stream.value))])
-        facts = Facts.joined(parts)
+        facts = ImputedFacts.joined(parts)
         allowed = (recording.start <= facts.time) & (facts.time < recording.end)
         outages = stream.outages(recording.end)
         for sensor in np.unique(outages[:, 2]):
@@ -92,7 +93,7 @@ def _segmented(stream: Stream, end: int) -> Segmented:
     return by_sensor(stream, states, contexts, begins), contexts, begins
 
 
-def _while_off(facts: Facts, stream: Stream, end: int) -> Facts:
+def _while_off(facts: ImputedFacts, stream: Stream, end: int) -> ImputedFacts:
     """The facts of sensors that are off throughout their window: one that is on (cq1) is not absent."""
     states, begins = States.of(stream, end), np.unique(facts.time // WINDOW) * WINDOW
     windows = Windows(begins, begins + WINDOW)

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
+from reasoning.homes.states import MISSING, States
 from reasoning.homes.stream import State, Stream
 from reasoning.imputation.contexts import Contexts
-from reasoning.imputation.facts import Facts
-from reasoning.imputation.segments import MISSING, States
+from reasoning.imputation.facts import ImputedFacts
 from reasoning.spans import SECOND, ranges
 
 SURE = 0.9  # No imputed reading is more certain.
@@ -89,7 +89,7 @@ class Habits:
         foreign = _foreign(pairs, size) if carried else np.zeros(size, bool)
         return cls(loss, (off, on), durations[taken], (starts, ends), float(durations.max()), crowd, foreign)
 
-    def repairs(self, sensor: int, seen: Seen, methods: Set[str]) -> Iterator[Facts]:
+    def repairs(self, sensor: int, seen: Seen, methods: Set[str]) -> Iterator[ImputedFacts]:
         split = seen.opened & seen.closed & (seen.crowd > self.crowd)
         unclosed = np.flatnonzero((~seen.closed & seen.ended) | split)
         unopened = np.flatnonzero(~seen.opened | split)
@@ -115,7 +115,9 @@ class Habits:
         opening |= ~split[unopened] & (starts > since[unopened])
         for state, times, method in ((State.OFF, ends[closing], "locf"), (State.ON, starts[opening], "nocb")):
             if self.trust[state] >= 0.5:
-                yield Facts.of(method if method in methods else "instance", times, sensor, state, self.trust[state])
+                yield ImputedFacts.of(
+                    method if method in methods else "instance", times, sensor, state, self.trust[state]
+                )
 
     def _lengths(self, seen: Seen, states: Ints, side: int, carried: bool) -> Ints:
         """The median duration of the instances, each weighted by how like the state's its context is."""

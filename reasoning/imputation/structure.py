@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.homes.domain import ACTIVITY, WINDOW, Domain
-from reasoning.homes.firing import Firing
+from reasoning.homes.satisfiability import SatisfiabilityCheck
 from reasoning.homes.stream import State
 from reasoning.imputation.contexts import Contexts, Vectors, tanimoto
-from reasoning.imputation.facts import Facts
+from reasoning.imputation.facts import ImputedFacts
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.recognition.rules import subclasses
+from reasoning.language.theory import subclasses
 
 LEAST_SIMILARITY = 0.5
 LEAST_CERTAINTY = 0.25
@@ -27,7 +27,7 @@ def separated(domain: Domain) -> dict[str, list[c.Concept]]:
 
 def descriptions(domain: Domain, sensors: Sequence[int], size: int) -> Vectors:
     """For each defined activity, a row with 1 for each sensor that alone can make one of its conjuncts hold."""
-    firings = {sensor: Firing(domain, domain.rules, [sensor]) for sensor in sensors}
+    firings = {sensor: SatisfiabilityCheck(domain, domain.rules, [sensor]) for sensor in sensors}
     defined = separated(domain)
     rows = np.zeros((len(defined), size), np.float32)
     for row, conjuncts in zip(rows, defined.values(), strict=True):
@@ -39,7 +39,7 @@ def descriptions(domain: Domain, sensors: Sequence[int], size: int) -> Vectors:
     return several
 
 
-def absent(described: Vectors, contexts: Contexts, middles: Ints, loss: Floats, usual: Ints) -> Iterator[Facts]:
+def absent(described: Vectors, contexts: Contexts, middles: Ints, loss: Floats, usual: Ints) -> Iterator[ImputedFacts]:
     """A state for each such sensor, as certain as it is that both its readings were lost rather than never made."""
     if not len(described) or not len(contexts):
         return
@@ -52,6 +52,6 @@ def absent(described: Vectors, contexts: Contexts, middles: Ints, loss: Floats, 
     lost = likeness[window] * loss[sensor] ** 2
     certainty = lost / (lost + 1 - likeness[window])
     window, sensor, certainty = (each[certainty >= LEAST_CERTAINTY] for each in (window, sensor, certainty))
-    yield Facts.of("structural", middles[window], sensor, State.ON, certainty)
+    yield ImputedFacts.of("structural", middles[window], sensor, State.ON, certainty)
     # The end is certain: if the sensor was never on, turning off changes nothing.
-    yield Facts.of("structural", middles[window] + usual[sensor], sensor, State.OFF, 1.0)
+    yield ImputedFacts.of("structural", middles[window] + usual[sensor], sensor, State.OFF, 1.0)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from perception.errors import InputError, Place
-from reasoning.language.concepts import BOTTOM, Concept, Modified, Name, Role, walk
+from reasoning.language.concepts import BOTTOM, CONJUNCTIONS, Concept, Connective, Modified, Name, Role, walk
 from reasoning.language.patterns import Pattern, premises
 
 
@@ -220,3 +220,18 @@ class Theory:
                         yield from item.pairs
                     elif isinstance(item, Pattern):
                         yield from (part for each in premises(item) for part in walk(each.sources))
+
+
+def subclasses(theory: Theory, root: str) -> set[str]:
+    """The root and the names that the theory puts under it."""
+    children: dict[str, list[str]] = {}
+    for each in theory.of(Inclusion):
+        head = each.head
+        for parent in head.operands if isinstance(head, Connective) and head.kind in CONJUNCTIONS else (head,):
+            if isinstance(each.body, Name) and isinstance(parent, Name):
+                children.setdefault(parent.name, []).append(each.body.name)
+    found, waiting = set[str](), [root]
+    while waiting:
+        found.add(name := waiting.pop())
+        waiting += [child for child in children.get(name, ()) if child not in found]
+    return found

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reasoning.engine.interpretation import Floats
+from reasoning.arrays import Floats
 from reasoning.learning.examples import Examples
-from reasoning.learning.logistic import Contest
+from reasoning.learning.logistic import OneVsRestProblem
 from reasoning.learning.search import Search, Term
 
 MOST_TERMS = 8
@@ -38,7 +38,7 @@ def backfit(
         total = odds.sum(axis=0)
         for activity in np.argsort(-shares, kind="stable"):
             rivals = np.maximum(total - odds[activity], total * 1e-14)
-            contest = Contest(
+            contest = OneVsRestProblem(
                 (examples.activity == activity).astype(np.float32), weight, np.log(rivals).astype(np.float32)
             )
             own = sums[activity] = _improved(sums[activity], contest, search, turn if grow else None, most)
@@ -47,7 +47,7 @@ def backfit(
     return sums
 
 
-def _improved(own: Sum, contest: Contest, search: Search, turn: int | None, most: int) -> Sum:
+def _improved(own: Sum, contest: OneVsRestProblem, search: Search, turn: int | None, most: int) -> Sum:
     """Refits the weights, then tries to add a term or, if the sum is full, to replace one."""
     degrees = search.degrees(own.terms)
     current = rest = contest.fit(degrees, own.weights, 1)

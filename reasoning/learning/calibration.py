@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reasoning.engine.interpretation import Floats
+from reasoning.arrays import Floats
 from reasoning.learning.backfitting import Sum, backfit
 from reasoning.learning.examples import Examples
 from reasoning.learning.search import Search, Term

@@ -18,7 +18,7 @@ from reasoning.learning.event_sequences import sequences
 from reasoning.learning.examples import systematic
 from reasoning.learning.habits import learn_decoder
 from reasoning.learning.labels import UNCOVERED, Labels
-from reasoning.learning.learner import Learned
+from reasoning.learning.learner import LearnedModel
 from reasoning.learning.vectors import Vectoriser
 from reasoning.recognition.rules import RuleRecogniser
 
@@ -27,7 +27,9 @@ EXAMPLES = 1000  # Of one activity, at most.
 SCALE = 4.0
 
 
-def learn_classes(vectoriser: Vectoriser, recordings: Sequence[Recording], labels: Labels, algorithm: str) -> Learned:
+def learn_classes(
+    vectoriser: Vectoriser, recordings: Sequence[Recording], labels: Labels, algorithm: str
+) -> LearnedModel:
     """Where two classes hold, the decoder prefers the one that was more often right."""
     domain = vectoriser.domain
     cuts = [(each, vectoriser.segmentation.cut(each)) for each in recordings]
@@ -59,7 +61,9 @@ def learn_classes(vectoriser: Vectoriser, recordings: Sequence[Recording], label
         )
     text = theory_text(t.Theory(tuple(statements)))
     recogniser = RuleRecogniser(domain, parse(text, "the learned classes"), alone=True)
-    return Learned(text, learn_decoder(recogniser, recordings, labels, vectoriser, SCALE, 1.0, bonuses), recogniser)
+    return LearnedModel(
+        text, learn_decoder(recogniser, recordings, labels, vectoriser, SCALE, 1.0, bonuses), recogniser
+    )
 
 
 def _rounded(concept: c.Concept, facts: Facts) -> c.Concept:

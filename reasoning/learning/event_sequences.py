@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoning.engine.interpretation import Column, Floats, Ints
+from reasoning.arrays import Floats, Ints
+from reasoning.engine.interpretation import Column
 from reasoning.engine.structure import THING
 from reasoning.expressions.facts import Facts
 from reasoning.homes.domain import ACTIVATED, ACTIVE, DEACTIVATED, PRODUCED_BY, WINDOW, Domain
-from reasoning.homes.scene import Block, Scene
+from reasoning.homes.interpreter import Block, WindowInterpreter
 from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
@@ -62,7 +63,7 @@ def sequences(domain: Domain, cuts: Sequence[Cut], context: Sequence[c.Role] = (
     windows = things + np.arange(sum(len(each) for _, each in cuts))
     found, done, heard = _Collector(things + len(windows)), things, set[int]()
     for recording, own in cuts:
-        scene = Scene(program, domain, recording.stream, own, recording.zone)
+        scene = WindowInterpreter(program, domain, recording.stream, own, recording.zone)
         for block in scene.blocks(0, len(own)):
             found.add(scene, block, done + np.arange(block.windows.start, block.windows.stop), context)
         done += len(own)
@@ -103,7 +104,7 @@ class _Collector:
         self.roles: dict[str, list[tuple[Ints, Ints]]] = defaultdict(list)
         self.numbers: dict[str, list[tuple[Ints, Floats]]] = defaultdict(list)
 
-    def add(self, scene: Scene, block: Block, windows: Ints, context: Sequence[c.Role]) -> None:
+    def add(self, scene: WindowInterpreter, block: Block, windows: Ints, context: Sequence[c.Role]) -> None:
         stream, news, cut = scene.stream[block.events], scene.news[block.events], scene.windows
         events, measured = self.size + np.arange(len(news)), ~np.isnan(stream.value)
         own = np.searchsorted(cut.start, stream.time, "right") - 1

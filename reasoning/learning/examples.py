@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from perception.errors import InputError
 from reasoning import spans
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.engine.program import Program
 from reasoning.homes.domain import Domain
-from reasoning.homes.scene import Scene
+from reasoning.homes.interpreter import WindowInterpreter
 from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording, Windows
@@ -97,7 +97,11 @@ def literal_degrees(
         first, last = np.searchsorted(moments, (recording.start, recording.end))
         start = moments[first:last] - lengths[first:last] // 2
         windows = Windows(start, start + lengths[first:last])
-        for each in Scene(program, domain, stream, windows, recording.zone).blocks(0, len(start)) if len(start) else ():
+        for each in (
+            WindowInterpreter(program, domain, stream, windows, recording.zone).blocks(0, len(start))
+            if len(start)
+            else ()
+        ):
             degrees = program.run(each.interpretation)
             degrees *= FULL
             degrees += 0.5

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.homes.windows import Recording, Windows
 from reasoning.learning.labels import Labels
 from reasoning.learning.vectors import Vectoriser
-from reasoning.recognition.decoder import Decoder, Habit, interruptions, runs
-from reasoning.recognition.rules import Evidence, Recogniser
+from reasoning.recognition.decoder import ActivityDecoding, Decoder, interruptions, runs
+from reasoning.recognition.rules import Recogniser, WindowDegrees
 from reasoning.spans import MINUTE, SECOND, contain
 
 LENGTH_COST = 0.2  # A start costs this much of the log of the usual length, since the rules already look around.
@@ -26,7 +26,7 @@ def learn_decoder(
 ) -> Decoder:  # fmt: skip
     """`sharpness` is the factor by which calibration has scaled the recogniser's scores."""
     length, causal = vectoriser.segmentation.length, vectoriser.causal
-    habits = {name: Habit(bonus=round(bonus, 2)) for name, bonus in bonuses.items()}
+    habits = {name: ActivityDecoding(bonus=round(bonus, 2)) for name, bonus in bonuses.items()}
     decoder = Decoder(scale, 0 if causal else LAG, round(IDLE_COST * sharpness, 2), habits)
     if vectoriser.segmentation.kind != "time":
         return replace(decoder, start_cost=0.0)  # Such a window is often a whole instance.
@@ -52,7 +52,7 @@ def with_start_costs(decoder: Decoder, labels: Labels, length: int, sharpness: f
 
 
 def with_gaps(
-    decoder: Decoder, activities: list[str], labels: Labels, seen: Sequence[tuple[Evidence, Windows]]
+    decoder: Decoder, activities: list[str], labels: Labels, seen: Sequence[tuple[WindowDegrees, Windows]]
 ) -> Decoder:
     """For each activity, the longest gap such that joining across all shorter ones agrees best with the labels."""
     decoded = [(runs(decoder.decode(evidence, windows, activities).path), windows) for evidence, windows in seen]
@@ -73,7 +73,9 @@ def with_gaps(
         # One vote may be chance.
         if agreement.max() > 1:
             habits[name] = replace(
-                habits.get(name, Habit()), gap_seconds=int(lengths[agreement.argmax()]) / SECOND, inside=inside
+                habits.get(name, ActivityDecoding()),
+                gap_seconds=int(lengths[agreement.argmax()]) / SECOND,
+                inside=inside,
             )
     return replace(decoder, activities=habits)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reasoning import spans
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 
 UNCOVERED = -1
 

@@ -24,7 +24,7 @@ from reasoning.recognition.rules import Recogniser, RuleRecogniser, Term
 from reasoning.spans import SECOND
 
 
-class Learned(NamedTuple):
+class LearnedModel(NamedTuple):
     text: str
     decoder: Decoder
     recogniser: Recogniser  # Read back from the text.
@@ -38,7 +38,7 @@ class RuleLearner:
     start: t.Theory | None = None
     weights_only: bool = False
 
-    def learn(self, recordings: Sequence[Recording], labels: Labels) -> Learned:
+    def learn(self, recordings: Sequence[Recording], labels: Labels) -> LearnedModel:
         """Only the time that the labels cover is learned from."""
         examples, names = examples_of(recordings, labels, self.vectoriser.segmentation)
         given, support = self._given(names)
@@ -82,7 +82,7 @@ class RuleLearner:
             sharpness,
             dict(zip(names, bonuses.tolist(), strict=True)),
         )
-        return Learned(text, decoder, recogniser)
+        return LearnedModel(text, decoder, recogniser)
 
     def _given(self, names: list[str]) -> tuple[list[list[c.Concept]], t.Theory]:
         """The user's terms for each activity, and their theory without its rules for activities."""

@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reasoning.engine.interpretation import Floats
+from reasoning.arrays import Floats, Singles
 
-Singles = NDArray[np.float32]
 RIDGE = 4.0  # On the weights of terms, against examples whose weights sum to their time in windows.
 LONGEST_STEP = 4.0
 
@@ -19,7 +17,7 @@ class Fit(NamedTuple):
     curvature: Singles  # and how soon that would wear off.
 
 
-class Contest(NamedTuple):
+class OneVsRestProblem(NamedTuple):
     """For each example: whether it is the activity, its weight, and the log of its rivals' summed odds."""
 
     truth: Singles

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perception.errors import InputError
+from reasoning.arrays import Singles
 from reasoning.homes.windows import Recording
 from reasoning.imputation.structure import separated
 from reasoning.language import concepts as c
@@ -17,11 +18,11 @@ from reasoning.language.writer import theory_text
 from reasoning.learning.examples import FULL, Examples
 from reasoning.learning.habits import learn_decoder
 from reasoning.learning.labels import Labels
-from reasoning.learning.learner import Learned
+from reasoning.learning.learner import LearnedModel
 from reasoning.learning.literals import bare
 from reasoning.learning.rule_text import needed
 from reasoning.learning.vectors import Vectoriser, examples_of
-from reasoning.recognition.network import Network, NetworkRecogniser, Singles
+from reasoning.recognition.network import Network, NetworkRecogniser
 from reasoning.recognition.rules import SCALE
 
 HEADER = "% The inputs of the network in network.npz. You may change what a name means, but not remove one.\n"
@@ -37,7 +38,7 @@ def learn_network(
     recordings: Sequence[Recording],
     labels: Labels,
     train: Callable[[Singles, Examples, int], Layers],
-) -> Learned:
+) -> LearnedModel:
     examples, names = examples_of(recordings, labels, vectoriser.segmentation)
     conjuncts = {} if vectoriser.causal or vectoriser.weighted else _conjuncts(vectoriser)
     support = t.Theory((t.Logic("zadeh"), *map(t.Definition, conjuncts, conjuncts.values())))
@@ -54,7 +55,7 @@ def learn_network(
     text = HEADER + theory_text(t.Theory((t.Logic("zadeh"), *needed(vectors.support, vectors.concepts))))
     recogniser = NetworkRecogniser(vectoriser.domain, parse(text, "the network's inputs"), network)
     decoder = learn_decoder(recogniser, recordings, labels, vectoriser, SCALE, 1.0, dict.fromkeys(names, 0.0))
-    return Learned(text, decoder, recogniser)
+    return LearnedModel(text, decoder, recogniser)
 
 
 def _conjuncts(vectoriser: Vectoriser) -> dict[c.Name, c.Concept]:

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perception.jit import kernel
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints, Singles
 from reasoning.learning.examples import FULL, Literals, systematic
-from reasoning.learning.logistic import RIDGE, Fit, Singles, penalties
+from reasoning.learning.logistic import RIDGE, Fit, penalties
 
 Term = tuple[int, ...]
 MOST_LITERALS = 3

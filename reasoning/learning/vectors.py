@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoning.engine.interpretation import Ints
+from reasoning.arrays import Ints
 from reasoning.homes.domain import WINDOW, Domain
 from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.windows import Recording

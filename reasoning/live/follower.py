@@ -12,7 +12,7 @@ from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.live.tail import Tail
 from reasoning.recognition.decoder import Decoder, confidence
-from reasoning.recognition.rules import Evidence, Recogniser
+from reasoning.recognition.rules import Recogniser, WindowDegrees
 from reasoning.spans import SECOND
 
 
@@ -40,7 +40,7 @@ class Follower:
         )
         self.settled = recording.start - recording.start % length
         self.tail, self._scores = Tail(recording.stream, self.settled, trust), np.zeros(len(recogniser.activities) + 1)
-        self._final = Evidence(
+        self._final = WindowDegrees(
             np.zeros((0, len(recogniser.activities)), np.float32), np.zeros(0, bool)
         )  # From `settled`.
         domain, (back, ahead) = recogniser.domain, chain.reach if chain else (0, 0)
@@ -71,7 +71,7 @@ class Follower:
             )
         pending, held = (self.settled - self.tail.start) // length + len(self._final.blind), self._final
         fresh = self.recogniser.evidence(recording, Windows.by_clock(self.tail.start, end, length))
-        evidence = Evidence(
+        evidence = WindowDegrees(
             np.concatenate([held.degrees, fresh.degrees[pending:]]), np.concatenate([held.blind, fresh.blind[pending:]])
         )
         windows = Windows.by_clock(self.settled, end, length)
@@ -96,7 +96,7 @@ class Follower:
             found.degree[done],
             found.confidence[done],
         )
-        self._final = Evidence(evidence.degrees[cut:final], evidence.blind[cut:final])
+        self._final = WindowDegrees(evidence.degrees[cut:final], evidence.blind[cut:final])
         if final > len(held.blind):
             self.tail.forget(events, self.settled + final * length - self._back, self._horizons[0], length)
         if cut:
@@ -112,5 +112,7 @@ class Follower:
         complete -= complete % self.length
         if not self._horizons[1]:
             return complete - self._ahead
-        fired = events.time[(events.folded[1] == State.ON) & (events.certainty == 1) & (events.time < complete)]
+        fired = events.time[
+            (events.levels_and_changes[1] == State.ON) & (events.certainty == 1) & (events.time < complete)
+        ]
         return min(complete - self._ahead, int(fired.max(initial=complete - self._horizons[1])))

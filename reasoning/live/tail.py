@@ -38,7 +38,7 @@ class Tail:
 
     def forget(self, events: Stream, before: int, horizon: int, length: int) -> None:
         """Keeps, of its `events`, whole windows from that time on, and the earlier ones that an order role may find."""
-        found = np.flatnonzero((events.folded[1] == State.ON) & (events.time < before))[-NEAREST:]
+        found = np.flatnonzero((events.levels_and_changes[1] == State.ON) & (events.time < before))[-NEAREST:]
         start = max(int(events.time[found[0]]) if len(found) == NEAREST else self.start, before - horizon)
         if (start := start - start % length) <= self.start:
             return
@@ -62,7 +62,7 @@ class Tail:
 def _summary(stream: Stream, now: int) -> Stream:
     """For each sensor, an on as certain as it is to be on, and a report that it is unavailable if it is."""
     switches = stream[np.flatnonzero((stream.state <= State.ON) | (stream.state == State.FAULTY))]
-    on = replace(switches, certainty=switches.folded[0]).last_of_each()
+    on = replace(switches, certainty=switches.levels_and_changes[0]).last_of_each()
     on = replace(on, time=np.full_like(on.time, now - LONG_AGO), state=np.ones_like(on.state))
     latest = stream.last_of_each()
     lost = latest[np.flatnonzero(latest.lost)]

@@ -9,7 +9,8 @@ from itertools import combinations
 
 import numpy as np
 
-from reasoning.engine.interpretation import Floats, feature_value
+from reasoning.arrays import Floats
+from reasoning.engine.interpretation import feature_value
 from reasoning.engine.opcodes import EPSILON
 from reasoning.engine.structure import Structure
 from reasoning.language import concepts as c

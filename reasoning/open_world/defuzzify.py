@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reasoning.arrays import Floats
 from reasoning.engine.compiler import compile_concepts
-from reasoning.engine.interpretation import Column, Floats, Interpretation, Signature
+from reasoning.engine.interpretation import Column, Interpretation, Signature
 from reasoning.engine.structure import THING
 from reasoning.language import concepts as c
 from reasoning.language import theory as t

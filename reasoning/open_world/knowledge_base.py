@@ -7,9 +7,10 @@ from typing import NamedTuple
 import networkx as nx
 
 from perception.errors import Place
+from reasoning.arrays import Floats
 from reasoning.engine.closed_world import detached
 from reasoning.engine.compiler import Rules, compile_concepts
-from reasoning.engine.interpretation import Floats, Signature
+from reasoning.engine.interpretation import Signature
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING, Structure
 from reasoning.language import concepts as c

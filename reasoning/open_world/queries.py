@@ -16,12 +16,12 @@ BISECTIONS = 23  # Enough for DIGITS.
 SOMEBODY = "\n"  # A name that no file can spell.
 
 
-class Answer(NamedTuple):
+class QueryAnswer(NamedTuple):
     query: str
     answer: float | Literal["inconsistent"]
 
 
-def answer_queries(theory: t.Theory) -> list[Answer]:
+def answer_queries(theory: t.Theory) -> list[QueryAnswer]:
     """Answers the theory's queries in order. Raises `Refusal`, with a line, where it cannot be exact."""
     queries = theory.of(t.Query)
     goals = [query.concept for query in queries if query.kind != "bnp?"]
@@ -29,9 +29,9 @@ def answer_queries(theory: t.Theory) -> list[Answer]:
     try:
         model = Chase(base)
     except Clash:
-        return [Answer(query.text, "inconsistent") for query in queries]
+        return [QueryAnswer(query.text, "inconsistent") for query in queries]
     return [
-        Answer(each.text, round(_answer(each, model), DIGITS) + 0.0)
+        QueryAnswer(each.text, round(_answer(each, model), DIGITS) + 0.0)
         for query in queries
         for each in _split(query, base)
     ]

@@ -12,7 +12,7 @@ from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.renaming import KINDS, transformed
 from reasoning.language.sexpr import quote
-from reasoning.open_world.queries import Answer, answer_queries
+from reasoning.open_world.queries import QueryAnswer, answer_queries
 
 DECLARATIONS = {
     "concept": "(define-primitive-concept {} *top*)",
@@ -27,7 +27,7 @@ SHORTEST = 3  # Shorter names are all one letter apart.
 LONGEST = 200  # Nobody types a longer name.
 
 
-class Term(NamedTuple):
+class Mention(NamedTuple):
     kind: str
     name: str
 
@@ -38,8 +38,8 @@ class Spelling:
     def __init__(self, theory: t.Theory, declared: Set[str] = frozenset()) -> None:
         self.theory = theory
         self.declared = declared
-        self.stated: dict[Term, list[t.Statement]] = defaultdict(list)
-        self.asked: dict[Term, Place | None] = {}
+        self.stated: dict[Mention, list[t.Statement]] = defaultdict(list)
+        self.asked: dict[Mention, Place | None] = {}
         for statement in theory.statements:
             for term, place in _mentions(statement):
                 if isinstance(statement, t.Query):
@@ -52,7 +52,7 @@ class Spelling:
         """A remark on each name that only queries use."""
         return [f"{self.asked[term]}: nothing is stated about {term.name}." for term in self.unknown]
 
-    def answers(self) -> list[Answer]:
+    def answers(self) -> list[QueryAnswer]:
         """The answers to the theory's queries. Raises `InputError` if one would rest on a misspelt name."""
         for term in self.unknown:
             self._check_asked(term)
@@ -66,7 +66,7 @@ class Spelling:
             raise _error(term, reason, self._place(term))
         return answer_queries(self.theory) if answers is None else answers
 
-    def _check_asked(self, term: Term) -> None:
+    def _check_asked(self, term: Mention) -> None:
         """Raises if a name that only queries use is like a stated one."""
         stated = [other.name for other in self.stated if other.kind == term.kind]
         names = {name.casefold(): name for name in sorted([*stated, *self.declared])}
@@ -78,13 +78,13 @@ class Spelling:
         if close:
             reason = f"nothing is stated about {term.name}. Did you mean {names[close[0]]}?"
             raise _error(term, reason, self.asked[term])
-        if kinds := [kind for kind in NOUNS if Term(kind, term.name) in self.stated]:
+        if kinds := [kind for kind in NOUNS if Mention(kind, term.name) in self.stated]:
             reason = f"{term.name} is {NOUNS[kinds[0]]}, but stands here as {NOUNS[term.kind]}. Check the order."
             raise _error(term, reason, self.asked[term])
 
-    def _slips(self) -> Iterator[tuple[Term, str]]:
+    def _slips(self) -> Iterator[tuple[Mention, str]]:
         """Each name that one statement alone uses, with another that is a letter away."""
-        alike: dict[tuple[str, ...], list[Term]] = defaultdict(list)
+        alike: dict[tuple[str, ...], list[Mention]] = defaultdict(list)
         keys = {term: _keys(term) for term in self.stated}
         for term in self.stated:
             for key in keys[term]:
@@ -100,10 +100,10 @@ class Spelling:
                 taken.add(meant)
                 yield term, meant.name
 
-    def _uses(self, term: Term) -> int:
+    def _uses(self, term: Mention) -> int:
         return len({statement.place for statement in self.stated[term]})
 
-    def _are_siblings(self, term: Term, other: Term) -> bool:
+    def _are_siblings(self, term: Mention, other: Mention) -> bool:
         """Whether both are defined, or the same is said of both, which shows that two names were meant."""
         statement = self.stated[term][0]
         if _defines(statement, term):
@@ -111,7 +111,7 @@ class Spelling:
         (corrected,) = _corrected(t.Theory((statement,)), {term: other.name}).statements
         return _ungraded(corrected) in map(_ungraded, self.stated[other])
 
-    def _culprit(self, slips: Mapping[Term, str], answers: list[Answer] | None) -> Term:
+    def _culprit(self, slips: Mapping[Mention, str], answers: list[QueryAnswer] | None) -> Mention:
         """A slip whose correction, with those before it, changes the answers."""
         pairs = list(slips.items())
         harmless, harmful = 0, len(pairs)
@@ -123,20 +123,20 @@ class Spelling:
                 harmful = middle
         return pairs[harmful - 1][0]
 
-    def _place(self, term: Term) -> Place | None:
+    def _place(self, term: Mention) -> Place | None:
         statement = self.stated[term][0]
         return dict(_mentions(statement))[term] or statement.place
 
 
-def _mentions(statement: t.Statement) -> list[tuple[Term, Place | None]]:
+def _mentions(statement: t.Statement) -> list[tuple[Mention, Place | None]]:
     """The names in a statement, with their places."""
     mentions = []
     if isinstance(statement, t.Assertion | t.Query) and statement.individual:
-        mentions.append((Term("individual", statement.individual), statement.place))
+        mentions.append((Mention("individual", statement.individual), statement.place))
     nodes = list(vars(statement).values())
     for node in nodes:
         if type(node) in KINDS:
-            mentions.append((Term(KINDS[type(node)], node.name), node.place))
+            mentions.append((Mention(KINDS[type(node)], node.name), node.place))
         elif type(node) is tuple:
             nodes += node
         elif type(node) in COMPOUND:
@@ -149,7 +149,7 @@ def _shortened(name: str) -> set[str]:
     return {name, *(name[:at] + name[at + 1 :] for at in range(len(name)))}
 
 
-def _keys(term: Term) -> set[tuple[str, ...]]:
+def _keys(term: Mention) -> set[tuple[str, ...]]:
     """What it shares with a slip of itself, which has the same first letter and place in a series."""
     stem = SERIAL.sub("", term.name).casefold()
     if not SHORTEST <= len(stem) <= LONGEST:
@@ -159,7 +159,7 @@ def _keys(term: Term) -> set[tuple[str, ...]]:
     return {(term.kind, stem[0], serial, variant) for variant in variants}
 
 
-def _defines(statement: t.Statement, term: Term) -> bool:
+def _defines(statement: t.Statement, term: Mention) -> bool:
     return isinstance(statement, t.Definition | t.FuzzySet) and statement.name == c.Name(term.name)
 
 
@@ -167,24 +167,24 @@ def _ungraded(statement: t.Statement) -> t.Statement:
     return replace(statement, degree=1.0) if isinstance(statement, t.Assertion | t.Inclusion) else statement
 
 
-def _corrected(theory: t.Theory, meant: Mapping[Term, str]) -> t.Theory:
+def _corrected(theory: t.Theory, meant: Mapping[Mention, str]) -> t.Theory:
     def correct(node: Any) -> Any:
-        if type(node) in KINDS and (name := meant.get(Term(KINDS[type(node)], node.name))):
+        if type(node) in KINDS and (name := meant.get(Mention(KINDS[type(node)], node.name))):
             return replace(node, name=name)
-        if isinstance(node, t.Assertion) and (name := meant.get(Term("individual", node.individual))):
+        if isinstance(node, t.Assertion) and (name := meant.get(Mention("individual", node.individual))):
             return replace(node, individual=name)
         return node
 
     return t.Theory(transformed(theory.statements, correct))
 
 
-def _attempt(theory: t.Theory) -> list[Answer] | None:
+def _attempt(theory: t.Theory) -> list[QueryAnswer] | None:
     try:
         return answer_queries(theory)
     except InputError:
         return None
 
 
-def _error(term: Term, reason: str, place: Place | None) -> InputError:
+def _error(term: Mention, reason: str, place: Place | None) -> InputError:
     declaration = DECLARATIONS[term.kind].format(quote(term.name))
     return InputError(f"{reason} If it is meant as written, add {declaration}.", place)

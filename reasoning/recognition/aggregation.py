@@ -5,7 +5,7 @@ Delays and lengths are by activity, in microseconds.
 
 import numpy as np
 
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.homes.windows import Windows
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perception.errors import InputError
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.homes.windows import Windows
 from reasoning.recognition.aggregation import by_certainty, by_conditions
-from reasoning.recognition.rules import Evidence
+from reasoning.recognition.rules import WindowDegrees
 from reasoning.spans import SECOND
 
 KINDS = ("viterbi", "plain", "conditions", "agacy")
@@ -19,7 +19,7 @@ BLOCK = 2048  # Windows, so that intermediate results stay in the cache.
 
 
 @dataclass(frozen=True)
-class Habit:
+class ActivityDecoding:
     """How one activity is decoded. Costs and bonuses are in the units of scale × degree."""
 
     start_cost: float | None = None  # In place of the decoder's.
@@ -66,14 +66,14 @@ class Decoder:
     scale: float = 10.0
     lag: int = 30
     start_cost: float = 1.0
-    activities: dict[str, Habit] = field(default_factory=dict)
+    activities: dict[str, ActivityDecoding] = field(default_factory=dict)
     kind: str = "viterbi"
     agacy: Agacy = field(default_factory=Agacy)
 
     def __post_init__(self) -> None:
         if not 0 < self.scale <= 1e6:
             raise InputError("scale must be above 0 and at most a million.")
-        Habit(self.start_cost)
+        ActivityDecoding(self.start_cost)
         if self.kind not in KINDS:
             raise InputError(f"kind {self.kind} is no decoder. Choose from {', '.join(KINDS)}.")
         if not 0 <= self.lag <= 1440:
@@ -83,11 +83,15 @@ class Decoder:
         return replace(self, kind=kind or self.kind)
 
     def decode(
-        self, evidence: Evidence, windows: Windows, activities: list[str], scores: Floats | None = None
+        self, evidence: WindowDegrees, windows: Windows, activities: list[str], scores: Floats | None = None
     ) -> Decoded:
         """The first activity is Idle, which has no instances. With `scores`, it goes on from earlier windows."""
         path, habits = self._path(
-            evidence, windows, [self.activities.get(name, Habit()) for name in activities], activities, scores
+            evidence,
+            windows,
+            [self.activities.get(name, ActivityDecoding()) for name in activities],
+            activities,
+            scores,
         )
         path[evidence.blind & (path == 0)] = NO_DATA
         first, last, kinds = runs(path)
@@ -128,15 +132,20 @@ class Decoder:
     ) -> tuple[Ints, Floats]:
         from reasoning.recognition.kernels import best_path
 
-        habits = [self.activities.get(name, Habit()) for name in activities]
+        habits = [self.activities.get(name, ActivityDecoding()) for name in activities]
         bonus = np.array([each.bonus for each in habits], float)
         costs = np.array([self.start_cost if each.start_cost is None else each.start_cost for each in habits], float)
         carried = np.zeros(len(activities) + 1) if scores is None else scores.copy()
         return best_path(degrees, float(self.scale), bonus, costs, self.lag, carried), carried
 
     def _path(
-        self, evidence: Evidence, windows: Windows, habits: list[Habit], activities: list[str], scores: Floats | None
-    ) -> tuple[Ints, list[Habit]]:
+        self,
+        evidence: WindowDegrees,
+        windows: Windows,
+        habits: list[ActivityDecoding],
+        activities: list[str],
+        scores: Floats | None,
+    ) -> tuple[Ints, list[ActivityDecoding]]:
         """Each window's activity, and the habits by which runs of them are then joined."""
         if self.kind == "viterbi":
             return self._viterbi(evidence.degrees, activities, scores)[0], habits
@@ -144,7 +153,7 @@ class Decoder:
         degrees, agacy = evidence.degrees + (bonus / self.scale).astype(np.float32), self.agacy
         path = degrees.argmax(axis=1)
         if self.kind == "plain":
-            return path, [Habit()] * len(habits)
+            return path, [ActivityDecoding()] * len(habits)
         delay = np.maximum([each.gap_seconds for each in habits], agacy.delay_seconds)
         if self.kind == "conditions":
             path = by_conditions(
@@ -154,7 +163,7 @@ class Decoder:
             certain = confidence(degrees, self.scale, path) >= agacy.least_certainty
             path = by_certainty(path, certain, windows, delay * SECOND, agacy.tolerated, agacy.slack_seconds * SECOND)
             delay += agacy.slack_seconds
-        return path, [Habit(gap_seconds=each, inside=activities) for each in delay.tolist()]
+        return path, [ActivityDecoding(gap_seconds=each, inside=activities) for each in delay.tolist()]
 
 
 def runs(path: Ints) -> tuple[Ints, Ints, Ints]:

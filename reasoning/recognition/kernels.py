@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perception.jit import kernel
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 
 
 @kernel

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoning.engine.interpretation import Floats
+from reasoning.arrays import Floats, Singles
 from reasoning.homes.domain import WINDOW, Domain
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.recognition.rules import SCALE, Recogniser, Rule, Term, as_degrees
 
 SHOWN = 8
-Singles = NDArray[np.float32]
 
 
 class Network(NamedTuple):

@@ -6,7 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from reasoning.engine.interpretation import Floats, Ints, Range
+from reasoning.arrays import Floats, Ints
+from reasoning.engine.interpretation import Range
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING
 from reasoning.homes.domain import EVENT, LIST, ORDER, PERFORMS, WINDOW, Domain
@@ -38,7 +39,7 @@ def degrees_at(
     program: Program, domain: Domain, recording: Recording, windows: Windows, chosen: Ints
 ) -> Iterator[tuple[Ints, Floats]]:
     """Block by block, positions in `chosen`, and an outputs × positions matrix for those windows."""
-    from reasoning.homes.scene import Scene
+    from reasoning.homes.interpreter import WindowInterpreter
 
     order = np.argsort(chosen, kind="stable")
     chosen = chosen[order]
@@ -47,7 +48,7 @@ def degrees_at(
     if not any((each.sort, each.name) in bounds for each in program.inputs):
         taken, chosen = np.unique(chosen, return_inverse=True)
         windows = Windows(windows.start[taken], windows.end[taken])
-    scene = Scene(program, domain, recording.stream, windows, recording.zone)
+    scene = WindowInterpreter(program, domain, recording.stream, windows, recording.zone)
     for block in scene.blocks(int(chosen[0]), int(chosen[-1]) + 1) if len(chosen) else ():
         here = slice(*np.searchsorted(chosen, (block.windows.start, block.windows.stop)))
         yield order[here], program.run(block.interpretation)[:, chosen[here] - block.windows.start]
@@ -66,7 +67,7 @@ def around(programs: Sequence[Program], domain: Domain, windows: Windows, window
 
 def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows: Windows, window: int) -> list[Reason]:
     """The activity's terms at one window, the strongest first."""
-    from reasoning.homes.scene import Scene
+    from reasoning.homes.interpreter import WindowInterpreter
 
     stream, roles = recording.stream, recogniser.domain.signature.roles
     terms = recogniser.rule(activity, recogniser.outputs(recording, windows, window)).terms
@@ -75,7 +76,7 @@ def reasons(recogniser: Recogniser, activity: str, recording: Recording, windows
     outputs = [(WINDOW, each) for each in (c.TOP, *reached, *(term.concept for term in terms), *restrictions)]
     outputs += [(THING if roles[WINDOW, each.role] == THING else EVENT, each.operand) for each in restrictions]
     program = recogniser.domain.compile(outputs, recogniser.rules)
-    scene = Scene(program, recogniser.domain, stream, windows, recording.zone)
+    scene = WindowInterpreter(program, recogniser.domain, stream, windows, recording.zone)
     (block,) = scene.blocks(window, window + 1)
     degrees = dict(zip(outputs, program.run(block.interpretation), strict=True))
     columns = {(each.sort, each.name): values for each, values in block.interpretation.columns.items()}

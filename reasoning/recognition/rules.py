@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from perception.errors import InputError
 from reasoning import spans
+from reasoning.arrays import Floats
 from reasoning.engine.closed_world import rules_of
 from reasoning.engine.compiler import Rules
-from reasoning.engine.interpretation import Floats
 from reasoning.engine.program import Program
 from reasoning.homes.domain import ACTIVITY, IDLE, WINDOW, Domain
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
+from reasoning.language.theory import subclasses
 
 SCALE = 20.0
 
@@ -28,7 +29,7 @@ def as_degrees(scores: Floats, scale: float = SCALE) -> Floats:
     return degrees
 
 
-class Evidence(NamedTuple):
+class WindowDegrees(NamedTuple):
     """What a recogniser makes of windows: a windows × activities matrix, and where it had no data to judge by."""
 
     degrees: NDArray[np.float32]
@@ -84,34 +85,36 @@ class Recogniser(ABC):
 
     def outputs(self, recording: Recording, windows: Windows, window: int) -> Floats:
         """What the program gives in one window."""
-        from reasoning.homes.scene import Scene
+        from reasoning.homes.interpreter import WindowInterpreter
 
-        (own,) = Scene(self.program, self.domain, recording.stream, windows, recording.zone).blocks(window, window + 1)
+        (own,) = WindowInterpreter(self.program, self.domain, recording.stream, windows, recording.zone).blocks(
+            window, window + 1
+        )
         return self.program.run(own.interpretation)[:, 0]
 
     def belief(self, activity: str, recording: Recording, windows: Windows, window: int) -> Belief | None:
         return None
 
-    def evidence(self, recording: Recording, windows: Windows) -> Evidence:
+    def evidence(self, recording: Recording, windows: Windows) -> WindowDegrees:
         """A sensor that is unavailable is no evidence either way.
 
         A degree is the lesser of those with such sensors silent and with them firing, and a window that looks idle
         only in the first case has no data.
         """
-        from reasoning.homes.scene import Scene
+        from reasoning.homes.interpreter import WindowInterpreter
 
         stream, zone, width = recording.stream, recording.zone, len(self.activities)
-        degrees = Scene(self.program, self.domain, stream, windows, zone).degrees(self.combined, width)
+        degrees = WindowInterpreter(self.program, self.domain, stream, windows, zone).degrees(self.combined, width)
         suspected = stream.suspected(recording.end)
         if suspected is None:
-            return Evidence(degrees, np.zeros(len(windows), bool))
-        otherwise = Scene(self.program, self.domain, suspected, windows, zone).degrees(self.combined, width)
+            return WindowDegrees(degrees, np.zeros(len(windows), bool))
+        otherwise = WindowInterpreter(self.program, self.domain, suspected, windows, zone).degrees(self.combined, width)
         busy = degrees.argmax(axis=1) + otherwise.argmax(axis=1) > 0
         np.minimum(degrees, otherwise, out=degrees)
         outages = spans.united(stream.outages(recording.end)[:, :2])
         blind = busy & (degrees.argmax(axis=1) == 0) & spans.contain(outages, windows.middle)
         degrees[blind, 0] = 1  # Or a tie would carry the activity before the outage through it.
-        return Evidence(degrees, blind)
+        return WindowDegrees(degrees, blind)
 
 
 class RuleRecogniser(Recogniser):
@@ -165,21 +168,6 @@ def _weighted(body: c.Concept) -> Term:
         case c.Aggregate("w-sum", (weight,), (operand,)):
             return Term(weight, operand)
     return Term(1.0, body)
-
-
-def subclasses(theory: t.Theory, root: str) -> set[str]:
-    """The root and the names that the theory puts under it."""
-    children: dict[str, list[str]] = {}
-    for each in theory.of(t.Inclusion):
-        head = each.head
-        for parent in head.operands if isinstance(head, c.Connective) and head.kind in c.CONJUNCTIONS else (head,):
-            if isinstance(each.body, c.Name) and isinstance(parent, c.Name):
-                children.setdefault(parent.name, []).append(each.body.name)
-    found, waiting = set[str](), [root]
-    while waiting:
-        found.add(name := waiting.pop())
-        waiting += [child for child in children.get(name, ()) if child not in found]
-    return found
 
 
 def _is_kind(body: c.Concept, kinds: set[str], own: list[c.Concept]) -> bool:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from perception.errors import InputError, suggestion
+from reasoning.arrays import Floats
 from reasoning.engine.closed_world import rules_of
 from reasoning.engine.compiler import compile_concepts
-from reasoning.engine.interpretation import Column, Edges, Floats, Interpretation, Signature
+from reasoning.engine.interpretation import Column, Edges, Interpretation, Signature
 from reasoning.language.concepts import Name, Role
-from reasoning.language.theory import Theory
-from reasoning.recognition.rules import subclasses
+from reasoning.language.theory import Theory, subclasses
 
 USER, STEP, OBJECT = "User", "SubActivity", "Object"
 PERFORMS, USES = (USER, Role("performsSubActivity")), (STEP, Role("usesObject"))

@@ -13,12 +13,13 @@ from reasoning.homes.windows import Recording
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.parser import parse
+from reasoning.language.theory import subclasses
 from reasoning.language.writer import theory_text
 from reasoning.learning.labels import Labels
-from reasoning.learning.learner import Learned
+from reasoning.learning.learner import LearnedModel
 from reasoning.learning.literals import VALUE, bare
 from reasoning.recognition.decoder import Decoder
-from reasoning.recognition.rules import RuleRecogniser, subclasses
+from reasoning.recognition.rules import RuleRecogniser
 from reasoning.sequences.consensus import Pair, consensus, widened
 from reasoning.sequences.filters import Filters
 from reasoning.sequences.recogniser import SequenceRecogniser
@@ -34,7 +35,7 @@ THRESHOLD = 0.05
 USUAL = 0.6  # The share of an activity's examples that must show a change of position.
 
 
-def learn_sequences(domain: Domain, recordings: Sequence[Recording], labels: Labels, filters: Filters) -> Learned:
+def learn_sequences(domain: Domain, recordings: Sequence[Recording], labels: Labels, filters: Filters) -> LearnedModel:
     examples: dict[str, list[Stream]] = defaultdict(list)
     for each in recordings:
         for label in np.flatnonzero((labels.start < each.end) & (each.start < labels.end)):
@@ -71,17 +72,17 @@ def learn_sequences(domain: Domain, recordings: Sequence[Recording], labels: Lab
     sections.append([t.Inclusion(c.Name(k), c.Name(parents[k])) for k in sorted(parents.keys() - set(domain.classes))])
     text = HEADER + "\n".join(theory_text(t.Theory(tuple(section))) for section in sections if section)
     recogniser = SequenceRecogniser(domain, parse(text, "the learned rules"), True, filters)
-    return Learned(text, Decoder(start_cost=0.0), recogniser)
+    return LearnedModel(text, Decoder(start_cost=0.0), recogniser)
 
 
-def step_rules(domain: Domain, kinds: Sequence[str]) -> Learned:
+def step_rules(domain: Domain, kinds: Sequence[str]) -> LearnedModel:
     """Rules by which each sub-activity is an activity, with the perceiver's score as its degree."""
     statements: list[t.Statement] = [t.Logic("zadeh"), t.Definition(c.Name(IDLE), c.BOTTOM)]
     for name in map(c.Name, kinds):
         statements += [t.Inclusion(name, c.Name(ACTIVITY)), t.Definition(name, c.Some(PERFORMS, name))]
     theory = t.Theory(tuple(statements))
     text = "% Each step is a window, and its sub-activity is the one that templates.npz scores highest.\n"
-    return Learned(text + theory_text(theory), Decoder(start_cost=0.0), RuleRecogniser(domain, theory, alone=True))
+    return LearnedModel(text + theory_text(theory), Decoder(start_cost=0.0), RuleRecogniser(domain, theory, alone=True))
 
 
 def _concept(domain: Domain, pair: Pair) -> c.Concept:

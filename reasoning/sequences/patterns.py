@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perception.jit import kernel
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.language import concepts as c
 from reasoning.language.theory import Subsequence
 

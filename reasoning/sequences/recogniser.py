@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perception.errors import InputError, suggestion
-from reasoning.engine.interpretation import Floats, Ints
+from reasoning.arrays import Floats, Ints
 from reasoning.engine.opcodes import EPSILON
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING
@@ -15,7 +15,7 @@ from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.recognition.rules import Evidence, RuleRecogniser
+from reasoning.recognition.rules import RuleRecogniser, WindowDegrees
 from reasoning.sequences.filters import Filters
 from reasoning.sequences.patterns import Patterns
 
@@ -69,23 +69,23 @@ class SequenceRecogniser(RuleRecogniser):
         ]
         return c.joined("g-or", *found or [pair])
 
-    def evidence(self, recording: Recording, windows: Windows) -> Evidence:
+    def evidence(self, recording: Recording, windows: Windows) -> WindowDegrees:
         evidence = super().evidence(recording, windows)
         evidence.degrees[:, self.columns] *= self.stages(recording, windows, evidence)[-1].kept
         if self.idle_is_the_rest:
             evidence.degrees[:, 0] = np.where(evidence.blind, 1, 1 - evidence.degrees[:, 1:].max(axis=1))
         return evidence
 
-    def stages(self, recording: Recording, windows: Windows, unfiltered: Evidence | None = None) -> list[Stage]:
+    def stages(self, recording: Recording, windows: Windows, unfiltered: WindowDegrees | None = None) -> list[Stage]:
         """What each filter makes of the candidates that the one before it has kept."""
-        from reasoning.homes.scene import Scene
+        from reasoning.homes.interpreter import WindowInterpreter
 
         degrees = (unfiltered or super().evidence(recording, windows)).degrees[:, self.columns].astype(np.float64)
         times, steps = self._steps(recording.stream)
         ratios = self.patterns.ratios(steps, np.searchsorted(times, np.column_stack([windows.start, windows.end])))
         positions = np.ones_like(degrees)
         if self.placed.any():
-            held = Scene(self.positions, self.domain, recording.stream, windows, recording.zone).degrees()
+            held = WindowInterpreter(self.positions, self.domain, recording.stream, windows, recording.zone).degrees()
             positions = np.where(self.placed, 1 - (held.max(axis=1, keepdims=True) - held), 1)
         kept, limits, stages = degrees > 0, self.filters, []
 
@@ -109,7 +109,7 @@ class SequenceRecogniser(RuleRecogniser):
 
     def _steps(self, stream: Stream) -> tuple[Ints, Floats]:
         """The time of each step, and its degree in each pair. Sub-activities that start together are alternatives."""
-        events = np.flatnonzero(stream.folded[1] == State.ON)
+        events = np.flatnonzero(stream.levels_and_changes[1] == State.ON)
         time, sensor = stream.time[events], stream.sensor[events]
         degrees = np.minimum(self.sources[sensor], stream.certainty[events, None])
         graded = self.domain.steps[sensor]

@@ -1,0 +1,86 @@
+"""Marking a time with an activity, and taking that back."""
+
+from pathlib import Path
+from uuid import uuid4
+
+import polars as pl
+
+from kb.data.corrections import CORRECTIONS, Correction, corrections
+from kb.data.fleet import Fleet
+from kb.data.home import Home
+from kb.data.ingest import chosen_home, commit_draft
+from kb.data.residents import live_together
+from kb.data.store import SCHEMAS, Entry, Store
+from kb.data.wall_clock import WALL_CLOCK
+from kb.ontology.draft import Draft
+from kb.ontology.vocabulary import folded
+from kb.support.settings import read_settings
+from kb.support.times import Moment, span
+from perception.errors import InputError
+from perception.logs.log import LABELS, READINGS, shaped
+from reasoning import spans
+
+LONGEST_NAME = 100
+
+
+def label(
+    root: Path, start: Moment, end: Moment, activity: str, *, home: str | None = None,
+    actor: str | None = None,
+) -> Correction:  # fmt: skip
+    """Says what happened in this time, and in no other. There it wins over all other labels, which are kept."""
+    store = Store(root)
+    zone = read_settings(root).timezone
+    first, last = span(start, end, zone)
+    with store.open() as manifest:
+        name = chosen_home(home, manifest)
+    own = Fleet.of(root, name).only()
+    if own.slots:
+        raise InputError("recordings that count frames lie in no time. Label them in a file, and ingest that.")
+    if not own.recordings or last <= own.recordings[0].start or own.recordings[-1].end <= first:
+        raise InputError(f"{name} has no readings in that time. Choose a time on its timeline.")
+    if last - first > 31 * spans.DAY:
+        raise InputError("a correction lasts at most 31 days. Check the dates.")
+    said = {"activity": _spelled(own, _name(activity)), "actor": _name(actor) if actor else _actor_at(own, first)}
+    rows = shaped(pl.DataFrame([{"line": 1, "time": first, "end": last, **said}]), LABELS)
+    entry = Entry(uuid4().hex, CORRECTIONS, CORRECTIONS, name, [], [[first, last]], zone=zone, partial=True)
+    has_offset = span(start, end, "UTC") == span(start, end, "Etc/GMT-1")
+    rows = rows.with_columns(pl.lit(not has_offset).alias(WALL_CLOCK))
+    with store.open() as manifest:
+        store.write(entry, READINGS.to_frame(), rows, SCHEMAS["refused"].to_frame())
+        manifest.files.append(entry)
+        commit_draft(store, manifest, Draft(root, manifest.drafted))
+    return corrections([entry])[0]
+
+
+def unlabel(root: Path, correction: str) -> None:
+    """Undoes the correction with this id, so that the labels under it count again."""
+    store = Store(root)
+    with store.open() as manifest:
+        if correction not in (each.id for each in corrections(manifest.files)):
+            raise InputError("there is no such correction. It may have been undone or forgotten already.")
+        manifest.files = [entry for entry in manifest.files if entry.id != correction]
+        commit_draft(store, manifest, Draft(root, manifest.drafted))
+
+
+def _name(text: str) -> str:
+    name = " ".join(text.split())
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise InputError(f"a name has 1 to {LONGEST_NAME} printable characters. Type another.")
+    return name
+
+
+def _spelled(home: Home, activity: str) -> str:
+    """The label that the home has for it already, since a second one would become a class of its own."""
+    known = [name for entry in home.entries for name in entry.activities]
+    same = (name for name in known if folded(name) == folded(activity))
+    denoting = (name for name in known if folded(home.vocabulary.activity(name) or "") == folded(activity))
+    return next(same, next(denoting, activity))
+
+
+def _actor_at(home: Home, moment: int) -> str | None:
+    """Whose turn it is."""
+    rows = home.bound_labels
+    if live_together(rows.drop_nulls("actor")):
+        names = ", ".join(rows["actor"].drop_nulls().unique().sort())
+        raise InputError(f"{home.name} has several residents ({names}). Say whose activity it is.")
+    return rows["actor"][max(int((rows["start"] <= moment).sum()) - 1, 0)] if rows.height else None

@@ -1,0 +1,31 @@
+"""Result tables as CSV and as JSON rows."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kb.support.files import replacing
+
+ROWS = 100_000  # Written at a time.
+ISO = "%Y-%m-%dT%H:%M:%S%.f%:z"
+
+
+def csv_text(table: pl.DataFrame, header: bool = True) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
+    return table.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1")).write_csv(
+        datetime_format=ISO, include_header=header
+    )
+
+
+def write_csv(path: Path, table: pl.DataFrame) -> Path:
+    with replacing(path) as stream:
+        for first in range(0, table.height or 1, ROWS):
+            stream.write(csv_text(table.slice(first, ROWS), header=not first).encode())
+    return path
+
+
+def json_rows(table: pl.DataFrame) -> list[dict[str, Any]]:
+    return table.with_columns(
+        pl.col(pl.Datetime(time_zone="*")).dt.to_string(ISO), pl.col(pl.Date).dt.to_string()
+    ).to_dicts()

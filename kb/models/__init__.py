@@ -1,0 +1,1 @@
+"""The models under rules/, and the methods that learn and run them."""

@@ -1,0 +1,1 @@
+"""A model run on a home: its timeline, daily measures and explanations."""

@@ -1,0 +1,187 @@
+"""The activities of a workspace's homes, as tables."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import polars as pl
+
+from kb.data.fleet import Fleet
+from kb.data.frames import frame_of, slot_of
+from kb.data.troubles import NO_PRESENCE
+from kb.models.model import Model, all_models, chosen
+from kb.recognition.daily import daily, time_of_day
+from kb.recognition.run import Recognition
+from kb.support.scheduler import Scheduler
+from kb.support.times import Moment, span
+from perception.errors import InputError
+
+TROUBLES = {"kind": pl.String, "sensor": pl.String, "start": pl.Int64, "end": pl.Int64, "message": pl.String}
+Tabulate = Callable[[Recognition], pl.DataFrame]
+
+
+class Summary(NamedTuple):
+    """What is kept of a recognition once its home is let go."""
+
+    home: str
+    actor: str | None
+    identity: dict[str, str]
+    tables: tuple[pl.DataFrame, ...]
+    heard: bool  # Whether there is data in the span.
+
+
+@dataclass(frozen=True)
+class Recognising:
+    fleet: Fleet
+    models: dict[str, list[Model]]  # By home.
+    span: tuple[int, int]
+    decoder: str | None
+
+    def __call__(self, name: str) -> list[Recognition]:
+        home = self.fleet.home(name)
+        return [Recognition(home, each, self.span, self.decoder) for each in self.models[name] if home.readings.height]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Recognised activities. Tables gain `home` and `actor` columns where there are several.
+
+    Of several homes, each is recognised when a table is first asked for, and let go before the next.
+    """
+
+    job: Recognising
+    scheduler: Scheduler
+
+    def __post_init__(self) -> None:
+        if len({self.job.fleet.counts_frames(name) for name in self.job.models}) > 1:
+            raise InputError("some homes count frames and others have a clock. Choose one with --home.")
+        if self._at_hand:
+            homes = [recognition.home for recognition in self.recognitions]
+            if homes and not any(home.recordings or home.excluded for home in homes):
+                raise InputError(NO_PRESENCE)
+            _check(list(map(_is_heard, self.recognitions)))
+
+    @property
+    def _at_hand(self) -> bool:
+        return "recognitions" in vars(self) or (len(self.job.models) < 2 and not self.scheduler.address)
+
+    @cached_property
+    def recognitions(self) -> list[Recognition]:
+        """One for each home and resident, with all their data in memory."""
+        return [each for name in self.job.models for each in self.job(name)]
+
+    @property
+    def counts_frames(self) -> bool:
+        return self.job.fleet.counts_frames(next(iter(self.job.models)))
+
+    @property
+    def instances(self) -> pl.DataFrame:
+        """Columns start, end, activity, degree and confidence. Idle time has no row, and rows may nest.
+
+        Where recordings count frames, `recording` comes first, and start and end are the first and last frame.
+        """
+        return self._joined(self._instances_and_gaps)
+
+    @property
+    def gaps(self) -> pl.DataFrame:
+        """Columns start and end: the time without data, which is not idle."""
+        return self._joined(self._instances_and_gaps, 1)
+
+    @property
+    def troubles(self) -> pl.DataFrame:
+        """Columns kind, sensor, start, end and message: unexplained silences, absences, and sensors' faults."""
+        return self._joined(self._instances_and_gaps, 2).drop("actor", strict=False).unique(maintain_order=True)
+
+    def daily(self, day_start: str = "00:00") -> pl.DataFrame:
+        """Minutes, episodes, first start, last end, coverage and unavailable sensors for each day and activity."""
+        if self.counts_frames:
+            raise InputError("recordings that count frames have no days. Use kb recognise.")
+        return self._joined(self._summaries(partial(daily, begin=time_of_day(day_start))))
+
+    @property
+    def models(self) -> list[dict[str, str]]:
+        """The name, version and hash of each model that was used."""
+        return list({each.identity["name"]: each.identity for each in self._instances_and_gaps}.values())
+
+    @cached_property
+    def _instances_and_gaps(self) -> list[Summary]:
+        return self._summaries(_instances, _gaps, _troubles)
+
+    def _summaries(self, *tables: Tabulate) -> list[Summary]:
+        if self._at_hand:
+            found = _summarised(self.recognitions, tables)
+        else:
+            homes = self.scheduler.map(partial(_summarise_home, self.job, tables), list(self.job.models))
+            found = [each for own in homes for each in own]
+        _check([each.heard for each in found])
+        return found
+
+    def _joined(self, summaries: list[Summary], index: int = 0) -> pl.DataFrame:
+        """One table from one for each summary, with times in the workspace's zone."""
+        shown = ["home"] * (len({each.home for each in summaries}) > 1) + ["actor"] * any(s.actor for s in summaries)
+        table = pl.concat(
+            each.tables[index].with_columns(pl.lit(getattr(each, name), pl.String).alias(name) for name in shown)
+            for each in summaries
+        )
+        if "recording" in table.columns:
+            return table
+        times = pl.col("^(start|end|first_start|last_end)$").cast(pl.Datetime("us", "UTC"))
+        return table.with_columns(times.dt.convert_time_zone(self.job.fleet.settings.timezone))
+
+
+def recognise(
+    scheduler: Scheduler, *, start: Moment | None = None, end: Moment | None = None, home: str | None = None,
+    method: str = "rules", model: str | None = None, decoder: str | None = None,
+) -> Timeline:  # fmt: skip
+    """The timeline of one home or of all, each by the model that is chosen for it."""
+    fleet = Fleet.of(scheduler.root, home)
+    models = all_models(scheduler.root)
+    used = {
+        name: chosen(models, fleet.settings, name, method, model) for name in fleet.names if fleet.has_readings(name)
+    }
+    if not used:
+        raise InputError("there are no readings yet. Add some with kb ingest FILE.")
+    return Timeline(Recognising(fleet, used, span(start, end, fleet.settings.timezone), decoder), scheduler)
+
+
+def _summarise_home(job: Recognising, tables: Sequence[Tabulate], name: str) -> list[Summary]:
+    return _summarised(job(name), tables)
+
+
+def _summarised(recognitions: list[Recognition], tables: Sequence[Tabulate]) -> list[Summary]:
+    return [
+        Summary(each.home.name, each.model.actor, each.identity, tuple(make(each) for make in tables), _is_heard(each))
+        for each in recognitions
+    ]
+
+
+def _is_heard(recognition: Recognition) -> bool:
+    return any(
+        each.start < recognition.span[1] and recognition.span[0] < each.end for each in recognition.home.recordings
+    )
+
+
+def _check(heard: list[bool]) -> None:
+    if not heard:
+        raise InputError("there are no readings yet. Add some with kb ingest FILE.")
+    if not any(heard):
+        raise InputError("there is no data in that time. Widen --from and --to.")
+
+
+def _gaps(recognition: Recognition) -> pl.DataFrame:
+    return pl.DataFrame(recognition.gaps, ["start", "end"], orient="row")
+
+
+def _troubles(recognition: Recognition) -> pl.DataFrame:
+    return pl.DataFrame(recognition.troubles, TROUBLES, orient="row")
+
+
+def _instances(recognition: Recognition) -> pl.DataFrame:
+    instances = recognition.instances.with_columns(pl.col("degree", "confidence").round(4))
+    if not recognition.home.slots:
+        return instances
+    names = {slot: name for name, slot in recognition.home.slots.items()}
+    recording = pl.Series("recording", [names[slot_of(start)] for start in instances["start"]], pl.String)
+    framed = instances.with_columns(frame_of(pl.col("start")), frame_of(pl.col("end") - 2))
+    return framed.insert_column(0, recording)

@@ -1,0 +1,1 @@
+"""Files, settings, times and processes: what every other part of kb uses."""

@@ -1,0 +1,1 @@
+"""Commands on files that need no data: converting and comparing."""

@@ -1,0 +1,139 @@
+"""The manual's examples run as printed."""
+
+import importlib.util
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+from helpers.homes import NIGHT, model, tell
+from helpers.manual import ROOT, blocks
+
+import kb
+import perception
+import reasoning
+from kb.cli import app
+from kb.simulation.home import Simulation
+
+
+def test_the_readmes_commands(tmp_path, monkeypatch, run):
+    monkeypatch.chdir(tmp_path)
+    home = Simulation(days=3, seed=0)
+    for line in blocks("README.md", "sh")[1].replace("&&", "\n").splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "cd":
+            monkeypatch.chdir(*arguments)
+            home.readings.write_csv("readings.csv")
+            home.labels.write_csv("labels.csv")
+        else:
+            assert run(*arguments).code == 0, line
+
+
+def commands(page):
+    """The arguments of each kb command on a page."""
+    lines = "\n".join(blocks(page, "sh") + blocks(page, "console"))
+    return [shlex.split(each, comments=True) for each in re.findall(r"(?m)(?:^|[$|&] )kb ((?:'[^']*'|[^&\n])*)", lines)]
+
+
+def test_every_command_in_the_manual_parses():
+    found = [each for page in ("README.md", *(ROOT / "docs").glob("*.md")) for each in commands(page)]
+    for name, *arguments in found:
+        typer.main.get_command(app).commands[name].make_context(name, arguments)
+    assert len(found) > 50
+
+
+@pytest.mark.parametrize(("page", "first"), [("sparql", 3), ("protege", 1), ("evidence", 1), ("adl-mining", 2)])
+def test_commands_that_need_only_a_home(workspace, write, run, page, first):
+    home = Simulation(days=4, seed=0)
+    workspace.ingest(
+        write(NIGHT, "night.csv"), write(home.readings.write_csv()), write(home.labels.write_csv(), "labels.csv")
+    )
+    assert [run(*each).code for each in commands(f"docs/{page}.md")[:first]] == [0] * first
+
+
+@pytest.mark.parametrize("code", blocks("docs/commands.md", "python"), ids=range(2))
+def test_python_examples(tmp_path, monkeypatch, code):
+    monkeypatch.chdir(tmp_path)
+    exec(code, scope := {})
+    assert "rules" in scope or scope["timeline"].instances.height
+
+
+def test_the_example_without_rdf():
+    *lines, last = blocks("docs/describe.md", "python")[0].splitlines()
+    exec("\n".join(lines), scope := {})
+    assert list(eval(last, scope)) == [True, True, False]
+
+
+def test_the_example_on_tracks(tmp_path, monkeypatch):
+    kb.demo(tmp_path, tracks=True)
+    monkeypatch.chdir(tmp_path)
+    for name in ("tracks", "steps"):
+        Path(f"{name}.csv").write_text(Path(f"simulated-{name}.csv").read_text().replace(",4-1,", ",monday,"))
+    exec(blocks("docs/motion.md", "python")[0], scope := {})
+    assert scope["scores"].shape == (len(scope["objects"]), len(scope["perceiver"].classes))
+
+
+def test_the_public_names_load():
+    for package in (kb, reasoning, perception):
+        assert [getattr(package, name).__name__ for name in package.__all__] == package.__all__
+
+
+def test_the_example_of_an_edit(workspace, write):
+    workspace.ingest(
+        write("time,sensor,value\n2024-03-02 10:00,plug,6\n2024-03-02 10:05,plug,4\n2024-03-02 10:06,oven,on")
+    )
+    workspace.ingest(write("start,end,activity\n2024-03-02 10:00,2024-03-02 10:05,Brunch", "labels.csv"))
+    tell(workspace, *blocks("docs/protege.md", "turtle"))
+    (home,) = workspace.homes()
+    assert (home.bound_labels["activity"].item(), home.vocabulary.sensor("home", "plug").above) == ("Lunch", 5)
+    assert workspace.validate().conforms
+
+
+def test_the_commands_for_many_homes(workspace, write, run):
+    Path("logs").mkdir()
+    for name in ("north.csv", "logs/a.csv", "logs/b.csv"):
+        Path(name).write_text(NIGHT)
+    Path("all.csv").write_text("time,sensor,house\n2024-03-02 10:00,bed,c\n2024-03-02 10:00,bed,d")
+    for line in blocks("docs/fleets.md", "sh")[0].replace("logs/*", "logs/a.csv logs/b.csv").splitlines():
+        assert run(*shlex.split(line, comments=True)[1:]).code == 0
+    assert [home.name for home in workspace.homes()] == ["a", "b", "c", "d", "north"]
+
+
+def test_rule_examples(workspace, write):
+    rules, question = blocks("docs/rules.md", "lisp")
+    workspace.ingest(write("time,sensor\n2024-03-02 02:00:10,fridge\n2024-03-02 14:00:10,fridge\n"))
+    assert workspace.recognise(model=model(workspace, rules)).instances["activity"].to_list() == ["MidnightSnack"]
+    assert kb.ask(write(question, "question.fdl"))[0].answer == 0.8
+
+
+def test_the_first_workspace_format_still_opens(tmp_path):
+    """The fixture is simulated, and was written by release 0.1.0."""
+    subprocess.run(["tar", "-xf", ROOT / "tests/end_to_end/workspace-format-1.tar.xz", "-C", tmp_path], check=True)
+    workspace = kb.Workspace(tmp_path)
+    assert workspace.validate().conforms
+    assert [(home.readings.height, home.labels.height) for home in workspace.homes()] == [(11, 2)]
+    assert set(workspace.recognise().instances["activity"]) == {"Sleep", "Shower"}
+
+
+def test_the_tutorial(tmp_path):
+    script, path = "\n".join(blocks("docs/tutorial.md", "sh")), f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    subprocess.run(["bash", "-e"], input=script, text=True, cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    assert (tmp_path / "study/daily.csv").read_text().count("\n") > 50
+
+
+def test_links_and_modules_in_the_manual_exist():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        text = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", text):
+            target = page.parent / file if file else page
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8")) if anchor else []
+            assert target.exists(), (page.name, file)
+            assert not anchor or anchor in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+            ], (page.name, anchor)
+        for module in re.findall(r"`((?:reasoning|perception)\.[a-z_.]+|kb(?:\.[a-z_]+){2})`", text):
+            assert importlib.util.find_spec(module), (page.name, module)

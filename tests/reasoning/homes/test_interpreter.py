@@ -1,0 +1,141 @@
+"""A home's windows, events and temporal roles, against a naive reading of their definitions."""
+
+from datetime import UTC, datetime
+from random import Random
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+from helpers import generators, oracle
+from helpers.streams import GRADED, HORIZON, LEAVES, ROLES, START, ZONE, random_stream
+
+from reasoning.homes.domain import EVENT, LIST, ORDER, WINDOW, Domain
+from reasoning.homes.interpreter import WindowInterpreter
+from reasoning.homes.stream import State
+from reasoning.homes.windows import Recording, Windows
+from reasoning.language import concepts as c
+from reasoning.language.parser import parse
+from reasoning.recognition.reasons import around, degrees_at
+from reasoning.spans import MINUTE, SECOND
+
+FACTS = "(instance s0 Door) (instance s1 Door 0.6) (related s1 s2 near 0.7) (related s0 s1 near)"
+for sort, role in LIST:
+    ROLES[sort].append((role, EVENT))
+
+
+def domain(logic):
+    graded = {name: tuple(each * SECOND for each in shape) for name, shape in GRADED.items()}
+    individuals = {f"s{n}": f"s{n}" for n in range(3)}
+    return Domain(
+        generators.theory(logic) + parse(FACTS), [], [], [], individuals, graded, dict.fromkeys(ORDER, HORIZON)
+    )
+
+
+class World:
+    def __init__(self, domain, stream, windows):
+        self.logic, self.sets, self.things = domain.theory.logic, domain.theory.fuzzy_sets, domain.things
+        self.stream, self.windows, self.events = stream, windows, range(len(stream.time))
+
+    def level(self, sensor, events):
+        level = 0
+        for e in (e for e in events if self.stream.sensor[e] == sensor):
+            sure = self.stream.certainty[e]
+            level = {State.ON: max(level, sure), State.OFF: min(level, 1 - sure)}.get(self.stream.state[e], level)
+        return level
+
+    def atom(self, name, x):
+        sort, i = x
+        if sort == "thing":
+            return self.things.concepts[name].get(i, 0)
+        before, stream = self.level(self.stream.sensor[i], range(i)), self.stream
+        if name == "Deactivated":
+            return float(stream.state[i] == State.OFF and before > 0)
+        return float(stream.state[i] == State.ON and (np.isnan(stream.value[i]) or before < stream.certainty[i]))
+
+    def named(self, name, x):
+        return f"s{x[1]}" == name
+
+    def value(self, feature, x):
+        if feature == "hasValue":
+            return None if np.isnan(value := self.stream.value[x[1]]) else value
+        moment = datetime.fromtimestamp(self.windows.middle[x[1]] / SECOND, UTC).astimezone(ZoneInfo(ZONE))
+        return moment.hour + moment.minute / 60 + moment.second / 3600
+
+    def edges(self, role, x):
+        (sort, i), stream = x, self.stream
+        if sort == "thing":
+            return [((sort, y), degree) for y, degree in self.things.fillers[role][i].items()]
+        if role.name == "producedBySensor":
+            return [(("thing", stream.sensor[i]), 1)]
+        if (sort, role) in LIST:
+            minute = (stream.time[i] if sort == EVENT else self.windows.start[i]) // MINUTE
+            own = [e for e in self.events if stream.time[e] // MINUTE == minute]
+            beyond = [e for e in own[::-1] if e < i] if role.inverse else [e for e in own if e > i]
+            chosen = {
+                "startsWithEvent": own[:1],
+                "endsWithEvent": own[-1:],
+                "hasNextEvent": beyond[:1],
+                "isFollowedByEvent": beyond,
+            }
+            return [((EVENT, e), stream.certainty[e]) for e in chosen.get(role.name, own)]
+        offsets = (stream.time - self.windows.middle[i]) / SECOND
+        past = [e for e in self.events if offsets[e] <= 0]
+        if role.name == "hasActiveSensor":
+            return [(("thing", s), self.level(s, past)) for s in range(3)]
+        if role.name in GRADED:
+            a, b, top, d = GRADED[role.name]
+            nearness = [1 if b <= t <= top else np.interp(t, [a, b, top, d], [0, 1, 1, 0], 0, 0) for t in offsets]
+            return [((EVENT, e), min(nearness[e], stream.certainty[e])) for e in self.events]
+        kinds = ["Activated", "Deactivated"] if role.name.endswith("Change") else ["Activated"]
+        side = past[::-1] if role.name.startswith("last") else self.events[len(past) :]
+        near = [
+            e
+            for e in side
+            if abs(offsets[e]) * SECOND <= HORIZON and any(self.atom(kind, (EVENT, e)) for kind in kinds)
+        ]
+        return [
+            ((EVENT, e), min([stream.certainty[e], *(1 - stream.certainty[near[:n]])])) for n, e in enumerate(near[:16])
+        ]
+
+
+def scene_of(seed, logic):
+    random = Random(seed)
+    own, stream, windows = domain(logic), random_stream(random), Windows.by_clock(START, START + 30 * MINUTE, MINUTE)
+    concepts = [generators.concept(random, WINDOW, LEAVES, ROLES, depth=2) for _ in range(25)]
+    concepts += [
+        c.Some(role, generators.concept(random, target, LEAVES, ROLES, depth=1)) for role, target in ROLES[WINDOW]
+    ]
+    return concepts, WindowInterpreter(own.compile([(WINDOW, each) for each in concepts]), own, stream, windows, ZONE)
+
+
+@pytest.mark.parametrize("logic", ["zadeh", "lukasiewicz"])
+@pytest.mark.parametrize("seed", range(5))
+def test_uncertain_readings_equal_the_oracle(seed, logic):
+    concepts, scene = scene_of(seed, logic)
+    world = World(scene.domain, scene.stream, scene.windows)
+    expected = [[oracle.degree(each, (WINDOW, w), world) for each in concepts] for w in range(len(scene.windows))]
+    np.testing.assert_allclose(scene.degrees(), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_no_chunking_changes_a_degree(seed):
+    _, scene = scene_of(seed, "zadeh")
+    whole = scene.degrees()
+    for block in (1, 2, 7):
+        np.testing.assert_array_equal(scene.degrees(block=block), whole)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_some_windows_have_the_degrees_that_they_have_among_all(seed):
+    concepts, scene = scene_of(seed, "zadeh")
+    own, windows, chosen = scene.domain, scene.windows, np.array([17, 0, 29, 4, 17])
+    recording = Recording(scene.stream, START, START + 30 * MINUTE, ZONE)
+    for concept, whole in zip(concepts, scene.degrees().T, strict=True):
+        program, found = own.compile([(WINDOW, concept)]), np.full(len(chosen), np.nan, np.float32)
+        for some, degrees in degrees_at(program, own, recording, windows, chosen):
+            found[some] = degrees[0]
+        np.testing.assert_array_equal(found, whole[chosen])
+        for window in chosen:
+            near, index = around([program], own, windows, window)
+            assert len(near) < len(windows)
+            assert WindowInterpreter(program, own, scene.stream, near, ZONE).degrees()[index, 0] == whole[window]
