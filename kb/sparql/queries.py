@@ -44,7 +44,7 @@ def query_text(given: str | Path, scope: Scope) -> SparqlQuery:
 
 
 def answer(query: SparqlQuery, scope: Scope, endpoint: str | None = None, seconds: float | None = None) -> Answer:
-    """Without an endpoint this changes no fact and reaches no network or file, so it can serve a stranger's `SparqlQuery`.
+    """Without an endpoint this changes no fact and reaches no network or file, so it can serve a stranger's query.
 
     With `seconds`, the embedded engine runs in a process of its own, and is stopped then.
     """

@@ -26,7 +26,7 @@ CHILD = """
 import json, sys, kb
 from pathlib import Path
 from kb.ontology.loading import load
-from kb.sparql.syntax import Query
+from kb.sparql.syntax import SparqlQuery
 from kb.settings import read_settings
 for path in map(Path, sys.argv[1:]):
     try:
