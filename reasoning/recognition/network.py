@@ -52,6 +52,13 @@ class NetworkRecogniser(Recogniser):
     def combined(self, outputs: Floats) -> Floats:
         return as_degrees(self.network.scores(outputs.T.astype(np.float32)).T.astype(np.float64))
 
+    def term_count(self) -> int:
+        """The number of the network's inputs."""
+        return len(self.program.outputs)
+
+    def fitted_arrays(self) -> dict[str, Any]:
+        return self.network._asdict()
+
     def rule(self, activity: str, outputs: Floats | None = None) -> Rule:
         """Round any one input, such a network is exactly a weighted sum. These are its strongest terms."""
         network, index = self.network, self.activities.index(activity)

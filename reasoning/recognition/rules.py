@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,15 @@ class Rule(NamedTuple):
     terms: list[Term]
 
 
+class FilterStage(NamedTuple):
+    """What one filter made of the candidates. `ratios` and `kept` are windows × `columns`."""
+
+    name: str
+    columns: list[int]  # The activities that are filtered, as indices into the recogniser's.
+    ratios: Floats
+    kept: NDArray[np.bool_]
+
+
 @dataclass(frozen=True)
 class Belief:
     """By Dempster's rule. Where the conflict is 1 the rule is undefined, and the bounds are those of ignorance."""
@@ -69,6 +78,7 @@ class Recogniser(ABC):
     rules: Rules
     activities: list[str]
     program: Program
+    is_rule_based = False  # Whether its degrees come from fuzzy rules, with no arithmetic outside the program.
 
     @property
     def programs(self) -> list[Program]:
@@ -82,6 +92,19 @@ class Recogniser(ABC):
     @abstractmethod
     def rule(self, activity: str, outputs: Floats | None = None) -> Rule:
         """The activity's terms: in general, or in a window in which the program gave these outputs."""
+
+    def term_count(self) -> int:
+        """How many terms the model has over all activities, not counting constants."""
+        terms = (term for activity in self.activities for term in self.rule(activity).terms)
+        return sum(not isinstance(term.concept, c.Constant) for term in terms)
+
+    def fitted_arrays(self) -> dict[str, Any]:
+        """The arrays, by name, that must be saved beside the rule files to load the model again."""
+        return {}
+
+    def filter_stages(self, recording: Recording, windows: Windows) -> list[FilterStage]:
+        """What each of its filters made of the windows, in the order in which they run. Most recognisers have none."""
+        return []
 
     def outputs(self, recording: Recording, windows: Windows, window: int) -> Floats:
         """What the program gives in one window."""
@@ -122,6 +145,8 @@ class RuleRecogniser(Recogniser):
 
     With `alone`, only the given rules make activities, and classes defined in the ontologies do not.
     """
+
+    is_rule_based = True
 
     def __init__(self, domain: Domain, rules: t.Theory, alone: bool = False) -> None:
         for axiom in (each for each in rules.statements if isinstance(each, t.RoleInclusion | t.RoleTrait)):
