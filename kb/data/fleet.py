@@ -10,6 +10,7 @@ from kb.data.actors import spelled_alike
 from kb.data.home import Home
 from kb.data.imputed import with_imputed
 from kb.data.store import Damaged, Entry, Manifest, Store, several
+from kb.data.time_axis import TimeAxis, axis_of
 from kb.ontology.by_home import ByHome
 from kb.ontology.vocabulary import Vocabulary, load_vocabulary
 from kb.support.build import Build
@@ -47,6 +48,10 @@ class Fleet:
     def labelled(self) -> list[str]:
         """The homes with labels, or with recordings that may have annotated sub-activities."""
         return [name for name, own in self.entries.items() if any(each.covers or each.recordings for each in own)]
+
+    def axis(self, name: str) -> TimeAxis:
+        """The home's time axis, for which no rows are read."""
+        return axis_of(self.entries[name], self.settings.timezone)
 
     def counts_frames(self, name: str) -> bool:
         return any(entry.recordings for entry in self.entries[name])

@@ -29,8 +29,10 @@ def slot_of(time: Time) -> Time:
     return (time - ORIGIN) // DAY
 
 
-def frame_of(time: pl.Expr) -> pl.Expr:
-    return (time.to_physical() - ORIGIN) % DAY // FRAME
+def frame_of(time: Time) -> Time:
+    """The number of the frame at a stored time."""
+    microseconds = time if isinstance(time, int) else time.to_physical()
+    return (microseconds - ORIGIN) % DAY // FRAME
 
 
 def step_readings(steps: pl.DataFrame, slots: Mapping[str, int]) -> pl.DataFrame:

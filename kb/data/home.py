@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from kb.data.corrections import corrected, corrections
 from kb.data.store import Entry
+from kb.data.time_axis import TimeAxis, axis_of
 from kb.ontology.vocabulary import Sensor, Vocabulary, derived_source, folded
 from kb.support.settings import Settings
-from kb.support.times import span
+from kb.support.times import Moment, span
 from reasoning import spans
 from reasoning.arrays import Floats, Ints
 from reasoning.health.expectations import Expectation
@@ -55,6 +56,20 @@ class Home:
         logged = (source for entry in self.entries for source in entry.sources)
         derived = map(derived_source, self.deduced.chain.heads if self.deduced else ())
         return list(dict.fromkeys([*logged, *perceived, *derived]))
+
+    @cached_property
+    def axis(self) -> TimeAxis:
+        """What its stored times mean: instants on a clock, or frames."""
+        return axis_of(self.entries, self.zone)
+
+    def moment(self, time: Moment) -> int:
+        """The stored time for what a user wrote: a time or, where recordings count frames, `recording:frame`."""
+        return self.axis.moment(time, self.recordings)
+
+    @property
+    def step_sources(self) -> list[str]:
+        """The sources that name a sub-activity and its objects. A home with a clock has none."""
+        return [] if self.axis.has_clock else self.sources
 
     @cached_property
     def slots(self) -> dict[str, int]:

@@ -9,6 +9,7 @@ import polars as pl
 
 from kb.data.fleet import Fleet
 from kb.data.frames import frame_of, slot_of
+from kb.data.time_axis import TimeAxis
 from kb.data.troubles import NO_PRESENCE
 from kb.models.model import Model, all_models, chosen
 from kb.recognition.daily import daily, time_of_day
@@ -70,6 +71,11 @@ class Timeline:
     def recognitions(self) -> list[Recognition]:
         """One for each home and resident, with all their data in memory."""
         return [each for name in self.job.models for each in self.job(name)]
+
+    @property
+    def axis(self) -> TimeAxis:
+        """The time axis of its first home. The others have one of the same kind."""
+        return self.job.fleet.axis(next(iter(self.job.models)))
 
     @property
     def counts_frames(self) -> bool:
