@@ -1,6 +1,4 @@
-"""Fuzzy rules behind the filters of Algorithm 3."""
-
-from typing import NamedTuple
+"""Fuzzy rules behind the filters of Algorithm 3 of Díaz Rodríguez et al."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,19 +13,9 @@ from reasoning.homes.stream import State, Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.recognition.rules import RuleRecogniser, WindowDegrees
+from reasoning.recognition.rules import FilterStage, RuleRecogniser, WindowDegrees
 from reasoning.sequences.filters import Filters
 from reasoning.sequences.patterns import Patterns
-
-Kept = NDArray[np.bool_]
-
-
-class Stage(NamedTuple):
-    """Both are windows × activities, for the activities that have subsequences."""
-
-    name: str
-    ratios: Floats
-    kept: Kept
 
 
 class SequenceRecogniser(RuleRecogniser):
@@ -35,83 +23,116 @@ class SequenceRecogniser(RuleRecogniser):
 
     def __init__(self, domain: Domain, rules: t.Theory, alone: bool, filters: Filters) -> None:
         super().__init__(domain, rules, alone)
-        self.filters, given = filters, dict[str, t.Subsequences]()
-        for each in rules.of(t.Subsequences):
-            if (name := each.activity.name) not in self.activities[1:]:
-                hint = suggestion(name, self.activities) or " Give it one."
-                raise InputError(f"{name} is no activity with a rule.{hint}", each.place)
-            if given.setdefault(name, each) is not each:
-                raise InputError(
-                    f"{name} also has subsequences in {given[name].place}. Keep one of the two.", each.place
-                )
-        self.columns = [self.activities.index(name) for name in given]
-        self.patterns = patterns = Patterns.of([each.subsequences for each in given.values()])
-        pairs = self.domain.compile([(THING, self._step(pair)) for pair in patterns.pairs], self.rules)
-        self.sources = np.ascontiguousarray(pairs.run(self.domain.things.interpretation(pairs)).T)
-        self.placed = np.array([each.position is not None for each in given.values()])
-        self.positions = self.domain.compile(
-            [(WINDOW, each.position or c.BOTTOM) for each in given.values()], self.rules
-        )
-        own = [set(each[:, 0].tolist()) for each in np.split(patterns.places, patterns.offsets[1:-1])]
-        self.contains = np.array([[first < second for second in own] for first in own], float)
+        self.filters = filters
+        declared = self._declarations(rules)
+        self.columns = [self.activities.index(statement.activity.name) for statement in declared]
+        self.patterns = Patterns.of([statement.subsequences for statement in declared])
+
+        pairs = self.domain.compile([(THING, self._step_concept(pair)) for pair in self.patterns.pairs], self.rules)
+        # Sources × pairs: how well a step from each source fits each pair.
+        self._source_degrees = np.ascontiguousarray(pairs.run(self.domain.things.interpretation(pairs)).T)
+
+        self._has_position = np.array([statement.position is not None for statement in declared])
+        positions = [(WINDOW, statement.position or c.BOTTOM) for statement in declared]
+        self._positions = self.domain.compile(positions, self.rules)
+
+        places_by_activity = np.split(self.patterns.places, self.patterns.offsets[1:-1])
+        pair_sets = [set(places[:, 0].tolist()) for places in places_by_activity]
+        # Activities × activities: whether the row's pairs are a proper subset of the column's.
+        self._contained = np.array([[inner < outer for outer in pair_sets] for inner in pair_sets], float)
 
     @property
     def programs(self) -> list[Program]:
-        return [self.program, self.positions]
+        return [self.program, self._positions]
 
-    def _step(self, pair: c.Name) -> c.Concept:
-        """A pair may be named by the paper's concept of a user who performs it."""
-        found = [
+    def evidence(self, recording: Recording, windows: Windows) -> WindowDegrees:
+        """The degrees of the rules, with 0 for each activity that the filters drop."""
+        result = super().evidence(recording, windows)
+        result.degrees[:, self.columns] *= self._filtered(recording, windows, result)[-1].kept
+        if self.idle_is_the_rest:
+            result.degrees[:, 0] = np.where(result.blind, 1, 1 - result.degrees[:, 1:].max(axis=1))
+        return result
+
+    def filter_stages(self, recording: Recording, windows: Windows) -> list[FilterStage]:
+        return self._filtered(recording, windows, super().evidence(recording, windows))
+
+    def stages(self, recording: Recording, windows: Windows) -> list[tuple[str, Floats, NDArray[np.bool_]]]:
+        return [(stage.name, stage.ratios, stage.kept) for stage in self.filter_stages(recording, windows)]
+
+    def _declarations(self, rules: t.Theory) -> list[t.Subsequences]:
+        """The statements of subsequences, checked to be one each for activities that have a rule."""
+        by_activity: dict[str, t.Subsequences] = {}
+        for statement in rules.of(t.Subsequences):
+            name = statement.activity.name
+            if name not in self.activities[1:]:
+                hint = suggestion(name, self.activities) or " Give it one."
+                raise InputError(f"{name} is no activity with a rule.{hint}", statement.place)
+            first = by_activity.setdefault(name, statement)
+            if first is not statement:
+                message = f"{name} also has subsequences in {first.place}. Keep one of the two."
+                raise InputError(message, statement.place)
+        return list(by_activity.values())
+
+    def _step_concept(self, pair: c.Name) -> c.Concept:
+        """The steps that a pair stands for. The paper names a pair by the concept of a user who performs it."""
+        performed = [
             part.operand
             for body in self.rules.get(pair.name, ())
             for part in c.walk(body)
             if isinstance(part, c.Some) and part.role == PERFORMS
         ]
-        return c.joined("g-or", *found or [pair])
+        return c.joined("g-or", *(performed or [pair]))
 
-    def evidence(self, recording: Recording, windows: Windows) -> WindowDegrees:
-        evidence = super().evidence(recording, windows)
-        evidence.degrees[:, self.columns] *= self.stages(recording, windows, evidence)[-1].kept
-        if self.idle_is_the_rest:
-            evidence.degrees[:, 0] = np.where(evidence.blind, 1, 1 - evidence.degrees[:, 1:].max(axis=1))
-        return evidence
-
-    def stages(self, recording: Recording, windows: Windows, unfiltered: WindowDegrees | None = None) -> list[Stage]:
+    def _filtered(self, recording: Recording, windows: Windows, unfiltered: WindowDegrees) -> list[FilterStage]:
         """What each filter makes of the candidates that the one before it has kept."""
+        degrees = unfiltered.degrees[:, self.columns].astype(np.float64)
+        times, steps = self._steps(recording.stream)
+        bounds = np.searchsorted(times, np.column_stack([windows.start, windows.end]))
+        ratios = self.patterns.ratios(steps, bounds)
+        occurring, in_order, aligned = ratios
+        lengths = np.broadcast_to(np.diff(self.patterns.offsets), degrees.shape).astype(np.float64)
+
+        stages = [FilterStage("any degree", self.columns, degrees, degrees > 0)]
+
+        def keep(name: str, values: Floats, tolerance: float = 0.0, eligible: NDArray[np.bool_] | bool = True) -> None:
+            candidates = stages[-1].kept & eligible
+            best = np.where(candidates, values, 0).max(axis=1, keepdims=True)
+            stages.append(FilterStage(name, self.columns, values, candidates & (values >= best - tolerance - EPSILON)))
+
+        keep("enough in order", in_order, 1, eligible=in_order >= self.filters.least - EPSILON)
+        keep("object positions", self._position_ratios(recording, windows), self.filters.position)
+        keep("pairs", occurring, self.filters.pairs)
+        keep("order", in_order, self.filters.order)
+        keep("subsequences", aligned, self.filters.subsequences)
+        keep("fuzzy degree", degrees, self.filters.draw)
+        keep("others contained", stages[-1].kept @ self._contained)
+        keep("length", lengths)
+        keep("mean ratio", ratios.mean(axis=0))
+
+        # A draw that is still left goes to the first activity.
+        drawn = stages[-1].kept
+        stages[-1] = stages[-1]._replace(kept=drawn & (drawn.cumsum(axis=1) == 1))
+        return stages
+
+    def _position_ratios(self, recording: Recording, windows: Windows) -> Floats:
+        """Windows × activities: how nearly each position holds as well as the best. Without a position it is 1."""
         from reasoning.homes.interpreter import WindowInterpreter
 
-        degrees = (unfiltered or super().evidence(recording, windows)).degrees[:, self.columns].astype(np.float64)
-        times, steps = self._steps(recording.stream)
-        ratios = self.patterns.ratios(steps, np.searchsorted(times, np.column_stack([windows.start, windows.end])))
-        positions = np.ones_like(degrees)
-        if self.placed.any():
-            held = WindowInterpreter(self.positions, self.domain, recording.stream, windows, recording.zone).degrees()
-            positions = np.where(self.placed, 1 - (held.max(axis=1, keepdims=True) - held), 1)
-        kept, limits, stages = degrees > 0, self.filters, []
-
-        def keep(name: str, values: Floats, behind: float = 0.0) -> None:
-            nonlocal kept
-            kept = kept & (values >= np.where(kept, values, 0).max(axis=1, keepdims=True) - behind - EPSILON)
-            stages.append(Stage(name, values, kept))
-
-        keep("any degree", degrees, 1)
-        kept = kept & (ratios[1] >= limits.least - EPSILON)
-        keep("enough in order", ratios[1], 1)
-        keep("object positions", positions, limits.position)
-        keep("pairs", ratios[0], limits.pairs)
-        keep("order", ratios[1], limits.order)
-        keep("subsequences", ratios[2], limits.subsequences)
-        keep("fuzzy degree", degrees, limits.draw)
-        keep("others contained", kept @ self.contains)
-        keep("length", np.broadcast_to(np.diff(self.patterns.offsets), kept.shape).astype(np.float64))
-        keep("mean ratio", ratios.mean(axis=0))
-        return [*stages[:-1], stages[-1]._replace(kept=kept & (kept.cumsum(axis=1) == 1))]
+        if not self._has_position.any():
+            return np.ones((len(windows), len(self.columns)))
+        degrees = WindowInterpreter(self._positions, self.domain, recording.stream, windows, recording.zone).degrees()
+        behind = degrees.max(axis=1, keepdims=True) - degrees
+        return np.where(self._has_position, 1 - behind, 1)
 
     def _steps(self, stream: Stream) -> tuple[Ints, Floats]:
         """The time of each step, and its degree in each pair. Sub-activities that start together are alternatives."""
-        events = np.flatnonzero(stream.levels_and_changes[1] == State.ON)
+        _, changes = stream.levels_and_changes
+        events = np.flatnonzero(changes == State.ON)
         time, sensor = stream.time[events], stream.sensor[events]
-        degrees = np.minimum(self.sources[sensor], stream.certainty[events, None])
-        graded = self.domain.steps[sensor]
-        first = np.flatnonzero((np.diff(time, prepend=time[:1] - 1) > 0) | ~graded | ~np.roll(graded, 1))
-        return time[first], np.maximum.reduceat(degrees, first) if len(first) else degrees
+        degrees = np.minimum(self._source_degrees[sensor], stream.certainty[events, None])
+        if not len(events):
+            return time, degrees
+        is_sub_activity = self.domain.steps[sensor]
+        is_later = np.diff(time, prepend=time[:1] - 1) > 0
+        firsts = np.flatnonzero(is_later | ~is_sub_activity | ~np.roll(is_sub_activity, 1))
+        return time[firsts], np.maximum.reduceat(degrees, firsts)
