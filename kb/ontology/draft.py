@@ -181,6 +181,11 @@ class Draft:
             self._add(term, KERNEL.loggedAs, Literal(label))
             self._add(term, KERNEL.denotes, kind)
 
+    def activity(self, label: str) -> str | None:
+        """The IRI of the class that a bound label denotes, or None if the label is ignored."""
+        kind = self.graph.value(self.labels[folded(label)], KERNEL.denotes)
+        return None if kind == OWL.Nothing else str(kind or label)
+
     def keep_only(self, sources: Set[tuple[str, str]], labels: Set[str]) -> None:
         """Removes the unedited terms that neither the data nor any other statement needs."""
         needed = {self.sensors.get((home, folded(source))) for home, source in sources}

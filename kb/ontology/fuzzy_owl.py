@@ -1,11 +1,8 @@
 """Reads Fuzzy OWL 2: OWL whose fuzzyLabel annotations hold the logic, shapes, weighted concepts and degrees."""
 
-import math
-import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from xml.etree.ElementTree import Element, ParseError, fromstring
-from xml.sax.saxutils import quoteattr
 
 from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph
 from rdflib.term import Node
@@ -13,6 +10,7 @@ from rdflib.term import Node
 from kb.ontology.axioms import statements
 from kb.ontology.documents import Document
 from kb.ontology.expressions import MAX_PARTS, Expressions, literal_value
+from kb.ontology.fuzzy_labels import label_content, label_statement, label_value
 from kb.ontology.manchester import axioms, manchester
 from kb.ontology.names import Names
 from kb.ontology.swrl import read_swrl
@@ -22,77 +20,81 @@ from kb.ontology.terms import RULES, local_name
 from perception.errors import InputError, Place
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.language.parser import LOGICS, parse
+from reasoning.language.parser import parse
 from reasoning.language.renaming import transformed
 
-AGGREGATES = {
-    "weightedSum": "w-sum", "weightedSumZero": "w-sum-zero", "weightedMaximum": "w-max", "weightedMinimum": "w-min",
-    "owa": "owa", "qowa": "q-owa", "choquet": "choquet", "sugeno": "sugeno", "quasisugeno": "q-sugeno",
-}  # fmt: skip
-SHAPES = {
-    "leftshoulder": ("left-shoulder", "ab"), "rightshoulder": ("right-shoulder", "ab"), "crisp": ("crisp", "ab"),
-    "triangular": ("triangular", "abc"), "trapezoidal": ("trapezoidal", "abcd"), "linear": ("linear", "ab"),
-}  # fmt: skip
 FOREIGN = {
     OWL.sameAs, OWL.propertyChainAxiom, OWL.hasKey, OWL.IrreflexiveProperty, OWL.AsymmetricProperty,
     OWL.propertyDisjointWith, OWL.NegativePropertyAssertion,
 }  # fmt: skip
-MODIFIERS = {"linear": ("linear-modifier", "c"), "triangular": ("triangular-modifier", "abc")}
+DEEPEST_PART = 30
 
 
 def read_fuzzy_owl(document: Document) -> t.Theory:
     """The file's own axioms; what it imports is not part of its rules. Without fuzzy labels, it sets no logic."""
-    graph, names = document.graph, Names(document.graph)
+    graph = document.graph
+    names = Names(graph)
     labels = [(subject, str(text)) for subject, predicate, text in graph if local_name(predicate) == "fuzzyLabel"]
     read = Expressions(graph, names, "and", "or") if labels else Expressions(graph, names)
-    place, degrees, found = Place(str(document.path)), dict[t.Statement | None, float](), list(_foreign(document))
-    try:
-        for subject, text in labels:
-            place = document.place(graph.value(subject, OWL.annotatedSource) or subject, RULES.fuzzyLabel)
-            content = _content(text)
+    stated = list(_foreign(document))
+    degrees: dict[t.Statement, float] = {}
+    for subject, text in labels:
+        place = document.place(graph.value(subject, OWL.annotatedSource) or subject, RULES.fuzzyLabel)
+        with _errors_at(place):
+            content = label_content(text)
             if content.tag == "Degree":
-                axiom = _annotated(read, subject)
-                degrees[axiom] = max(degrees.get(axiom, 0), *_numbers(content, "value", unit=True))
+                axiom = _annotated_axiom(read, subject)
+                degrees[axiom] = max(degrees.get(axiom, 0), label_value(content))
             else:
-                found.append(
-                    replace(_labelled(content, c.Name(names.of(subject)), _bounds(graph, subject), place), place=place)
-                )
-        found += _event_rules(document, read)
-        for subject, predicate, value in graph:
-            place = document.place(subject, predicate)
+                statement = label_statement(content, c.Name(names.of(subject)), _bounds(graph, subject), place)
+                stated.append(replace(statement, place=place))
+    with _errors_at(Place(str(document.path))):
+        stated += _event_rules(document, read)
+    for subject, predicate, value in graph:
+        place = document.place(subject, predicate)
+        with _errors_at(place):
             if predicate == RULES.fuzzyDL:
-                found += parse("\n" * max(place.line - 1, 0) + str(value), place.file).statements
-            for each in statements(read, subject, predicate, value):
-                found.append(replace(_graded(each, degrees.get(each, 1.0)), place=place))
-    except InputError as error:
-        raise error if error.place else type(error)(error.message, place) from None
-    parts = {c.Name(names.of(part)) for part in graph.subjects(RULES.partOf)}
-    return _tidied(
-        sorted(found, key=lambda each: (not isinstance(each, t.Logic), each.place.line if each.place else 0)),
-        parts,
-    )
-
-
-def _foreign(document: Document) -> Iterator[t.Statement]:
-    graph = document.graph
-    for each in axioms(graph):
-        valued = (each.predicate or RDF.nil, RDF.type, OWL.DatatypeProperty) in graph and len(
-            set(graph.objects(each.subject, each.predicate))
-        ) > 1
-        if valued or any(term in FOREIGN for triple in each.triples for term in triple):
-            yield t.Foreign(manchester(each, graph), place=document.place(each.subject, each.predicate))
+                lines_above = "\n" * max(place.line - 1, 0)
+                stated += parse(lines_above + str(value), place.file).statements
+            for statement in statements(read, subject, predicate, value):
+                stated.append(replace(_graded(statement, degrees.get(statement, 1.0)), place=place))
+    stated.sort(key=_logic_first_then_by_line)
+    return _with_parts_inlined(stated, {c.Name(names.of(part)) for part in graph.subjects(RULES.partOf)})
 
 
 def switched_off_rules(document: Document) -> list[t.Statement]:
-    """The rules that `read_fuzzy_owl` leaves out."""
+    """The SWRL rules that `read_fuzzy_owl` leaves out."""
     graph = document.graph
     read = Expressions(graph, Names(graph))
     rules = graph.subjects(RDF.type, SWRL.Imp)
     return [_event_rule(document, read, rule) for rule in rules if is_switched_off(graph, rule)]
 
 
-def _event_rules(document: Document, read: Expressions) -> Iterator[t.Statement]:
-    """A rule that is switched off in Protégé's SWRL tab is left out."""
+@contextmanager
+def _errors_at(place: Place) -> Iterator[None]:
+    """Gives this place to an error that has none."""
+    try:
+        yield
+    except InputError as error:
+        raise error if error.place else type(error)(error.message, place) from None
+
+
+def _logic_first_then_by_line(statement: t.Statement) -> tuple[bool, int]:
+    return not isinstance(statement, t.Logic), statement.place.line if statement.place else 0
+
+
+def _foreign(document: Document) -> Iterator[t.Statement]:
+    """The axioms that fuzzyDL lacks, and the values of a feature that has several for one individual."""
+    graph = document.graph
+    for axiom in axioms(graph):
+        is_feature = (axiom.predicate or RDF.nil, RDF.type, OWL.DatatypeProperty) in graph
+        has_several_values = is_feature and len(set(graph.objects(axiom.subject, axiom.predicate))) > 1
+        if has_several_values or any(term in FOREIGN for triple in axiom.triples for term in triple):
+            yield t.Foreign(manchester(axiom, graph), place=document.place(axiom.subject, axiom.predicate))
+
+
+def _event_rules(document: Document, read: Expressions) -> list[t.Statement]:
+    """The SWRL rules, except those that are switched off in Protégé's SWRL tab."""
     graph = document.graph
     rules = list(graph.subjects(RDF.type, SWRL.Imp))
     has_lost_switches = (ENABLED, RDF.type, None) in graph and (None, ENABLED, None) not in graph
@@ -102,7 +104,7 @@ def _event_rules(document: Document, read: Expressions) -> Iterator[t.Statement]
             " another syntax or, if all of these rules are to run, delete this line.",
             document.mention("isRuleEnabled"),
         )
-    return (_event_rule(document, read, rule) for rule in rules if not is_switched_off(graph, rule))
+    return [_event_rule(document, read, rule) for rule in rules if not is_switched_off(graph, rule)]
 
 
 def _event_rule(document: Document, read: Expressions, rule: Node) -> t.Statement:
@@ -116,118 +118,70 @@ def _event_rule(document: Document, read: Expressions, rule: Node) -> t.Statemen
         return t.Foreign(f"The SWRL rule {title} (no event rule, as {refusal.message})", place=place)
 
 
-def _content(text: str) -> Element:
-    # The Protégé plug-in may write a name as an IRI in brackets, which is not XML.
-    text = re.sub(r'"<([^<>"]*)>"', lambda iri: quoteattr(local_name(iri[1])), text)
-    try:
-        if "<!" not in text and len(root := fromstring(text.strip())):
-            return root[0]
-    except ParseError:
-        pass
-    raise InputError('a fuzzyLabel must be XML such as <fuzzyOwl2 fuzzyType="concept"><Concept …/></fuzzyOwl2>.')
-
-
-def _annotated(read: Expressions, axiom: Node) -> t.Statement | None:
-    triple = [
-        read.graph.value(axiom, each) for each in (OWL.annotatedSource, OWL.annotatedProperty, OWL.annotatedTarget)
-    ]
-    subject, predicate, value = (each if each is not None else BNode() for each in triple)
-    stated = list(statements(read, subject, predicate, value))
-    if len(stated) != 1 or not isinstance(stated[0], t.Inclusion | t.Assertion | t.RoleInclusion):
-        raise t.Refusal("only assertions, subclass axioms and subproperty axioms can have a degree. Remove it here.")
-    return stated[0]
+def _annotated_axiom(read: Expressions, reified: Node) -> t.Statement:
+    """The statement that a reified triple gives a degree to."""
+    links = (OWL.annotatedSource, OWL.annotatedProperty, OWL.annotatedTarget)
+    subject, predicate, value = (next(read.graph.objects(reified, link), BNode()) for link in links)
+    match list(statements(read, subject, predicate, value)):
+        case [t.Inclusion() | t.Assertion() | t.RoleInclusion() as statement]:
+            return statement
+    raise t.Refusal("only assertions, subclass axioms and subproperty axioms can have a degree. Remove it here.")
 
 
 def _graded(statement: t.Statement, degree: float) -> t.Statement:
     if isinstance(statement, t.Inclusion) and degree < 1:
         return replace(statement, kind="implies", degree=degree)
-    return replace(statement, degree=degree) if isinstance(statement, t.Assertion | t.RoleInclusion) else statement
-
-
-def _numbers(element: Element, *attributes: str, unit: bool = False) -> tuple[float, ...]:
-    texts = [element.get(name, "") for name in attributes] or [each.text or "" for each in element.iter("Weight")]
-    try:
-        if all(math.isfinite(n) and (not unit or 0 <= n <= 1) for n in map(float, texts)):
-            return tuple(map(float, texts))
-    except ValueError:
-        pass
-    wanted = "a number from 0 to 1" if unit else "a number"
-    raise InputError(f"{', '.join(attributes) or 'each Weight'} of a fuzzyLabel must be {wanted}, as in 0.5.")
-
-
-def _labelled(element: Element, name: c.Name, bounds: tuple[float, ...], place: Place) -> t.Statement:
-    def named(attribute: str, owner: Element = element) -> c.Name:
-        return c.Name(owner.get(attribute, "").strip())
-
-    tag, kind = element.tag.lower(), element.get("type", "")
-    if tag == "fuzzylogic" and element.get("logic") in LOGICS:
-        return t.Logic(element.get("logic", ""))
-    if tag == "modifier" and kind in MODIFIERS:
-        return t.FuzzySet(name, t.Shape(MODIFIERS[kind][0], _numbers(element, *MODIFIERS[kind][1])))
-    if tag == "datatype" and kind in SHAPES:
-        points = _numbers(element, *SHAPES[kind][1])
-        return t.FuzzySet(name, t.Shape(SHAPES[kind][0], (*(bounds or (min(points), max(points))), *points)))
-    if kind == "modified" and tag in ("datatype", "concept"):
-        return (t.FuzzySet if tag == "datatype" else t.Definition)(name, c.Modified(named("modifier"), named("base")))
-    if tag == "concept" and kind in ("weighted", "nominal"):
-        operand = named("base") if kind == "weighted" else c.Nominal(named("individual").name)
-        return t.Definition(name, c.Aggregate("w-sum", _numbers(element, "value", unit=True), (operand,), place=place))
-    if tag == "concept" and kind in AGGREGATES:
-        terms = element.findall("Concept")
-        weights = tuple(_numbers(term, "value", unit=True)[0] for term in terms) or _numbers(element, unit=True)
-        operands = [named("base", term) for term in terms] or [
-            c.Name((each.text or "").strip()) for each in element.iter("Name")
-        ]
-        if operands and (kind == "qowa" or len(weights) == len(operands)):
-            quantifier = named("quantifier") if kind == "qowa" else None
-            return t.Definition(name, c.Aggregate(AGGREGATES[kind], weights, tuple(operands), quantifier, place))
-        raise InputError(f"the {kind} of {name.name} needs one weight for each of its concepts.")
-    raise t.Refusal(
-        f"the fuzzyLabel of {name.name}, a {element.tag} of type {kind or element.get('logic')}, is not supported."
-    )
+    if isinstance(statement, t.Assertion | t.RoleInclusion):
+        return replace(statement, degree=degree)
+    return statement
 
 
 def _bounds(graph: Graph, datatype: Node) -> tuple[float, ...]:
-    """The limits in the datatype's OWL definition."""
-    nodes, limits = (
-        list(graph.objects(datatype, OWL.equivalentClass)) if (datatype, RDF.type, RDFS.Datatype) in graph else [],
-        {},
-    )
+    """The least and the greatest value in a datatype's OWL definition, or nothing unless it has both."""
+    if (datatype, RDF.type, RDFS.Datatype) not in graph:
+        return ()
+    limits = {}
+    nodes = list(graph.objects(datatype, OWL.equivalentClass))
     for node in nodes:
         for predicate, value in graph.predicate_objects(node):
             limits[predicate] = literal_value(value)
-            nodes += [value] * (isinstance(value, BNode) and value not in nodes)
-    found = tuple(
-        limit for facet in (XSD.minInclusive, XSD.maxInclusive) if isinstance(limit := limits.get(facet), float)
-    )
-    return found if len(found) == 2 else ()
+            if isinstance(value, BNode) and value not in nodes:
+                nodes.append(value)
+    low, high = limits.get(XSD.minInclusive), limits.get(XSD.maxInclusive)
+    return (low, high) if isinstance(low, float) and isinstance(high, float) else ()
 
 
-def _tidied(found: list[t.Statement], parts: set[c.Name]) -> t.Theory:
-    """Puts back in place the classes that only name a part of a rule, and gives every name its statement's line."""
-    inner = {each.name: each.concept for each in found if isinstance(each, t.Definition) and each.name in parts}
+def _with_parts_inlined(stated: list[t.Statement], part_names: set[c.Name]) -> t.Theory:
+    """The theory without the classes that only name a part of a rule: each use gets the part's definition."""
+    parts: dict[c.Name, c.Concept] = {}
+    others = []
+    for statement in stated:
+        if isinstance(statement, t.Definition) and statement.name in part_names:
+            parts[statement.name] = statement.concept
+        else:
+            others.append(statement)
+    return t.Theory(tuple(_inlined(statement, parts) for statement in others))
 
-    def tidy(statement: t.Statement) -> Iterator[t.Statement]:
-        room = iter(range(MAX_PARTS))
 
-        def change(value: object, within: tuple[object, ...] = ()) -> object:
-            if isinstance(value, c.Name) and value in inner:
-                if value in within or len(within) > 30:
-                    raise InputError(f"{value.name} is a part of itself. Break the cycle.", statement.place)
-                if next(room, None) is None:
-                    raise InputError(f"this rule has over {MAX_PARTS:,} parts. Name some as classes.", statement.place)
-                return transformed(inner[value], lambda each: change(each, (*within, value)))
-            if isinstance(value, t.Assertion) and "://" in value.individual:
-                value = replace(value, individual=local_name(value.individual))
-            if isinstance(value, c.Nominal) and "://" in value.name:
-                value = replace(value, name=local_name(value.name))
-            return (
-                replace(value, place=value.place or statement.place)
-                if isinstance(value, c.Name | c.Role | c.Nominal)
-                else value
-            )
+def _inlined(statement: t.Statement, parts: dict[c.Name, c.Concept]) -> t.Statement:
+    """The statement with its parts in place, local names for individuals, and its own line on every name."""
+    inlined_count = 0
 
-        if not (isinstance(statement, t.Definition) and statement.name in inner):
-            yield transformed(statement, change)
+    def change(value: object, enclosing: tuple[c.Name, ...] = ()) -> object:
+        nonlocal inlined_count
+        if isinstance(value, c.Name) and value in parts:
+            if value in enclosing or len(enclosing) > DEEPEST_PART:
+                raise InputError(f"{value.name} is a part of itself. Break the cycle.", statement.place)
+            inlined_count += 1
+            if inlined_count > MAX_PARTS:
+                raise InputError(f"this rule has over {MAX_PARTS:,} parts. Name some as classes.", statement.place)
+            return transformed(parts[value], lambda inner: change(inner, (*enclosing, value)))
+        if isinstance(value, t.Assertion) and "://" in value.individual:
+            return replace(value, individual=local_name(value.individual))
+        if isinstance(value, c.Nominal) and "://" in value.name:
+            return replace(value, name=local_name(value.name), place=value.place or statement.place)
+        if isinstance(value, c.Name | c.Role | c.Nominal):
+            return replace(value, place=value.place or statement.place)
+        return value
 
-    return t.Theory(tuple(each for statement in found for each in tidy(statement)))
+    return transformed(statement, change)

@@ -1,14 +1,15 @@
 """Writes a theory as Fuzzy OWL 2. What that cannot say stays fuzzyDL, in an annotation, so that no degree changes."""
 
-from collections.abc import Mapping, Sequence
-from urllib.parse import quote
+from collections.abc import Sequence
+from itertools import combinations, count
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, Namespace, URIRef
+from rdflib import OWL, RDF, RDFS, Graph, Literal, URIRef
 from rdflib.term import Node
 
 from kb.ontology.axioms import TRAITS
-from kb.ontology.fuzzy_owl import AGGREGATES, MODIFIERS, SHAPES
+from kb.ontology.fuzzy_labels import AGGREGATES, MODIFIERS, SHAPES
+from kb.ontology.owl_writer import KnownTerms, OwlWriter
 from kb.ontology.swrl_writer import fits_swrl, write_swrl
 from kb.ontology.terms import RULES
 from reasoning.language import concepts as c
@@ -17,224 +18,212 @@ from reasoning.language.concept_parser import WEIGHTED
 from reasoning.language.english import english
 from reasoning.language.writer import number, statement_text
 
+OWL_TRAITS = {trait: kind for kind, trait in TRAITS.items()}
+OWL_AGGREGATES = {kind: label_type for label_type, kind in AGGREGATES.items()}
 
-def fuzzy_owl(theory: t.Theory, iri: str, known: Mapping[tuple[str, str], str], imports: Sequence[str] = ()) -> Graph:
-    """`known` gives, by kind and name, the IRIs of terms that other ontologies own."""
-    writer = Writer(theory, iri, known)
-    writer.say(writer.ontology, {RDF.type: OWL.Ontology, OWL.versionInfo: Literal("1")})
-    writer.graph += ((writer.ontology, OWL.imports, URIRef(each)) for each in imports)
-    writer.label(writer.ontology, "ontology", Element("FuzzyLogic", logic=theory.logic))
-    if unsaid := [statement_text(each) for each in theory.statements if not writer.statement(each)]:
-        writer.annotate(writer.ontology, RULES.fuzzyDL, Literal("\n".join(unsaid)))
-    for (subject, predicate, value), degree in writer.degrees.items():
-        if degree < 1:
-            said = {
-                RDF.type: OWL.Axiom,
-                OWL.annotatedSource: subject,
-                OWL.annotatedProperty: predicate,
-                OWL.annotatedTarget: value,
-            }
-            writer.label(writer.say(BNode(), said), "axiom", Element("Degree", value=number(degree)))
+
+def fuzzy_owl(theory: t.Theory, iri: str, known: KnownTerms, imports: Sequence[str] = ()) -> Graph:
+    """The theory as a Fuzzy OWL 2 ontology. `known` has the IRIs of the terms that other ontologies define."""
+    writer = TheoryWriter(theory, iri, known, imports)
+    writer.say(writer.ontology, {OWL.versionInfo: Literal("1")})
+    writer.fuzzy_label(writer.ontology, "ontology", Element("FuzzyLogic", logic=theory.logic))
+    beyond_owl = []
+    for statement in theory.statements:
+        if not writer.statement(statement):
+            beyond_owl.append(statement_text(statement))
+    if beyond_owl:
+        writer.annotate(writer.ontology, RULES.fuzzyDL, Literal("\n".join(beyond_owl)))
+    writer.label_degrees()
     return writer.graph
 
 
-class Writer:
-    def __init__(self, theory: t.Theory, iri: str, known: Mapping[tuple[str, str], str]) -> None:
-        self.theory, self.known, self.ontology, self.own = theory, known, URIRef(iri), Namespace(f"{iri}#")
-        self.graph = Graph(store="SimpleMemory", bind_namespaces="core")
-        self.graph.bind("", self.own)
-        self.graph.bind("rules", RULES)
-        concepts = list(theory.concepts())
-        self.taken = {each.name for each in concepts if isinstance(each, c.Name)}
-        self.features = {each.role.name for each in theory.of(t.FeatureRange)} | {
-            each.role.name
-            for each in concepts
-            if isinstance(each, c.Compare)
-            or (isinstance(each, c.Some | c.All) and getattr(each.operand, "name", None) in theory.fuzzy_sets)
-        }
-        self.owner = "rule"
-        self.degrees: dict[tuple[Node, Node, Node], float] = {}
+def crisp_owl(theory: t.Theory, iri: str, known: KnownTerms, imports: Sequence[str] = ()) -> Graph:
+    """A theory without degrees as a plain OWL ontology, in which counts are cardinality restrictions."""
+    writer = TheoryWriter(theory, iri, known, imports)
+    writer.writes_counts = True
+    for statement in theory.statements:
+        writer.statement(statement)
+    return writer.graph
 
-    def say(self, subject: Node, said: Mapping[URIRef, Node]) -> Node:
-        self.graph += ((subject, *pair) for pair in said.items())
-        return subject
+
+class TheoryWriter(OwlWriter):
+    """Writes statements as axioms. A part of a concept that OWL cannot express becomes a class with an annotation."""
+
+    def __init__(self, theory: t.Theory, iri: str, known: KnownTerms, imports: Sequence[str] = ()) -> None:
+        super().__init__(iri, known)
+        self.theory = theory
+        self.features = _features(theory)
+        self.writes_counts = False  # A fuzzy count is a sum of degrees, which OWL's cardinality is not.
+        self.graph.bind("rules", RULES)
+        self.ontology = self.say(URIRef(iri), {RDF.type: OWL.Ontology})
+        self.graph += ((self.ontology, OWL.imports, URIRef(imported)) for imported in imports)
+        self._taken_names = {concept.name for concept in theory.concepts() if isinstance(concept, c.Name)}
+        self._rule_name = "rule"  # Of the definition being written, after which its parts are named.
+        self._degrees: dict[tuple[Node, Node, Node], float] = {}
 
     def annotate(self, subject: Node, predicate: URIRef, value: Node) -> None:
         self.graph += [(predicate, RDF.type, OWL.AnnotationProperty), (subject, predicate, value)]
 
-    def label(self, subject: Node, kind: str, content: Element) -> None:
+    def fuzzy_label(self, subject: Node, kind: str, content: Element) -> None:
         root = Element("fuzzyOwl2", fuzzyType=kind)
         root.append(content)
         indent(root)
-        self.annotate(subject, self.own.fuzzyLabel, Literal(tostring(root, encoding="unicode")))
-
-    def term(self, kind: str, name: str, declaration: URIRef) -> Node:
-        return self.say(URIRef(self.known.get((kind, name)) or self.own[quote(name, safe="")]), {RDF.type: declaration})
+        self.annotate(subject, self.namespace.fuzzyLabel, Literal(tostring(root, encoding="unicode")))
 
     def named(self, name: c.Name) -> Node:
         return self.term("concept", name.name, RDFS.Datatype if name.name in self.theory.fuzzy_sets else OWL.Class)
 
-    def individual(self, name: str) -> Node:
-        return self.term("individual", name, OWL.NamedIndividual)
+    def expression(self, concept: c.Concept) -> Node:
+        node = self.in_owl(concept)
+        return self._class_for(concept) if node is None else node
 
-    def role(self, role: c.Role) -> Node:
-        term = self.term("role", role.name, OWL.DatatypeProperty if role.name in self.features else OWL.ObjectProperty)
-        return self.say(BNode(), {OWL.inverseOf: term}) if role.inverse else term
-
-    def items(self, nodes: Sequence[Node]) -> Node:
-        rest: Node = RDF.nil
-        for node in reversed(nodes):
-            rest = self.say(BNode(), {RDF.first: node, RDF.rest: rest})
-        return rest
+    def in_owl(self, concept: c.Concept) -> Node | None:
+        """The concept's class expression, or None if OWL would give it other degrees."""
+        match concept:
+            case c.Connective(kind, operands):
+                logic = self.theory.logic
+                is_of_logic = c.in_logic(kind, logic) in (c.in_logic("and", logic), c.in_logic("or", logic))
+                # OWL's operands are a set, and under Łukasiewicz's logic a repeated one counts twice.
+                if not is_of_logic or len(set(operands)) < len(operands):
+                    return None
+            case c.Some(_, c.Name(name)) if name in self.theory.fuzzy_sets:
+                pass
+            case c.Some(role) | c.All(role) if role.name in self.features:
+                return None
+        return super().in_owl(concept)
 
     def statement(self, statement: t.Statement) -> bool:
-        """Whether OWL could say it."""
+        """Whether the statement could be written, as an axiom or as an annotation of its class."""
         match statement:
             case t.Logic():
                 pass
             case t.Definition(name, concept):
-                self.owner = name.name
-                self.define(name, concept)
+                self._rule_name = name.name
+                self._define(name, concept)
             case t.EventRule(pattern=pattern) if fits_swrl(pattern):
                 write_swrl(self, statement)
             case t.Subsequences(activity) | t.EventRule(activity):
-                self.annotate(self.named(activity), RULES.fuzzyDL, Literal(statement_text(statement)))
-            case t.FuzzySet(name, shape):
-                self.fuzzy_set(name, shape)
+                self._keep_as_text(activity, statement)
+            case t.FuzzySet(name, c.Modified() as modified):
+                self.fuzzy_label(self.named(name), "datatype", self._modified("Datatype", modified))
+            case t.FuzzySet(name, t.Shape() as shape):
+                self._shape(name, shape)
             case t.Inclusion(c.Some(c.Role(inverse=inverse) as role, c.TOP), head, "z-implies", 1):
-                self.say(self.role(c.Role(role.name)), {RDFS.range if inverse else RDFS.domain: self.expression(head)})
+                end = RDFS.range if inverse else RDFS.domain
+                self.say(self.role(c.Role(role.name)), {end: self.expression(head)})
             case t.Inclusion(body, head, kind, degree) if kind == "implies" or (kind, degree) == ("z-implies", 1):
                 # Manchester syntax loses a subclass axiom whose left side has no name.
-                self.graded(self.named(self.name_for(body)), RDFS.subClassOf, self.expression(head), degree)
+                self._graded(self._class_for(body), RDFS.subClassOf, self.expression(head), degree)
             case t.Assertion(individual, c.Some(c.Role(inverse=False) as role, c.Nominal(target)), degree):
-                self.graded(self.individual(individual), self.role(role), self.individual(target), degree)
+                self._graded(self.individual(individual), self.role(role), self.individual(target), degree)
             case t.Assertion(individual, concept, degree):
-                self.graded(self.individual(individual), RDF.type, self.expression(concept), degree)
+                self._graded(self.individual(individual), RDF.type, self.expression(concept), degree)
             case t.Disjoint(concepts):
-                members = [self.named(self.name_for(each)) for each in concepts]
-                self.graph += (
-                    (a, OWL.disjointWith, b) for index, a in enumerate(members) for b in members[index + 1 :]
-                )
+                members = [self._class_for(concept) for concept in concepts]
+                self.graph += ((first, OWL.disjointWith, second) for first, second in combinations(members, 2))
             case t.RoleInclusion(c.Role(inverse=False) as sub, c.Role(inverse=False) as role, degree):
-                self.graded(self.role(sub), RDFS.subPropertyOf, self.role(role), degree)
-            case t.RoleTrait(trait, c.Role(inverse=False) as role) if trait in TRAITS.values():
-                self.say(self.role(role), {RDF.type: next(kind for kind, name in TRAITS.items() if name == trait)})
+                self._graded(self.role(sub), RDFS.subPropertyOf, self.role(role), degree)
+            case t.RoleTrait(trait, c.Role(inverse=False) as role) if trait in OWL_TRAITS:
+                self.say(self.role(role), {RDF.type: OWL_TRAITS[trait]})
             case _:
                 return False
         return True
 
-    def graded(self, subject: Node, predicate: Node, value: Node, degree: float) -> None:
-        """An axiom that is stated twice keeps its greater degree."""
-        self.graph.add(triple := (subject, predicate, value))
-        self.degrees[triple] = max(degree, self.degrees.get(triple, 0))
+    def label_degrees(self) -> None:
+        """Annotates each axiom written so far whose degree is below 1."""
+        for (subject, predicate, value), degree in self._degrees.items():
+            if degree < 1:
+                triple = {OWL.annotatedSource: subject, OWL.annotatedProperty: predicate, OWL.annotatedTarget: value}
+                axiom = self.blank({RDF.type: OWL.Axiom, **triple})
+                self.fuzzy_label(axiom, "axiom", Element("Degree", value=number(degree)))
 
-    def name_for(self, concept: c.Concept) -> c.Name:
-        """Fuzzy labels refer to concepts by name, so a part of a rule gets a class, labelled with its reading."""
+    def _graded(self, subject: Node, predicate: Node, value: Node, degree: float) -> None:
+        """Adds an axiom. One that is stated twice keeps its greater degree."""
+        triple = (subject, predicate, value)
+        self.graph.add(triple)
+        self._degrees[triple] = max(degree, self._degrees.get(triple, 0))
+
+    def _keep_as_text(self, name: c.Name, statement: t.Statement) -> None:
+        self.annotate(self.named(name), RULES.fuzzyDL, Literal(statement_text(statement)))
+
+    def _class_for(self, concept: c.Concept) -> Node:
+        return self.named(self._name_for(concept))
+
+    def _name_for(self, concept: c.Concept) -> c.Name:
+        """The concept's name. A part of a rule gets a new class, since fuzzy labels refer to concepts by name."""
         if isinstance(concept, c.Name):
             return concept
-        part = c.Name(
-            next(name for n in range(1, len(self.taken) + 2) if (name := f"{self.owner}_part{n}") not in self.taken)
-        )
-        self.taken.add(part.name)
-        self.annotate(self.named(part), RULES.partOf, Literal(self.owner))
+        names = (f"{self._rule_name}_part{index}" for index in count(1))
+        part = c.Name(next(name for name in names if name not in self._taken_names))
+        self._taken_names.add(part.name)
+        self.annotate(self.named(part), RULES.partOf, Literal(self._rule_name))
         self.say(self.named(part), {RDFS.label: Literal(english(concept))})
-        self.define(part, concept)
+        self._define(part, concept)
         return part
 
-    def define(self, name: c.Name, concept: c.Concept) -> None:
+    def _define(self, name: c.Name, concept: c.Concept) -> None:
         if isinstance(concept, c.Modified):
-            element = Element(
-                "Concept", type="modified", modifier=concept.modifier.name, base=self.name_for(concept.operand).name
-            )
+            element = self._modified("Concept", concept)
         elif isinstance(concept, c.Aggregate):
-            element = Element("Concept", type=next(kind for kind, own in AGGREGATES.items() if own == concept.kind))
-            element.attrib |= {"quantifier": concept.quantifier.name} if concept.quantifier else {}
-            bases, weights = [self.name_for(each).name for each in concept.operands], list(map(number, concept.weights))
-            if concept.kind in WEIGHTED:
-                element.extend(
-                    Element("Concept", type="weighted", value=w, base=base)
-                    for w, base in zip(weights, bases, strict=True)
-                )
+            element = self._aggregate(concept)
+        else:
+            # An equivalence of two names would not say which defines which.
+            node = None if isinstance(concept, c.Name) else self.in_owl(concept)
+            if node is None:
+                self._keep_as_text(name, t.Definition(name, concept))
             else:
-                for tag, texts in filter(lambda pair: pair[1], (("Weight", weights), ("Name", bases))):
-                    group = SubElement(element, f"{tag}s")
-                    for text in texts:
-                        SubElement(group, tag).text = text
-        elif not isinstance(concept, c.Name) and (node := self.in_owl(concept)) is not None:
-            self.say(self.named(name), {OWL.equivalentClass: node})
+                self.say(self.named(name), {OWL.equivalentClass: node})
             return
-        else:  # An equivalence of two names would not say which defines which.
-            self.annotate(self.named(name), RULES.fuzzyDL, Literal(statement_text(t.Definition(name, concept))))
-            return
-        self.label(self.named(name), "concept", element)
+        self.fuzzy_label(self.named(name), "concept", element)
 
-    def fuzzy_set(self, name: c.Name, shape: t.Shape | c.Modified) -> None:
-        if isinstance(shape, c.Modified):
-            element = Element(
-                "Datatype", type="modified", modifier=shape.modifier.name, base=self.name_for(shape.operand).name
-            )
-            return self.label(self.named(name), "datatype", element)
-        tag, kinds = ("Modifier", MODIFIERS) if shape.kind.endswith("modifier") else ("Datatype", SHAPES)
-        kind, letters = next((kind, letters) for kind, (own, letters) in kinds.items() if own == shape.kind)
-        if tag == "Datatype":
+    def _modified(self, tag: str, modified: c.Modified) -> Element:
+        base = self._name_for(modified.operand)
+        return Element(tag, type="modified", modifier=modified.modifier.name, base=base.name)
+
+    def _aggregate(self, aggregate: c.Aggregate) -> Element:
+        element = Element("Concept", type=OWL_AGGREGATES[aggregate.kind])
+        if aggregate.quantifier:
+            element.set("quantifier", aggregate.quantifier.name)
+        bases = [self._name_for(operand).name for operand in aggregate.operands]
+        weights = [number(weight) for weight in aggregate.weights]
+        if aggregate.kind in WEIGHTED:
+            for weight, base in zip(weights, bases, strict=True):
+                SubElement(element, "Concept", type="weighted", value=weight, base=base)
+        else:
+            _add_list(element, "Weight", weights)
+            _add_list(element, "Name", bases)
+        return element
+
+    def _shape(self, name: c.Name, shape: t.Shape) -> None:
+        if shape.kind.endswith("modifier"):
+            tag, label_types = "Modifier", MODIFIERS
+        else:
+            tag, label_types = "Datatype", SHAPES
             self.say(self.named(name), {OWL.equivalentClass: self.interval(*shape.numbers[:2])})
+        label_type = next(label_type for label_type, (kind, _) in label_types.items() if kind == shape.kind)
+        letters = label_types[label_type].letters
         points = dict(zip(letters, map(number, shape.numbers[-len(letters) :]), strict=True))
-        return self.label(self.named(name), tag.lower(), Element(tag, {"type": kind, **points}))
+        self.fuzzy_label(self.named(name), tag.lower(), Element(tag, {"type": label_type, **points}))
 
-    def interval(self, low: float | None, high: float | None) -> Node:
-        limits = {XSD.minInclusive: low, XSD.maxInclusive: high}
-        facets = [
-            self.say(BNode(), {facet: Literal(float(limit))}) for facet, limit in limits.items() if limit is not None
-        ]
-        return self.say(
-            BNode(), {RDF.type: RDFS.Datatype, OWL.onDatatype: XSD.double, OWL.withRestrictions: self.items(facets)}
-        )
 
-    def expression(self, concept: c.Concept) -> Node:
-        node = self.in_owl(concept)
-        return self.named(self.name_for(concept)) if node is None else node
-
-    def in_owl(self, concept: c.Concept) -> Node | None:
-        def restriction(role: c.Role, said: Mapping[URIRef, Node]) -> Node:
-            return self.say(BNode(), {RDF.type: OWL.Restriction, OWL.onProperty: self.role(role), **said})
-
-        def anonymous(predicate: URIRef, value: Node) -> Node:
-            return self.say(BNode(), {RDF.type: OWL.Class, predicate: value})
-
-        logic = self.theory.logic
-        plain = {c.in_logic("and", logic): OWL.intersectionOf, c.in_logic("or", logic): OWL.unionOf}
+def _features(theory: t.Theory) -> set[str]:
+    """The roles that have a range of values, are compared with a value, or are restricted to a fuzzy set."""
+    features = {declaration.role.name for declaration in theory.of(t.FeatureRange)}
+    for concept in theory.concepts():
         match concept:
-            case c.TOP | c.BOTTOM:
-                return OWL.Thing if concept == c.TOP else OWL.Nothing
-            case c.Name():
-                return self.named(concept)
-            case c.Nominal(name):
-                return anonymous(OWL.oneOf, self.items([self.individual(name)]))
-            case c.Not(operand):
-                return anonymous(OWL.complementOf, self.expression(operand))
-            # OWL's operands are a set, and under Łukasiewicz's logic a repeated one counts twice.
-            case c.Connective(kind, operands) if c.in_logic(kind, logic) in plain and len(set(operands)) == len(
-                operands
-            ):
-                return anonymous(plain[c.in_logic(kind, logic)], self.items(list(map(self.expression, operands))))
-            case c.Compare(test, role, value):
-                if test == "=" or isinstance(value, str):
-                    return restriction(role, {OWL.hasValue: Literal(value if isinstance(value, str) else float(value))})
-                return restriction(
-                    role,
-                    {OWL.someValuesFrom: self.interval(value, None) if test == ">=" else self.interval(None, value)},
-                )
-            case c.Some(role, c.Name(name) as values) if name in self.theory.fuzzy_sets:
-                return restriction(role, {OWL.someValuesFrom: self.named(values)})
-            case c.Some(role) | c.All(role) if role.name in self.features:
-                return None
-            case c.Some(role, c.Nominal(name)):
-                return restriction(role, {OWL.hasValue: self.individual(name)})
-            case c.Some(role, filler) | c.All(role, filler):
-                return restriction(
-                    role,
-                    {OWL.someValuesFrom if isinstance(concept, c.Some) else OWL.allValuesFrom: self.expression(filler)},
-                )
-            case c.Self(role):
-                return restriction(role, {OWL.hasSelf: Literal(True)})
-        return None
+            case c.Compare(_, role):
+                features.add(role.name)
+            case c.Some(role, filler) | c.All(role, filler) if getattr(filler, "name", None) in theory.fuzzy_sets:
+                features.add(role.name)
+    return features
+
+
+def _add_list(parent: Element, tag: str, texts: list[str]) -> None:
+    """Adds a list such as <Names><Name>…</Name></Names>, unless it is empty."""
+    if texts:
+        group = SubElement(parent, f"{tag}s")
+        for text in texts:
+            SubElement(group, tag).text = text
+
+
+Writer = TheoryWriter

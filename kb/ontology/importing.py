@@ -23,18 +23,28 @@ class Imported:
         individuals = names.individuals
         if home:  # Of two homes' sensors with one name, this home's comes last and so is the one meant.
             individuals = dict(sorted(individuals.items(), key=lambda pair: str(pair[0]).startswith(of_home(home))))
-        kinds = {"concept": names.classes, "role": names.roles, "individual": individuals}
         self.known = {
-            (kind, name): str(term) for kind in kinds for term, name in kinds[kind].items() if name == local_name(term)
+            (kind, name): str(term)
+            for kind, terms in (("concept", names.classes), ("role", names.roles), ("individual", individuals))
+            for term, name in terms.items()
+            if name == local_name(term)
         }
         self.files = {
-            str(name): each.path for each in ontology.documents for name in each.graph.subjects(RDF.type, OWL.Ontology)
+            str(iri): document.path
+            for document in ontology.documents
+            for iri in document.graph.subjects(RDF.type, OWL.Ontology)
         }
 
+    @property
+    def iri(self) -> str:
+        """The IRI of the workspace's own ontology, which imports the others."""
+        return next(iter(self.files))
+
     def write_catalog(self, folder: Path) -> None:
-        """By which Protégé finds the imports of a file in this folder."""
+        """Writes the catalog by which Protégé finds the imports of a file in this folder."""
         catalog = Element("catalog", prefer="public", xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog")
-        for name, path in self.files.items():
-            SubElement(catalog, "uri", name=name, uri=quote(Path(os.path.relpath(path, folder)).as_posix()))
+        for iri, path in self.files.items():
+            relative = Path(os.path.relpath(path, folder))
+            SubElement(catalog, "uri", name=iri, uri=quote(relative.as_posix()))
         indent(catalog)
         write_whole(folder / CATALOG, tostring(catalog), shared=True)

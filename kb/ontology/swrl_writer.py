@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import count
-from typing import TYPE_CHECKING
 
-from rdflib import OWL, RDF, RDFS, BNode, Literal, URIRef
+from rdflib import OWL, RDF, RDFS, Literal, URIRef
 from rdflib.term import Node
 
+from kb.ontology.owl_writer import OwlWriter
 from kb.ontology.swrl_graphs import SWRL, SWRLB
 from kb.ontology.terms import SENSOR, TIME, UNCERTAINTY, VALUES
 from kb.ontology.vocabulary import DERIVED
@@ -14,66 +14,89 @@ from reasoning.language import concepts as c
 from reasoning.language import patterns as p
 from reasoning.language.theory import EventRule
 
-if TYPE_CHECKING:
-    from kb.ontology.fuzzy_owl_writer import Writer
+TRIGGER = 0  # The number of the event that the rule concludes something about.
 
 
 def fits_swrl(pattern: p.Pattern) -> bool:
+    """Whether the pattern only names classes of events, and the times between them."""
     match pattern:
         case p.Provided(p.Fires() as trigger, conditions):
             return fits_swrl(trigger) and all(
-                isinstance(each, p.Near) and fits_swrl(each.pattern) for each in conditions
+                isinstance(condition, p.Near) and fits_swrl(condition.pattern) for condition in conditions
             )
     return isinstance(pattern, p.Fires) and isinstance(pattern.sources, c.Name | c.Nominal)
 
 
-def write_swrl(writer: "Writer", rule: EventRule) -> None:
-    say, numbers = writer.say, count(1)
+def write_swrl(writer: OwlWriter, rule: EventRule) -> None:
+    """Adds a rule whose pattern `fits_swrl` to the writer's graph."""
+    atoms = _Atoms(writer)
+    level = UNCERTAINTY[DERIVED[rule.level]]
+    head = [atoms.of_class(writer.named(rule.name), TRIGGER), atoms.of_class(level, TRIGGER)]
+    body = list(atoms.of_pattern(rule.pattern, TRIGGER))
+    sides = {SWRL.body: atoms.listed(body), SWRL.head: atoms.listed(head)}
+    writer.blank({RDF.type: SWRL.Imp, RDFS.label: Literal(rule.name.name), **sides})
 
-    def variable(letter: str, number: int) -> Node:
-        return say(writer.own[f"{letter}_{number}"], {RDF.type: SWRL.Variable})
 
-    def member(kind: Node, event: int) -> Node:
-        said = {SWRL.classPredicate: say(kind, {RDF.type: OWL.Class}), SWRL.argument1: variable("event", event)}
-        return say(BNode(), {RDF.type: SWRL.ClassAtom, **said})
+class _Atoms:
+    """Makes the atoms of one rule. Its events are numbered, and event 1 has the variables ?event_1 and ?time_1."""
 
-    def related(role: URIRef, event: int, value: Node) -> Node:
-        timed = role == TIME.occurredAt
-        say(role, {RDF.type: OWL.DatatypeProperty if timed else OWL.ObjectProperty})
-        said = {SWRL.propertyPredicate: role, SWRL.argument1: variable("event", event), SWRL.argument2: value}
-        return say(BNode(), {RDF.type: SWRL.DatavaluedPropertyAtom if timed else SWRL.IndividualPropertyAtom, **said})
+    def __init__(self, writer: OwlWriter) -> None:
+        self.writer = writer
+        self.event_numbers = count(TRIGGER + 1)
 
-    def builtin(name: URIRef, *terms: Node) -> Node:
-        return say(BNode(), {RDF.type: SWRL.BuiltinAtom, SWRL.builtin: name, SWRL.arguments: writer.items(terms)})
-
-    def limit(strictly: URIRef, loosely: URIRef, gap: Node, seconds: float, tick: float) -> Node:
-        name, seconds = (strictly, 0) if seconds == tick else (loosely, seconds)
-        return builtin(name, gap, Literal(int(seconds) if seconds == int(seconds) else seconds))
-
-    def atoms(node: p.Pattern | p.Condition, event: int) -> Iterator[Node]:
-        if isinstance(node, p.Fires):
-            if isinstance(node.sources, c.Nominal):
-                yield related(SENSOR.producedBySensor, event, writer.individual(node.sources.name))
+    def of_pattern(self, pattern: p.Pattern | p.Condition, event: int) -> Iterator[Node]:
+        """The atoms which say that the event fits the pattern."""
+        if isinstance(pattern, p.Fires):
+            if isinstance(pattern.sources, c.Nominal):
+                yield self._of_property(SENSOR.producedBySensor, event, self.writer.individual(pattern.sources.name))
             else:
-                yield member(writer.expression(node.sources), event)
-            if node.stops:
-                yield member(VALUES.Deactivated, event)
-            yield related(TIME.occurredAt, event, variable("time", event))
-        elif isinstance(node, p.Near):
-            gap = variable("gap", other := next(numbers))
-            yield from atoms(node.pattern, other)
-            yield builtin(SWRLB.subtract, gap, variable("time", other), variable("time", event))
-            yield limit(SWRLB.greaterThan, SWRLB.greaterThanOrEqual, gap, node.low, p.TICK)
-            yield limit(SWRLB.lessThan, SWRLB.lessThanOrEqual, gap, node.high, -p.TICK)
+                yield self.of_class(self.writer.expression(pattern.sources), event)
+            if pattern.stops:
+                yield self.of_class(VALUES.Deactivated, event)
+            yield self._of_property(TIME.occurredAt, event, self._variable("time", event))
+        elif isinstance(pattern, p.Near):
+            other = next(self.event_numbers)
+            gap = self._variable("gap", other)
+            yield from self.of_pattern(pattern.pattern, other)
+            yield self._built_in(SWRLB.subtract, gap, self._variable("time", other), self._variable("time", event))
+            # A bound of one tick stands for "strictly after" or "strictly before".
+            if pattern.low == p.TICK:
+                yield self._built_in(SWRLB.greaterThan, gap, _seconds(0))
+            else:
+                yield self._built_in(SWRLB.greaterThanOrEqual, gap, _seconds(pattern.low))
+            if pattern.high == -p.TICK:
+                yield self._built_in(SWRLB.lessThan, gap, _seconds(0))
+            else:
+                yield self._built_in(SWRLB.lessThanOrEqual, gap, _seconds(pattern.high))
         else:
-            yield from (atom for part in p.parts(node) for atom in atoms(part, event))
+            for part in p.parts(pattern):
+                yield from self.of_pattern(part, event)
 
-    def listed(items: list[Node]) -> Node:
+    def of_class(self, kind: Node, event: int) -> Node:
+        self.writer.say(kind, {RDF.type: OWL.Class})
+        said = {SWRL.classPredicate: kind, SWRL.argument1: self._variable("event", event)}
+        return self.writer.blank({RDF.type: SWRL.ClassAtom, **said})
+
+    def listed(self, atoms: list[Node]) -> Node:
         rest: Node = RDF.nil
-        for item in reversed(items):
-            rest = say(BNode(), {RDF.type: SWRL.AtomList, RDF.first: item, RDF.rest: rest})
+        for atom in reversed(atoms):
+            rest = self.writer.blank({RDF.type: SWRL.AtomList, RDF.first: atom, RDF.rest: rest})
         return rest
 
-    head = [member(writer.named(rule.name), 0), member(UNCERTAINTY[DERIVED[rule.level]], 0)]
-    sides = {SWRL.body: listed(list(atoms(rule.pattern, 0))), SWRL.head: listed(head)}
-    say(BNode(), {RDF.type: SWRL.Imp, RDFS.label: Literal(rule.name.name), **sides})
+    def _of_property(self, role: URIRef, event: int, value: Node) -> Node:
+        is_time = role == TIME.occurredAt
+        self.writer.say(role, {RDF.type: OWL.DatatypeProperty if is_time else OWL.ObjectProperty})
+        kind = SWRL.DatavaluedPropertyAtom if is_time else SWRL.IndividualPropertyAtom
+        said = {SWRL.propertyPredicate: role, SWRL.argument1: self._variable("event", event), SWRL.argument2: value}
+        return self.writer.blank({RDF.type: kind, **said})
+
+    def _built_in(self, name: URIRef, *terms: Node) -> Node:
+        arguments = self.writer.items(terms)
+        return self.writer.blank({RDF.type: SWRL.BuiltinAtom, SWRL.builtin: name, SWRL.arguments: arguments})
+
+    def _variable(self, meaning: str, event: int) -> Node:
+        return self.writer.say(self.writer.namespace[f"{meaning}_{event}"], {RDF.type: SWRL.Variable})
+
+
+def _seconds(seconds: float) -> Literal:
+    return Literal(int(seconds) if seconds == int(seconds) else seconds)
