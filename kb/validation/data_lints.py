@@ -48,7 +48,7 @@ def data_lints(home: Home) -> Iterator[Finding]:
             message = f"{source} has {len(track.undeclared):,} undeclared values. Add them as onWord or offWord."
             yield lint("UndeclaredValue", focus, message, place(source, track.undeclared[0]))
     known = home.vocabulary.step_classes, home.vocabulary.object_classes
-    for source in home.sources if home.slots else ():
+    for source in home.step_sources:
         for index, name in enumerate(step_parts(source)):
             classes = known[index > 0]
             if squeezed(name) not in classes and (hint := suggestion(name, classes.values())):
