@@ -20,7 +20,7 @@ Term = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Answer:
-    """`json` is W3C SPARQL results JSON. There, and in `table`, a graph has a row for each triple."""
+    """A query's result. In `json`, which is W3C SPARQL results JSON, and in `table`, a triple is a row."""
 
     json: dict[str, Any]
     triples: list[ox.Triple] | None  # Of CONSTRUCT and DESCRIBE.
@@ -32,21 +32,22 @@ class Answer:
         cls, result: ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples | list[ox.Triple],
         prefixes: dict[str, str], zone: str,
     ) -> "Answer":  # fmt: skip
+        """The answer that holds one of Oxigraph's results."""
         if isinstance(result, ox.QuerySolutions | ox.QueryBoolean):
-            return cls(json.loads(result.serialize(format=ox.QueryResultsFormat.JSON) or b""), None, prefixes, zone)
+            return cls(_as_json(result), None, prefixes, zone)
         triples = sorted(set(result), key=str)
-        rows = "".join(f"{each.subject}\t{each.predicate}\t{each.object}\n" for each in triples)
+        rows = "".join(f"{triple.subject}\t{triple.predicate}\t{triple.object}\n" for triple in triples)
         table = ox.parse_query_results(f"?subject\t?predicate\t?object\n{rows}", ox.QueryResultsFormat.TSV)
-        return cls(cls.of(table, prefixes, zone).json, triples, prefixes, zone)
+        return cls(_as_json(table), triples, prefixes, zone)
 
     @property
     def boolean(self) -> bool | None:
-        """Of ASK."""
+        """The result of an ASK; None for other queries."""
         return self.json.get("boolean")
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        """Numbers, truth values and times, in the workspace's zone, have their types. IRIs and the rest are text."""
+        """A column for each variable: of numbers, truth values, dates, times in the workspace's zone, or else text."""
         if self.boolean is not None:
             return pl.DataFrame({"boolean": [self.boolean]})
         rows = self.json["results"]["bindings"]
@@ -54,16 +55,14 @@ class Answer:
 
     @property
     def turtle(self) -> str:
-        """Of CONSTRUCT and DESCRIBE."""
+        """The graph of a CONSTRUCT or DESCRIBE, with the prefixes that it uses."""
         written = "".join(map(str, self.triples or ()))
         used = {prefix: space for prefix, space in self.prefixes.items() if f"<{space}" in written}
         return (ox.serialize(self.triples or (), format=ox.RdfFormat.TURTLE, prefixes=used) or b"").decode()
 
     def _column(self, terms: Sequence[Term | None]) -> pl.Series:
         kinds = {term.get("datatype", "").removeprefix(XSD) for term in terms if term}
-        text = pl.Series(
-            [term and "_:" * (term["type"] == "bnode") + str(term["value"]) for term in terms], dtype=pl.String
-        )
+        text = pl.Series([_text(term) if term else None for term in terms], dtype=pl.String)
         # A literal that is ill-formed, or too large for its type, leaves its column as text.
         with suppress(ValueError, pl.exceptions.PolarsError):
             if kinds and kinds <= WHOLE | {"decimal", "double", "float"}:
@@ -73,9 +72,17 @@ class Answer:
             if kinds == {"date"}:
                 return text.str.head(10).str.to_date("%Y-%m-%d")
             if kinds == {"dateTime"}:
-                times = pl.Series([each and micros(each, self.zone) for each in text], dtype=pl.Int64)
+                times = pl.Series([cell and micros(cell, self.zone) for cell in text], dtype=pl.Int64)
                 return times.cast(INSTANT).dt.convert_time_zone(self.zone)
         return text
 
     def _repr_html_(self) -> str:
         return self.table._repr_html_()
+
+
+def _as_json(result: ox.QuerySolutions | ox.QueryBoolean) -> Any:
+    return json.loads(result.serialize(format=ox.QueryResultsFormat.JSON) or b"")
+
+
+def _text(term: Term) -> str:
+    return f"_:{term['value']}" if term["type"] == "bnode" else str(term["value"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import polars as pl
 from pyoxigraph import RdfFormat, parse
@@ -40,94 +41,122 @@ PARTS = {
 }
 
 
+def everything(windows: bool) -> list[str]:
+    """The names of all parts, with or without that of the windows."""
+    return [*PARTS, WINDOWS] if windows else list(PARTS)
+
+
 def parts_for(iris: set[str] | None, knowledge: Knowledge) -> list[str]:
-    """The parts that a query with these terms can match; all of them if its terms are open."""
+    """The parts that a query with these terms can match; all of them if it may match terms that it does not name."""
+    if iris is None:
+        return list(PARTS)
     activities = [kind for kind, above in knowledge.above.items() if str(KERNEL.Activity) in above]
-    found = []
+    parts = []
     for part, (mapping, classes) in PARTS.items():
-        said = [each.predicate for each in mapping if each.predicate != RDF.type]
-        if iris is None or iris & knowledge.with_ancestors(
-            [*said, *classes, *activities * (KERNEL.Activity in classes)]
-        ):
-            found.append(part)
-    return found
+        terms: list[str] = [column.predicate for column in mapping if column.predicate != RDF.type]
+        terms += classes
+        if KERNEL.Activity in classes:
+            terms += activities
+        if iris & knowledge.with_ancestors(terms):
+            parts.append(part)
+    return parts
 
 
 def pieces(scope: Scope, parts: Collection[str], quads: bool = False) -> Iterator[tuple[str, bytes]]:
     """Pairs of a graph's IRI and whole lines of N-Triples or N-Quads. No triple is in two graphs."""
-    knowledge, homes = scope.knowledge, scope.homes()
+    knowledge = scope.knowledge
+    homes = scope.homes()
     for graph, text in ((ASSERTED, knowledge.asserted + _declarations(parts)), (INFERRED, knowledge.inferred)):
         yield graph, (text.replace(" .\n", f" <{graph}> .\n") if quads else text).encode()
-    for graph, table in (each for home in homes for each in _tables(scope, home, parts)):
-        # With the local offset, so that HOURS() and DAY() are the home's.
-        for rows in table.rows.with_columns(pl.col(INSTANT).dt.convert_time_zone(scope.zone)).iter_slices(BLOCK):
-            block = replace(table, rows=rows)
-            yield graph, block.triples(graph * quads)
-            yield from ((INFERRED, each.triples(INFERRED * quads)) for each in _widened(block, knowledge))
+    for home in homes:
+        for graph, table in _tables(scope, home, parts):
+            # With the local offset, so that HOURS() and DAY() are the home's.
+            local = table.rows.with_columns(pl.col(INSTANT).dt.convert_time_zone(scope.zone))
+            for rows in local.iter_slices(BLOCK):
+                block = replace(table, rows=rows)
+                yield graph, block.triples(graph if quads else "")
+                for entailed in _entailed(block, knowledge):
+                    yield INFERRED, entailed.triples(INFERRED if quads else "")
 
 
 def _declarations(parts: Collection[str]) -> str:
-    """The terms of the windows come with their facts."""
+    """The ontology of the windows as N-Triples, if their facts are among the parts."""
     if WINDOWS not in parts:
         return ""
-    return "".join(
-        f"{each.triple} .\n" for each in parse(path=artefacts() / "ontologies/windows.owl", format=RdfFormat.RDF_XML)
-    )
-
-
-def everything(windows: bool) -> list[str]:
-    return [*PARTS, *[WINDOWS] * windows]
+    quads = parse(path=artefacts() / "ontologies/windows.owl", format=RdfFormat.RDF_XML)
+    return "".join(f"{quad.triple} .\n" for quad in quads)
 
 
 def _tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[tuple[str, Table]]:
+    """The home's tables for these parts, each with its graph."""
+    yield from _stored_tables(scope, home, parts)
+    if home.readings.height:
+        for table in chain(_stream_tables(scope, home, parts), _model_tables(scope, home, parts)):
+            yield INFERRED, table
+
+
+def _stored_tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[tuple[str, Table]]:
+    """Readings and labels, the things that they mention, and the statements about uncertain readings."""
     (readings, imputed, labels), mentioned = tables(home, scope.knowledge)
     for predicate in (RDF.type, ACTION.usesObject):
         pairs = sorted((str(subject), str(value)) for subject, value in mentioned.subject_objects(predicate))
         rows = pl.DataFrame(pairs, {"row": pl.String, "class": pl.String}, orient="row")
         yield ASSERTED, Table("", rows, (Property("class", predicate),))
-    (first, last), time, end = scope.span, pl.col("time").to_physical(), pl.col("end").to_physical()
+    first, last = scope.span
+    time = pl.col("time").to_physical()
+    end = pl.col("end").to_physical()
+    touches_span = (time < last) & ((time >= first) | (end > first))
     stored = [("readings", ASSERTED, readings), ("readings", IMPUTED, imputed), ("labels", ASSERTED, labels)]
     for part, graph, table in stored:
-        own = replace(table, rows=table.rows.filter(time < last, (time >= first) | (end > first)))
+        in_span = replace(table, rows=table.rows.filter(touches_span))
         if part in parts:
-            yield graph, own
+            yield graph, in_span
         if part == "readings" and "statements" in parts:
-            yield from ((INFERRED, each) for each in certainty.of_readings(own))
-    if not home.readings.height:
-        return
-    makers = {
-        "readings": derived.endings,
-        "recordings": derived.recordings,
-        "states": derived.states,
-        "events": derived.events,
-    }
-    yield from ((INFERRED, each) for part, make in makers.items() if part in parts for each in make(home, scope.span))
+            for statements in certainty.of_readings(in_span):
+                yield INFERRED, statements
+
+
+def _stream_tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[Table]:
+    """What follows from the readings without any rule."""
+    if "readings" in parts:
+        yield from derived.endings(home, scope.span)
+    if "recordings" in parts:
+        yield from derived.recordings(home, scope.span)
+    if "states" in parts:
+        yield from derived.states(home, scope.span)
+    if "events" in parts:
+        yield from derived.events(home, scope.span)
     if WINDOWS in parts:
         from kb.sparql.rules_facts import rule_facts
 
-        for seconds in sorted({each.description.window_seconds for each in all_models(scope.root)}):
-            yield from ((INFERRED, each) for each in rule_facts(home, seconds, scope.span))
+        for seconds in sorted({model.description.window_seconds for model in all_models(scope.root)}):
+            yield from rule_facts(home, seconds, scope.span)
+
+
+def _model_tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[Table]:
+    """What the home's models derive and recognise."""
     if {"deductions", "statements", "activities"}.isdisjoint(parts):
         return
+    events = "deductions" in parts
+    statements = "statements" in parts
     for model in chosen(all_models(scope.root), home.settings, home.name, "rules", scope.model):
-        if any(wanted := ("deductions" in parts, "statements" in parts)):
-            ruled = deduced(home, home.vocabulary.resolved(model.rules))
-            yield from ((INFERRED, each) for each in certainty.deductions(ruled, model, scope.span, *wanted))
+        if events or statements:
+            with_deductions = deduced(home, home.vocabulary.resolved(model.rules))
+            yield from certainty.deductions(with_deductions, model, scope.span, events, statements)
         if "activities" in parts:
             from kb.recognition.run import Recognition
 
-            recognition = Recognition(home, model, scope.span)
-            yield from ((INFERRED, each) for each in derived.activities(recognition, scope.knowledge))
+            yield from derived.activities(Recognition(home, model, scope.span), scope.knowledge)
 
 
-def _widened(table: Table, knowledge: Knowledge) -> Iterator[Table]:
+def _entailed(table: Table, knowledge: Knowledge) -> Iterator[Table]:
     """What the hierarchies of classes and properties add to the table."""
-    for each in table.mapping:
-        for wider in knowledge.above.get(str(each.predicate), ()):
-            yield replace(table, mapping=(each._replace(predicate=URIRef(wider)),))
-        if each.predicate == RDF.type:
+    # The stream says more of events whose classes the readings have already given.
+    given = knowledge.with_ancestors([KERNEL.Event]) if table.mapping == derived.STREAM else set()
+    for column in table.mapping:
+        for superproperty in knowledge.above.get(str(column.predicate), ()):
+            yield replace(table, mapping=(column._replace(predicate=URIRef(superproperty)),))
+        if column.predicate == RDF.type:
             for (kind,), rows in table.rows.select("row", "class").partition_by("class", as_dict=True).items():
-                # The stream says more of events whose classes the readings have already given.
-                known = knowledge.with_ancestors([KERNEL.Event]) if table.mapping == derived.STREAM else set()
-                for wider in sorted(set(knowledge.above.get(str(kind), ())) - known):
-                    yield Table(table.prefix, rows.with_columns(pl.lit(wider).alias("class")), (each,))
+                for superclass in sorted(set(knowledge.above.get(str(kind), ())) - given):
+                    yield Table(table.prefix, derived.of_class(rows, superclass), (column,))

@@ -4,9 +4,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-DEEPEST, LONGEST, MOST_DOUBLINGS = 100, 2500, 12
-# It reads the operands of these twice, so nesting them doubles its time at each level.
+from kb.sparql.tokens import Token
+
+DEEPEST = 100
+LONGEST = 2500
+MOST_DOUBLINGS = 12
+# The parser reads the operands of these twice, so nesting them doubles its time at each level.
 TWICE = re.compile(r"!|regex|substr|replace|group_concat", re.IGNORECASE)
+LINKS = "+-*/!|&^{k"  # The operators, groups and keywords of an outline, each of which may lengthen a chain.
+NO_NEW_LINK = ("||", "&&", "l^", "^^")  # The second half of an operator, and the mark of a datatype.
 TOO_DEEP = f"nested over {DEEPEST} deep, or chains over {LONGEST:,} operators or clauses. Simplify it."
 TOO_SLOW = f"!, REGEX, SUBSTR and REPLACE are nested over {MOST_DOUBLINGS} deep. Name the inner part with BIND."
 
@@ -20,22 +26,31 @@ class _Level:
     doublings: int
 
 
-def too_deep(tokens: Iterable[tuple[re.Match[str], str]]) -> tuple[str, int] | None:
-    """The complaint and its position, given each token with its letter in the query's outline."""
-    levels, waiting, before = [_Level("", 0, 0)], 0, ""
-    for token, kind in tokens:
+def too_deep(tokens: Iterable[tuple[Token, str]]) -> tuple[str, int] | None:
+    """The complaint and its position in the text, or None. Each token comes with its letter in the query's outline."""
+    levels = [_Level("", 0, 0)]
+    pending = 0  # Doublings whose bracket has not opened yet: two after `!REGEX`.
+    previous = ""
+    for token, letter in tokens:
         # After an operand, the engine reads <…> as two comparisons with an expression between them.
-        compares = token[0][0] == "<" and before in "vli)" and levels[-1].bracket == "("
-        for each in token[0] if compares else kind:
+        compares = token[0][0] == "<" and previous in "vli)" and levels[-1].bracket == "("
+        symbols = token[0] if compares else letter
+        for symbol in symbols:
             level = levels[-1]
-            level.links += each in "+-*/!|&^{k" and before + each not in ("||", "&&", "l^", "^^")
-            if each in "({[":
-                levels.append(level := _Level(each, level.links, level.doublings + waiting))
-            elif each in ")}]" and len(levels) > 1:
+            if symbol in LINKS and previous + symbol not in NO_NEW_LINK:
+                level.links += 1
+            if symbol in "({[":
+                level = _Level(symbol, level.links, level.doublings + pending)
+                levels.append(level)
+            elif symbol in ")}]" and len(levels) > 1:
                 levels.pop()
-            waiting, before = waiting + bool(each == "!" or TWICE.fullmatch(token[0])) if each in "!ki" else 0, each
+            if symbol not in "!ki":
+                pending = 0
+            elif symbol == "!" or TWICE.fullmatch(token[0]):
+                pending += 1
+            previous = symbol
             if len(levels) > DEEPEST or level.links > LONGEST:
                 return TOO_DEEP, token.start()
-            if level.doublings + waiting > MOST_DOUBLINGS:
+            if level.doublings + pending > MOST_DOUBLINGS:
                 return TOO_SLOW, token.start()
     return None

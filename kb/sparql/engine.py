@@ -8,15 +8,16 @@ from perception.errors import InputError, Place
 def run(store: ox.Store, text: str, union: bool, file: str) -> str:
     """SPARQL results JSON, or N-Triples for a graph. The caller has refused SERVICE."""
     try:
-        found = store.query(text, use_default_graph_as_union=union)
-        if isinstance(found, ox.QueryTriples):
-            return (found.serialize(format=ox.RdfFormat.N_TRIPLES) or b"").decode()
-        return (found.serialize(format=ox.QueryResultsFormat.JSON) or b"").decode()
+        result = store.query(text, use_default_graph_as_union=union)
+        if isinstance(result, ox.QueryTriples):
+            return (result.serialize(format=ox.RdfFormat.N_TRIPLES) or b"").decode()
+        return (result.serialize(format=ox.QueryResultsFormat.JSON) or b"").decode()
     except RuntimeError as error:
         raise InputError(f"cannot be run: {error}.", Place(file)) from None
 
 
 def open_and_run(folder: str, text: str, union: bool, file: str) -> str:
+    """What `run` gives on the snapshot in the folder, for a process that does not have it open."""
     try:
         store = ox.Store.read_only(folder)
     except (OSError, RuntimeError):

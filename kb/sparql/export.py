@@ -12,14 +12,17 @@ SUFFIXES = (".nq", ".trig", ".nt", ".ttl")
 
 
 def export(scope: Scope, output: Path | BinaryIO, windows: bool) -> None:
+    """Writes a file in the syntax of its ending, or N-Quads to a stream. `windows` adds the facts of rule queries."""
     if not isinstance(output, Path):
-        return _write(scope, output, ".nq", windows)
-    if output.suffix.lower() not in SUFFIXES:
+        _write(scope, output, ".nq", windows)
+        return
+    suffix = output.suffix.lower()
+    if suffix not in SUFFIXES:
         message = f"cannot be written with this ending. Use one of {', '.join(SUFFIXES)}, .owl or .xes."
         message += " For CSV, give --daily or use kb recognise."
         raise InputError(message, Place(str(output)))
     with replacing(output) as stream:
-        return _write(scope, stream, output.suffix.lower(), windows)
+        _write(scope, stream, suffix, windows)
 
 
 def _write(scope: Scope, stream: BinaryIO, suffix: str, windows: bool) -> None:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
@@ -22,6 +23,8 @@ SHIPPED = {**PREFIXES, **{name: f"{BASE}{name}#" for name in ("action", "everyda
 
 @dataclass(frozen=True)
 class Knowledge:
+    """What queries need of the ontologies."""
+
     source: list[object]  # The digests of the files and code that this was made from.
     prefixes: dict[str, str]
     asserted: str  # N-Triples, with literals as the files write them.
@@ -39,75 +42,94 @@ class Knowledge:
         return {URIRef(iri): name for iri, name in self.individual_names.items()}
 
     def with_ancestors(self, terms: Iterable[object]) -> set[str]:
-        return {each for term in map(str, terms) for each in (term, *self.above.get(term, ()))}
+        """The IRIs of the terms, and of their superclasses and superproperties."""
+        return {iri for term in map(str, terms) for iri in (term, *self.above.get(term, ()))}
 
 
 @cache
 def code_digest() -> str:
-    """Of all the code that shapes the triples, which a new release changes."""
+    """A digest of all the code that shapes the triples, which a new release changes."""
     site = Path(__file__).parents[2]
     files = sorted(path for package in ("kb", "reasoning") for path in (site / package).rglob("*.py"))
     return sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
 def load_knowledge(build: Build, vocabulary: Vocabulary) -> Knowledge:
+    """The cached knowledge if it is current and readable. Otherwise it is made and cached."""
     path = build.path("knowledge.json")
-    source = [vocabulary.files, code_digest()]
+    source: list[object] = [vocabulary.files, code_digest()]
     with suppress(OSError, ValueError, TypeError, RecursionError):
-        if (found := Knowledge(**json.loads(path.read_bytes()))).source == source:
-            return found
+        cached = Knowledge(**json.loads(path.read_bytes()))
+        if cached.source == source:
+            return cached
+    knowledge = _from_ontologies(build.root, vocabulary, source)
+    build.cache(path, json.dumps(asdict(knowledge)))
+    return knowledge
 
+
+def _from_ontologies(root: Path, vocabulary: Vocabulary, source: list[object]) -> Knowledge:
     from kb.ontology.loading import load_workspace
     from kb.ontology.names import Names
 
-    graph = load_workspace(build.root).graph
+    graph = load_workspace(root).graph
     graph.remove((None, OWL.imports, None))  # They are merged in, and a reader of an export would fetch them.
-    names, above = Names(graph), _ancestors(graph)
-    found = Knowledge(
-        [*source],
-        _prefixes(graph, vocabulary),
-        _ntriples(graph),
-        _ntriples(each for each in _entailed(graph, above) if each not in graph),
-        {str(term): sorted(map(str, ancestors)) for term, ancestors in above.items()},
-        {str(term): name for term, name in names.classes.items()},
-        {str(term): name for term, name in names.individuals.items()},
+    names = Names(graph)
+    above = _ancestors(graph)
+    return Knowledge(
+        source=source,
+        prefixes=_prefixes(graph, vocabulary),
+        asserted=_ntriples(graph),
+        inferred=_ntriples(triple for triple in _entailed(graph, above) if triple not in graph),
+        above={str(term): sorted(map(str, ancestors)) for term, ancestors in above.items()},
+        class_names={str(term): name for term, name in names.classes.items()},
+        individual_names={str(term): name for term, name in names.individuals.items()},
     )
-    build.cache(path, json.dumps(asdict(found)))
-    return found
 
 
 def _prefixes(graph: Graph, vocabulary: Vocabulary) -> dict[str, str]:
+    """The prefixes that a query need not declare. Any that could not be written into one safely is left out."""
     homes = {home: of_home(home) for home in vocabulary.sensors}
-    found = {"": f"{BASE}home#", **homes, **dict(graph.namespaces()), **STANDARD, **SHIPPED}
+    namespaces = {"": f"{BASE}home#", **homes, **dict(graph.namespaces()), **STANDARD, **SHIPPED}
     return {
-        prefix: str(space)
-        for prefix, space in found.items()
-        if re.fullmatch(r"([A-Za-z][\w-]*)?", prefix, re.ASCII) and re.fullmatch(r"\w+:[\w/.#:~-]*", str(space))
+        prefix: str(namespace)
+        for prefix, namespace in namespaces.items()
+        if re.fullmatch(r"([A-Za-z][\w-]*)?", prefix, re.ASCII) and re.fullmatch(r"\w+:[\w/.#:~-]*", str(namespace))
     }
 
 
 def _ancestors(graph: Graph) -> dict[Node, set[Node]]:
-    """Through inclusions, equivalences and the operands of intersections."""
-    up = Graph(store="SimpleMemory")
-    up.add((UNCERTAINTY.ImputedEvent, RDFS.subClassOf, KERNEL.Event))  # Older workspaces do not declare it.
-    for predicate in (RDFS.subClassOf, RDFS.subPropertyOf, OWL.equivalentClass, OWL.equivalentProperty):
-        up += ((low, RDFS.subClassOf, high) for low, high in graph.subject_objects(predicate))
+    """The named terms above each named class or property."""
+    parents: defaultdict[Node, set[Node]] = defaultdict(set)
+    for child, parent in _inclusions(graph):
+        parents[child].add(parent)
+    ancestors: dict[Node, set[Node]] = {}
+    for term in [term for term in parents if isinstance(term, URIRef)]:
+        reached: set[Node] = set()
+        newly_reached = parents[term]
+        while newly_reached:
+            reached |= newly_reached
+            newly_reached = {parent for node in newly_reached for parent in parents[node]} - reached
+        ancestors[term] = {node for node in reached if isinstance(node, URIRef) and node != term}
+    return ancestors
+
+
+def _inclusions(graph: Graph) -> Iterator[tuple[Node, Node]]:
+    """Pairs of a term and a wider one, by inclusions, equivalences, intersections and unions."""
+    yield UNCERTAINTY.ImputedEvent, KERNEL.Event  # Older workspaces do not declare it.
+    for predicate in (RDFS.subClassOf, RDFS.subPropertyOf):
+        yield from graph.subject_objects(predicate)
     for predicate in (OWL.equivalentClass, OWL.equivalentProperty):
-        up += ((low, RDFS.subClassOf, high) for high, low in graph.subject_objects(predicate))
-    for whole, parts in graph.subject_objects(OWL.intersectionOf):
-        up += ((whole, RDFS.subClassOf, part) for part in graph.items(parts))
-    for whole, parts in graph.subject_objects(OWL.unionOf):
-        up += ((part, RDFS.subClassOf, whole) for part in graph.items(parts))
-    found: dict[Node, set[Node]] = {}
-    for term in (each for each in up.subjects(unique=True) if isinstance(each, URIRef)):
-        reached: list[Node] = [term]
-        for each in reached:
-            reached += [high for high in up.objects(each) if high not in reached]
-        found[term] = {each for each in reached[1:] if isinstance(each, URIRef)}
-    return found
+        for left, right in graph.subject_objects(predicate):
+            yield left, right
+            yield right, left
+    for intersection, operands in graph.subject_objects(OWL.intersectionOf):
+        yield from ((intersection, operand) for operand in graph.items(operands))
+    for union, operands in graph.subject_objects(OWL.unionOf):
+        yield from ((operand, union) for operand in graph.items(operands))
 
 
-def _entailed(graph: Graph, above: dict[Node, set[Node]]) -> Iterable[tuple[Node, Node, Node]]:
+def _entailed(graph: Graph, above: dict[Node, set[Node]]) -> Iterator[tuple[Node, Node, Node]]:
+    """The triples that follow from the hierarchies, among them some that the graph has."""
     for subject, predicate, value in graph:
         yield from ((subject, wider, value) for wider in above.get(predicate, ()))
         if predicate in (RDF.type, RDFS.subClassOf, RDFS.subPropertyOf) and not isinstance(subject, BNode):

@@ -41,16 +41,29 @@ ENTRIES = (
 )
 STAND_INS = (
     Property("sensor", SENSOR.producedBySensor),
-    *(each for each in derived.STREAM if each.column in ("class", "strength", "measurement")),
+    *(column for column in derived.STREAM if column.column in ("class", "strength", "measurement")),
 )
 KINDS = {State.ON.value: VALUES.Activated, State.SUSPECTED.value: VALUES.Activated, State.OFF.value: VALUES.Deactivated}
 
 
 def rule_facts(home: Home, window_seconds: int = 60, span: tuple[int, int] = spans.ALWAYS) -> Iterator[Table]:
-    """For the windows that touch the span. They go with the view's readings and events of the same span."""
+    """The tables of facts that a `rule_query` reads, besides the RDF view's readings and events of the same span.
+
+    Args:
+        home: One of `Workspace.homes()`.
+        window_seconds: The length of the windows, as given to `rule_query`.
+        span: Start and end in microseconds since 1970. The windows that touch it are described.
+
+    >>> from kb.sparql.rules_facts import rule_facts
+    >>> windows = next(rule_facts(workspace.homes()[0], window_seconds=3600))
+    >>> b"<https://w3id.org/activity-kb/windows#start>" in windows.triples()
+    True
+    """
     for recording in home.recordings:
-        own = max(span[0], recording.start), min(span[1], recording.end)
-        viewed = {at: iri for table in derived.events(home, own) for at, iri in table.rows["position", "row"].rows()}
+        overlap = max(span[0], recording.start), min(span[1], recording.end)
+        viewed: dict[int, str] = {}
+        for table in derived.events(home, overlap):
+            viewed.update(table.rows["position", "row"].rows())
         yield from recording_facts(home.name, home.vocabulary.domain, recording, window_seconds, span, viewed)
 
 
@@ -58,21 +71,24 @@ def recording_facts(
     home: str, domain: Domain, recording: Recording, window_seconds: int, span: tuple[int, int],
     viewed: Mapping[int, str],
 ) -> Iterator[Table]:  # fmt: skip
-    """`viewed` has the IRIs of the events that the view describes, by their position in the recording."""
+    """The tables of one recording. `viewed` has the IRIs of the events that the view describes, by their position."""
     length = window_seconds * spans.SECOND
-    start = Windows.by_clock(recording.start, recording.end, length).start
-    if len(start := start[(start < span[1]) & (start + length > span[0])]):
-        for variant, stream in ("heard", recording.stream), ("suspected", recording.stream.suspected(recording.end)):
-            if stream is not None:
-                name = f"{BASE}homes/{home}/stream/{recording.start}/{variant}"
-                seen = _Seen(name, domain, recording, stream, Windows(start, start + length), length)
-                yield from seen.window_facts(home)
-                yield from seen.entry_facts(viewed)
+    starts = Windows.by_clock(recording.start, recording.end, length).start
+    starts = starts[(starts < span[1]) & (starts + length > span[0])]
+    if not len(starts):
+        return
+    streams = {"heard": recording.stream, "suspected": recording.stream.suspected(recording.end)}
+    for variant, stream in streams.items():
+        if stream is not None:
+            name = f"{BASE}homes/{home}/stream/{recording.start}/{variant}"
+            windowed = _WindowedStream(name, domain, recording, stream, Windows(starts, starts + length), length)
+            yield from windowed.window_facts(home)
+            yield from windowed.entry_facts(viewed)
 
 
 @dataclass(frozen=True)
-class _Seen:
-    """A recording's stream, as it was heard or with its unavailable sensors firing, seen from windows."""
+class _WindowedStream:
+    """A recording's windows, and its stream: as it was heard, or with its unavailable sensors firing."""
 
     name: str
     domain: Domain
@@ -82,11 +98,11 @@ class _Seen:
     length: int
 
     @cached_property
-    def window(self) -> pl.Expr:
+    def window_iri(self) -> pl.Expr:
         return pl.concat_str(pl.lit(f"{self.name}/window/{self.length}/"), pl.col("start").to_physical())
 
     @cached_property
-    def entry(self) -> pl.Expr:
+    def entry_iri(self) -> pl.Expr:
         return pl.concat_str(pl.lit(f"{self.name}/entry/"), "position")
 
     @cached_property
@@ -94,71 +110,92 @@ class _Seen:
         return pl.Series(list(self.domain.individuals), dtype=pl.String)
 
     @cached_property
-    def stored(self) -> list[c.Role]:
+    def stored_roles(self) -> list[c.Role]:
         """The roles of windows whose edges are facts."""
         temporal = self.domain.temporal.items()
         return [role for (sort, role), meaning in temporal if sort == WINDOW and not isinstance(meaning, Range)]
 
     @cached_property
     def blocks(self) -> list[Block]:
-        asked = [(WINDOW, c.Some(role, c.TOP)) for role in (*self.stored, *map(c.Role, FEATURES[WINDOW]))]
-        scene = WindowInterpreter(
-            self.domain.compile(asked, {}), self.domain, self.stream, self.windows, self.recording.zone
-        )
-        return list(scene.blocks(0, len(self.windows)))
+        """The windows as the evaluator sees them, with every feature and stored role."""
+        roles = [*self.stored_roles, *map(c.Role, FEATURES[WINDOW])]
+        program = self.domain.compile([(WINDOW, c.Some(role, c.TOP)) for role in roles], {})
+        interpreter = WindowInterpreter(program, self.domain, self.stream, self.windows, self.recording.zone)
+        return list(interpreter.blocks(0, len(self.windows)))
 
     def _in_reach(self) -> Ints:
         """The positions of the events that a role reaches, and of one window more, so that their lists are whole."""
         time = self.stream.time
         reach = max([0, *(abs(offset) for shape in self.domain.graded.values() for offset in shape)])
         reached = [self.windows.start[0] - reach, self.windows.end[-1] + reach]
+        order_roles = [role for role in self.stored_roles if role.name in ORDER]
         for block in self.blocks:
-            for role in self.stored:
-                if role.name in ORDER and len(targets := block.interpretation.edges[WINDOW, role].targets):
-                    reached += [time[block.events.start + end] for end in (targets.min(), targets.max())]
-        return np.arange(*np.searchsorted(time, [min(reached) - self.length, max(reached) + self.length + 1]))
+            for role in order_roles:
+                positions = block.events.start + block.interpretation.edges[WINDOW, role].targets
+                if len(positions):
+                    reached += [time[positions.min()], time[positions.max()]]
+        first, last = np.searchsorted(time, [min(reached) - self.length, max(reached) + self.length + 1])
+        return np.arange(first, last)
 
     def window_facts(self, home: str) -> Iterator[Table]:
-        """SPARQL knows no time zone and cannot fold a stream, so the clock, states and nearest events are facts."""
+        """Each window with its local time, its active sensors and its nearest events.
+
+        These are facts because SPARQL knows no time zone, and cannot follow a sensor's state along a stream.
+        """
         windows = self.windows
-        for chosen, events, (_, columns, edges) in self.blocks:
-            rows = {key.name: values for key, values in columns.items() if key.sort == WINDOW}
+        constants = {"home": home, "stream": self.name, "recording": self.recording.start, "length": self.length}
+        for chosen, events, interpretation in self.blocks:
+            features = {key.name: values for key, values in interpretation.columns.items() if key.sort == WINDOW}
             times = {"start": windows.start[chosen], "middle": windows.middle[chosen], "end": windows.end[chosen]}
-            told = {"home": home, "stream": self.name, "recording": self.recording.start, "length": self.length}
-            frame = pl.DataFrame({**rows, **times, **told})
-            yield Table("", frame.with_columns(pl.col("start", "end").cast(INSTANT), row=self.window), WINDOW_FACTS)
-            for role in self.stored:
-                offsets, targets, degrees = edges[WINDOW, role]
+            rows = pl.DataFrame({**features, **times, **constants})
+            yield Table("", rows.with_columns(pl.col("start", "end").cast(INSTANT), row=self.window_iri), WINDOW_FACTS)
+            for role in self.stored_roles:
+                offsets, targets, degrees = interpretation.edges[WINDOW, role]
                 position = targets if role == ACTIVE else targets + events.start
                 links = {"start": np.repeat(times["start"], np.diff(offsets)), "position": position, "degree": degrees}
-                frame = pl.DataFrame(links).with_columns(
-                    row=pl.concat_str(self.window, pl.lit(role.name), "position", separator="/"),
-                    window=self.window,
-                    target=self.sensors.gather(targets) if role == ACTIVE else self.entry,
+                rows = pl.DataFrame(links).with_columns(
+                    row=pl.concat_str(self.window_iri, pl.lit(role.name), "position", separator="/"),
+                    window=self.window_iri,
+                    target=self.sensors.gather(targets) if role == ACTIVE else self.entry_iri,
                 )
-                yield Table("", frame, (Property("window", WINDOWS[f"{role.name}Of"]), *LINKS))
+                yield Table("", rows, (Property("window", WINDOWS[f"{role.name}Of"]), *LINKS))
 
     def entry_facts(self, viewed: Mapping[int, str]) -> Iterator[Table]:
-        """An entry for each event in reach. One that the view lacks, being suspected or outside, stands in for it."""
-        stream, length = self.stream, self.length
-        own = self._in_reach()
-        real, news = stream.state != State.SUSPECTED, stream.levels_and_changes[1][own]
-        heard = np.cumsum(real)[own] - 1
-        same = pl.Series(real[own] & (news == self.recording.stream.levels_and_changes[1][heard]))
-        time = pl.col("microseconds")
-        rows = pl.DataFrame({
-            "position": own, "microseconds": stream.time[own], "sensor": self.sensors.gather(stream.sensor[own]),
-            "strength": stream.certainty[own], "measurement": pl.Series(stream.value[own]).fill_nan(None),
-            "class": pl.Series(news).replace_strict(list(KINDS), list(map(str, KINDS.values())), default=None),
-            "viewed": pl.Series(list(map(viewed.get, heard.tolist())), dtype=pl.String),
-        }).with_columns(
-            row=self.entry,
-            event=pl.coalesce(pl.when(same).then("viewed"), self.entry),
-            stream=pl.lit(self.name),
-            start=pl.when(time // length >= self.recording.start // length).then(time // length * length),
-        )  # fmt: skip
-        yield Table("", rows.with_columns(listedIn=self.window), ENTRIES)
+        """An entry for each event in reach, and each window's list of entries.
+
+        Where the view lacks an event, because it is only suspected or outside the span, the entry stands in for it.
+        """
+        rows = self._entries(viewed)
+        yield Table("", rows.with_columns(listedIn=self.window_iri), ENTRIES)
         yield Table("", rows.filter(pl.col("event") == pl.col("row")), STAND_INS)
         lists = rows.drop_nulls("start").group_by("start", maintain_order=True)
         ends = lists.agg(first=pl.col("position").min(), last=pl.col("position").max())
-        yield Table("", ends.with_columns(row=self.window, listLength=length), LISTS)
+        yield Table("", ends.with_columns(row=self.window_iri, listLength=self.length), LISTS)
+
+    def _entries(self, viewed: Mapping[int, str]) -> pl.DataFrame:
+        """A row for each event in reach. `start` is that of its window, and null before the recording's first."""
+        stream = self.stream
+        positions = self._in_reach()
+        is_heard = stream.state != State.SUSPECTED
+        heard_positions = np.cumsum(is_heard)[positions] - 1
+        _, changes = stream.levels_and_changes
+        _, heard_changes = self.recording.stream.levels_and_changes
+        changes = changes[positions]
+        # After a suspected event, a heard one may switch its sensor differently from what the view says of it.
+        as_viewed = pl.Series(is_heard[positions] & (changes == heard_changes[heard_positions]))
+        rows = pl.DataFrame({
+            "position": positions,
+            "microseconds": stream.time[positions],
+            "sensor": self.sensors.gather(stream.sensor[positions]),
+            "strength": stream.certainty[positions],
+            "measurement": pl.Series(stream.value[positions]).fill_nan(None),
+            "class": pl.Series(changes).replace_strict(list(KINDS), list(map(str, KINDS.values())), default=None),
+            "viewed": pl.Series(list(map(viewed.get, heard_positions.tolist())), dtype=pl.String),
+        })  # fmt: skip
+        window_number = pl.col("microseconds") // self.length
+        return rows.with_columns(
+            row=self.entry_iri,
+            event=pl.coalesce(pl.when(as_viewed).then("viewed"), self.entry_iri),
+            stream=pl.lit(self.name),
+            start=pl.when(window_number >= self.recording.start // self.length).then(window_number * self.length),
+        )

@@ -1,5 +1,7 @@
 """The graph patterns by which a rule query reads windows, events and the roles between them."""
 
+from collections.abc import Sequence
+
 from kb.ontology.terms import PREFIXES
 from kb.sparql.rules_arithmetic import bind, double, lesser, trapezoid
 from kb.sparql.rules_facts import WINDOWS
@@ -45,16 +47,25 @@ def edges(domain: Domain, sort: str, role: Role, source: str, target: str, lengt
             *among,
         ]
     if role in LISTED:
-        window = source if sort == WINDOW else "?window"
-        return [
-            f"{window} windows:listLength {length} ; windows:first ?first ; windows:last ?last .",
-            *[f"{source} windows:listedIn {window} ; windows:position ?from ."] * (sort == EVENT),
-            f"{target} windows:listedIn {window} ; windows:position ?to ; windows:event/values:strength ?edge .",
-            *among,
-            f"FILTER({LISTED[role]})",
-        ]
+        return _edges_in_list(sort, role, source, target, length, among)
+    return _edges_by_time(meaning.shape, source, target, length, among)
+
+
+def _edges_in_list(sort: str, role: Role, source: str, target: str, length: int, among: list[str]) -> list[str]:
+    """The pattern of a role that goes by the positions of events in their window."""
+    window = source if sort == WINDOW else "?window"
+    lines = [f"{window} windows:listLength {length} ; windows:first ?first ; windows:last ?last ."]
+    if sort == EVENT:
+        lines.append(f"{source} windows:listedIn {window} ; windows:position ?from .")
+    lines.append(f"{target} windows:listedIn {window} ; windows:position ?to ; windows:event/values:strength ?edge .")
+    return [*lines, *among, f"FILTER({LISTED[role]})"]
+
+
+def _edges_by_time(shape: Sequence[float], source: str, target: str, length: int, among: list[str]) -> list[str]:
+    """The pattern of a role that is graded by an event's time from the middle of a window."""
     # Time is cut in slots wider than the role's reach, so a window meets the events of two slots, not of all time.
-    earliest, width = meaning.shape[0], double(meaning.shape[3] - meaning.shape[0] + SECOND)
+    earliest, latest = shape[0], shape[3]
+    width = double(latest - earliest + SECOND)
     return [
         f"{{ {source} windows:length {length} ; windows:stream ?stream ; windows:middle ?middle .",
         f"  {_slot(f'FLOOR((?middle + {double(earliest)}) / {width})')} }}",
@@ -62,15 +73,16 @@ def edges(domain: Domain, sort: str, role: Role, source: str, target: str, lengt
         *(f"  {line}" for line in among),
         f"  VALUES ?back {{ 0 1 }} {_slot(f'FLOOR(?time / {width}) - ?back')} }}",
         bind("?time - ?middle", "?offset"),
-        bind(trapezoid("?offset", meaning.shape), "?near"),
+        bind(trapezoid("?offset", shape), "?near"),
         "FILTER(?near > 0)",
         bind(lesser("?near", "?certainty"), "?edge"),
     ]
 
 
 def _slot(number: str) -> str:
-    """Oxigraph joins by hashing only on a variable that it can tell is bound, as it can after COALESCE.
+    """The BIND of ?slot.
 
+    Oxigraph joins by hashing only on a variable that it can tell is bound, as it can after COALESCE.
     The number stays a double: Oxigraph's cast of a large one to an integer can lose 1.
     """
     return bind(f"COALESCE({number}, 0e0)", "?slot")

@@ -24,11 +24,13 @@ def sensor_expressions(domain: Domain, circuit: Circuit, gates: list[int], names
     program = assemble(circuit, strata(circuit, gates, names), gates, domain.theory.logic == "lukasiewicz")
     expressions = {}
     for gate, degrees in zip(gates, program.run(domain.things.interpretation(program)).tolist(), strict=True):
-        listed: dict[float, list[str]] = defaultdict(list)
+        default = degrees[-1]  # The stranger's.
+        sensors_by_degree: dict[float, list[str]] = defaultdict(list)
         for iri, degree in zip(domain.individuals, degrees, strict=True):
-            if degree != degrees[-1] and not iri.startswith("_:"):
-                listed[degree].append(str(NamedNode(iri)))
-        expressions[gate] = double(degrees[-1])
-        for degree, sensors in sorted(listed.items()):
-            expressions[gate] = f"IF(?sensor IN ({', '.join(sorted(sensors))}), {double(degree)}, {expressions[gate]})"
+            if degree != default and not iri.startswith("_:"):
+                sensors_by_degree[degree].append(str(NamedNode(iri)))
+        expression = double(default)
+        for degree, sensors in sorted(sensors_by_degree.items()):
+            expression = f"IF(?sensor IN ({', '.join(sorted(sensors))}), {double(degree)}, {expression})"
+        expressions[gate] = expression
     return expressions

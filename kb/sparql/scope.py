@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Scope:
+    """A span, a home and a model, any of which may be open.
+
+    What it reads of the workspace's settings, manifest and ontologies is read once. `replace(scope)` reads anew.
+    """
+
     root: Path
     start: Moment | None = None
     end: Moment | None = None
@@ -29,7 +34,7 @@ class Scope:
         # Taken before anything is read, so that no result outlives rows that are forgotten meanwhile.
         object.__setattr__(self, "build", Build.of(self.root))
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
         return read_settings(self.root)
 
@@ -39,12 +44,13 @@ class Scope:
 
         return Fleet.of(self.root, self.home).together()
 
-    @cached_property
+    @property
     def zone(self) -> str:
         return self.settings.timezone
 
     @cached_property
     def span(self) -> tuple[int, int]:
+        """The start and end in microseconds."""
         return span(self.start, self.end, self.zone)
 
     @cached_property

@@ -22,11 +22,11 @@ KEPT = 8
 
 
 def snapshot(scope: Scope, parts: Sequence[str]) -> tuple[Store, Path]:
-    """The store for the workspace as it is now, and its folder."""
+    """The store with these parts of the workspace as it is now, and its folder."""
     while True:
         try:
-            if made := _snapshot_of(scope, parts):
-                return made
+            if opened := _snapshot_of(scope, parts):
+                return opened
         except (OSError, RuntimeError, Outdated):
             if scope.build.is_current:  # Otherwise kb forget took the folder away under it.
                 raise
@@ -39,17 +39,16 @@ def _snapshot_of(scope: Scope, parts: Sequence[str]) -> tuple[Store, Path] | Non
     folder = build.path("snapshots")
     with build.writing():
         folder.mkdir(mode=0o700, exist_ok=True)
-    # Not in the folder itself, which taking the lock would make again after kb forget.
+    # The lock is not in the folder itself, which taking it would make again after kb forget.
     with FileLock(inside(private_folder(build.root, "data"), ".snapshots.lock")):
         state = _state(scope)
-        path = inside(folder, f"{state}-{_digest(scope.span, scope.home, scope.model, list(parts))}")
+        selection = _digest(scope.span, scope.home, scope.model, list(parts))
+        path = inside(folder, f"{state}-{selection}")
         with suppress(OSError, RuntimeError):  # It is missing or damaged.
             store = Store.read_only(str(path))
-            os.utime(path)
+            os.utime(path)  # Marks it as recently used.
             return store, path
-        current = sorted(set(folder.glob(f"{state}-*")) - {path}, key=lambda each: -each.stat().st_mtime)
-        for old in set(folder.glob("[!.]*")) - set(current[: KEPT - 1]):
-            shutil.rmtree(old, ignore_errors=True)
+        _make_room(path, state)
         with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
             _write(scope, parts, Path(scratch))
             if _state(replace(scope)) != state:
@@ -57,6 +56,14 @@ def _snapshot_of(scope: Scope, parts: Sequence[str]) -> tuple[Store, Path] | Non
             with build.writing():
                 Path(scratch, "store").rename(path)
                 return Store.read_only(str(path)), path
+
+
+def _make_room(path: Path, state: str) -> None:
+    """Deletes what is at the path, the snapshots of other states, and the least recently used of this state."""
+    current = set(path.parent.glob(f"{state}-*")) - {path}
+    newest_first = sorted(current, key=lambda folder: folder.stat().st_mtime, reverse=True)
+    for old in set(path.parent.glob("[!.]*")) - set(newest_first[: KEPT - 1]):
+        shutil.rmtree(old, ignore_errors=True)
 
 
 def _write(scope: Scope, parts: Sequence[str], scratch: Path) -> None:
@@ -72,6 +79,7 @@ def _write(scope: Scope, parts: Sequence[str], scratch: Path) -> None:
 
 
 def _state(scope: Scope) -> str:
+    """A digest of all that the facts depend on: data, settings, ontologies, code and rules."""
     root = scope.root
     rules = sorted(path for path in inside(root, "rules").glob("*/*") if path.is_file())
     files = [(path.relative_to(root), sha256(inside(root, path).read_bytes()).digest()) for path in rules]
