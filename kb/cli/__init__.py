@@ -4,15 +4,22 @@ import atexit
 import gc
 import os
 import sys
+from importlib import import_module
 
-from kb.cli import data, describe, knowledge, learning, live, results, serve, sparql
-from kb.cli.app import app, note
+from kb.cli.app import app
+from kb.cli.printing import note
 from perception.errors import InputError
 
-__all__ = ["app", "data", "describe", "knowledge", "learning", "live", "main", "results", "serve", "sparql"]
+__all__ = ["app", "main"]
+
+# Each module adds its commands to the application. This is their order in the help.
+COMMANDS = "start ingest data validate learning results explain export sparql knowledge diff describe live serve"
+for module in COMMANDS.split():
+    import_module(f"kb.cli.{module}")
 
 
 def main() -> None:
+    """Runs the command line. Bad input ends it with a message and exit code 2."""
     # Most of a short command is imports, whose objects all live on: looking through them for cycles is wasted time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

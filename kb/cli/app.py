@@ -1,12 +1,11 @@
-"""The options that commands share, and the ways in which they speak."""
+"""The application, and the options that several commands share."""
 
-import re
-import sys
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated
 
 import typer
+
+from kb.cli.printing import say
 
 # Plain help: drawing it with rich takes longer than the rest of start-up. Tracebacks must not show private values.
 app = typer.Typer(
@@ -26,6 +25,15 @@ ModelName = Annotated[str | None, typer.Option("--model", metavar="NAME", help="
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")]
 DayStart = Annotated[str, typer.Option(metavar="HH:MM", help="When a day begins; 12:00 keeps nights whole.")]
+DecoderName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="viterbi, plain, conditions or agacy, in place of the model's.")
+]
+Actor = Annotated[str | None, typer.Option(metavar="NAME", help="One resident's labels.")]
+Window = Annotated[str | None, typer.Option(metavar="KIND", help="Seconds, 20events, activity or statistical.")]
+Windows = Annotated[bool, typer.Option("--windows", help="Add the facts that a model's query reads.")]
+Columns = Annotated[str | None, typer.Option(metavar="MAP", help="As time=Day+Hour,sensor=Device.")]
+Dates = Annotated[str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 01/02/24.")]
+Zone = Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="A time zone, such as Europe/Madrid.")]
 
 
 def _version(asked: bool) -> None:
@@ -41,57 +49,3 @@ def _options(
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version and exit.")] = False,
 ) -> None:
     """Smart-home sensor logs in, an explained timeline of activities out."""
-
-
-def say(text: str = "") -> None:
-    """Results. Control characters from users' files must not reach the terminal."""
-    typer.echo(_printable(text, sys.stdout))
-
-
-def note(text: str) -> None:
-    """Remarks, which stay out of piped results."""
-    typer.echo(_printable(text, sys.stderr), err=True)
-
-
-def _printable(text: str, stream: TextIO) -> str:
-    """The text without control characters, and with escapes for what the stream cannot encode, as a Windows pipe."""
-    harmless = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
-    encoding = stream.encoding or "utf-8"
-    return harmless.encode(encoding, "backslashreplace").decode(encoding)
-
-
-def say_json(value: Any) -> None:
-    import json
-    from dataclasses import asdict, is_dataclass
-
-    def plain(item: Any) -> Any:
-        if is_dataclass(item) and not isinstance(item, type):
-            return asdict(item)
-        return item.isoformat() if hasattr(item, "isoformat") else str(item)
-
-    typer.echo(json.dumps(value, default=plain, indent=1))
-
-
-def working(what: str) -> AbstractContextManager[Any]:
-    """Shows that long work is going on, on a terminal only."""
-    if not sys.stderr.isatty():
-        return nullcontext()
-    from rich.console import Console
-
-    return Console(stderr=True).status(what)
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
-
-
-def listed(names: list[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
-def aligned(rows: list[list[str]]) -> str:
-    """A table whose first column is text and whose others are figures."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip() for first, *rest in rows
-    )

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import kb
-from kb.cli.app import Json, app, counted, listed, note, say, say_json, working
+from kb.cli.app import Json, app
+from kb.cli.printing import counted, listed, note, say, say_json, working
 
 
 @app.command()
@@ -24,7 +25,7 @@ def describe(
 ) -> None:
     """Learn a class expression that tells some individuals from others."""
     with working("Searching"):
-        found = kb.describe(
+        best = kb.describe(
             ontology,
             pos,
             neg,
@@ -35,14 +36,16 @@ def describe(
             seed=seed,
             expressions=expressions,
         )
-    if found.unused:
-        note(f"warning: nothing is inferred from {listed(found.unused)}. Assert what follows from them.")
+    if best.unused:
+        note(f"warning: nothing is inferred from {listed(best.unused)}. Assert what follows from them.")
     if json:
-        return say_json({name: value for name, value in vars(found).items() if value is not None})
-    say(f"{found.expression}\n")
-    say(f"   F1  accuracy  on {found.positives:,} positive and {found.negatives:,} negative examples")
-    for each in (found, *(each for each in found.alternatives if each.expression != "Thing"), found.baseline):
-        say(f"{each.f1:.3f}  {each.accuracy:8.3f}  {each.expression}")
+        say_json({name: value for name, value in vars(best).items() if value is not None})
+        return
+    say(f"{best.expression}\n")
+    say(f"   F1  accuracy  on {best.positives:,} positive and {best.negatives:,} negative examples")
+    alternatives = [scored for scored in best.alternatives if scored.expression != "Thing"]
+    for scored in (best, *alternatives, best.baseline):
+        say(f"{scored.f1:.3f}  {scored.accuracy:8.3f}  {scored.expression}")
     if folds:
-        say(f"\nHeld out, over {folds} folds: F1 {found.cv_f1:.3f}, accuracy {found.cv_accuracy:.3f}.")
-    return note(f"Tested {counted(found.tested, 'expression')} in {found.seconds:.2f} s.")
+        say(f"\nHeld out, over {folds} folds: F1 {best.cv_f1:.3f}, accuracy {best.cv_accuracy:.3f}.")
+    note(f"Tested {counted(best.tested, 'expression')} in {best.seconds:.2f} s.")

@@ -1,18 +1,24 @@
 """Commands that use labels."""
 
 from fractions import Fraction
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import kb
-from kb.cli.app import From, Home, Json, Method, Scheduler, To, aligned, app, counted, listed, say, say_json, working
+from kb.cli.app import Actor, From, Home, Json, Method, Scheduler, To, Window, app
+from kb.cli.printing import aligned, counted, listed, say, say_json, working
 
-Actor = Annotated[str | None, typer.Option(metavar="NAME", help="One resident's labels.")]
+if TYPE_CHECKING:
+    import polars as pl
+
+    from kb.learning.evaluation import Evaluation
+    from kb.learning.new_models import NewModel
+
 Causal = Annotated[bool, typer.Option("--causal", help="Use no later reading, as a live home must.")]
 StartFrom = Annotated[str | None, typer.Option(metavar="MODEL", help="Keep this model's terms, and add to them.")]
 Perceived = Annotated[bool, typer.Option("--perceived", help="Take sub-activities from the tracks.")]
-Window = Annotated[str | None, typer.Option(metavar="KIND", help="Seconds, 20events, activity or statistical.")]
 WeightsOnly = Annotated[bool, typer.Option("--weights-only", help="With --start-from: add no terms.")]
 
 
@@ -48,22 +54,28 @@ def learn(
             shared=shared,
         )
     if json:
-        return say_json(models)
-    for each in models:
-        whose = each.home + (f", resident {each.actor}" if each.actor else "")
-        what = {"rules": counted(each.terms, "term"), "ann": f"a network of {each.terms} inputs"}.get(method, "a model")
-        source = counted(each.recordings, "recording") if each.recordings else f"{each.days:.1f} days"
-        say(f"Learned {what} for {counted(len(each.activities), 'activity', 'activities')}, from {source} of {whose}.")
-        if each.unlearned:
-            cause = "No example, or nothing to tell it by" if method in ("celoe", "ocel") else "No example"
-            say(f"{cause}, so no rule, for: {listed(each.unlearned)}.")
-        say(f"Read or edit them in {each.path}")
+        say_json(models)
+        return
+    for model in models:
+        _tell_learned(model, method)
     pinned = workspace.settings.model
     if method != "rules":
-        return say(f"kb recognise --method {method} now uses it.")
-    return say(
-        f"kb.toml pins {pinned}, so give --model to use the new rules." if pinned else "kb recognise now uses them."
-    )
+        say(f"kb recognise --method {method} now uses it.")
+    elif pinned:
+        say(f"kb.toml pins {pinned}, so give --model to use the new rules.")
+    else:
+        say("kb recognise now uses them.")
+
+
+def _tell_learned(model: "NewModel", method: str) -> None:
+    owner = f"{model.home}, resident {model.actor}" if model.actor else model.home
+    what = {"rules": counted(model.terms, "term"), "ann": f"a network of {model.terms} inputs"}.get(method, "a model")
+    source = counted(model.recordings, "recording") if model.recordings else f"{model.days:.1f} days"
+    say(f"Learned {what} for {counted(len(model.activities), 'activity', 'activities')}, from {source} of {owner}.")
+    if model.unlearned:
+        cause = "No example, or nothing to tell it by" if method in ("celoe", "ocel") else "No example"
+        say(f"{cause}, so no rule, for: {listed(model.unlearned)}.")
+    say(f"Read or edit them in {model.path}")
 
 
 @app.command()
@@ -90,36 +102,51 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Score recognition on labels that it has not seen."""
+    methods = method.split(",")
+    windows = [kind or None for kind in window.split(",")]
     try:
-        windows = [each or None for each in window.split(",")]
-        methods, noises = method.split(","), [float(Fraction(each)) for each in noise.split(",")]
+        noises = [float(Fraction(ratio)) for ratio in noise.split(",")]
     except (ValueError, ZeroDivisionError):
         raise kb.InputError("write --noise as 0.5 or 1/5,1/2,1.") from None
     workspace = kb.Workspace(scheduler=scheduler)
     with working("Evaluating") as status:
-        options: dict[str, Any] = dict(  # noqa: C408
-            split=split, model=model, start=start, end=end, causal=causal, start_from=start_from, home=home,
-            weights_only=weights_only, actor=actor, perceived=perceived, certainties=certainties, seed=seed,
-            decoder=decoder, progress=lambda done, total: status and status.update(f"Evaluated {done} of {total}"),
-        )  # fmt: skip
-        if len(methods) * len(windows) * len(noises) > 1:
-            table, page = workspace.sweep(methods, windows, noises, **options)
-            text = aligned([table.columns, *(list(map(str, each)) for each in table.rows())])
-            return say_json({"sweep": table.to_dicts(), "plots": page}) if json else say(f"{text}\nPlots: {page}")
-        found = workspace.evaluate(method=method, window=windows[0], noise=noises[0], **options)
-    if json:
-        return say_json(found)
 
+        def progress(done: int, total: int) -> None:
+            if status:
+                status.update(f"Evaluated {done} of {total}")
+
+        options: dict[str, Any] = {
+            "split": split, "model": model, "start": start, "end": end, "causal": causal, "start_from": start_from,
+            "home": home, "weights_only": weights_only, "actor": actor, "perceived": perceived,
+            "certainties": certainties, "seed": seed, "decoder": decoder, "progress": progress,
+        }  # fmt: skip
+        if len(methods) * len(windows) * len(noises) > 1:
+            _tell_sweep(*workspace.sweep(methods, windows, noises, **options), json)
+            return
+        evaluation = workspace.evaluate(method=method, window=windows[0], noise=noises[0], **options)
+    if json:
+        say_json(evaluation)
+        return
+    _tell_scores(evaluation)
+    say("The noise was simulated, and is not kept." if noises[0] else "kb report now shows the confusion matrix.")
+
+
+def _tell_sweep(table: "pl.DataFrame", page: Path, json: bool) -> None:
+    if json:
+        say_json({"sweep": table.to_dicts(), "plots": page})
+    else:
+        say(aligned([table.columns, *([str(cell) for cell in row] for row in table.rows())]))
+        say(f"Plots: {page}")
+
+
+def _tell_scores(scores: "Evaluation") -> None:
     def row(name: str, count: int | None, *shares: float) -> list[str]:
         return [name, "" if count is None else f"{count:,}", *(f"{share:.1%}" for share in shares)]
 
-    say(f"Evaluated {found.subject}; split {found.split}, {counted(found.folds, 'fold')}.\n")
-    rows = [row(each.activity, each.windows, each.precision, each.recall, each.f1) for each in found.classes]
-    rows.append(row("macro average", found.n, found.macro_precision, found.macro_recall, found.macro_f1))
-    rows.append(row("instances", None, found.instance_precision, found.instance_recall, found.instance_f1))
+    say(f"Evaluated {scores.subject}; split {scores.split}, {counted(scores.folds, 'fold')}.\n")
+    rows = [row(kind.activity, kind.windows, kind.precision, kind.recall, kind.f1) for kind in scores.classes]
+    rows.append(row("macro average", scores.n, scores.macro_precision, scores.macro_recall, scores.macro_f1))
+    rows.append(row("instances", None, scores.instance_precision, scores.instance_recall, scores.instance_f1))
     say(aligned([["activity", "windows", "precision", "recall", "F1"], *rows]))
-    say(f"\nAccuracy {found.accuracy:.1%}, macro-F1 {found.macro_f1:.1%}.")
-    say("Always answering the commonest activity: {accuracy:.1%} and {macro_f1:.1%}.".format(**found.majority))
-    return say(
-        "The noise was simulated, and is not kept." if noises[0] else "kb report now shows the confusion matrix."
-    )
+    say(f"\nAccuracy {scores.accuracy:.1%}, macro-F1 {scores.macro_f1:.1%}.")
+    say("Always answering the commonest activity: {accuracy:.1%} and {macro_f1:.1%}.".format(**scores.majority))

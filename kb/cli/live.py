@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import kb
-from kb.cli.app import Home, Json, Method, ModelName, app
+from kb.cli.app import Columns, Dates, Home, Json, Method, ModelName, app
 
 
 @app.command()
@@ -20,8 +20,8 @@ def watch(
     ca_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The certificate that signed the broker's.")
     ] = None,
-    columns: Annotated[str | None, typer.Option(metavar="MAP", help="As time=Day+Hour,sensor=Device.")] = None,
-    dates: Annotated[str | None, typer.Option(metavar="ORDER", help="dmy, mdy or ymd, for 01/02/24.")] = None,
+    columns: Columns = None,
+    dates: Dates = None,
     zone: Annotated[str | None, typer.Option("--tz", metavar="ZONE", help="That of times without an offset.")] = None,
     home: Home = None,
     method: Method = "rules",
@@ -37,10 +37,10 @@ def watch(
         ca_file=ca_file, columns=columns, dates=dates, zone=zone,
     )  # fmt: skip
     # A service is stopped by SIGTERM, and must tidy up as after Ctrl-C.
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):
             for result in results:
                 print(dumps(result), flush=True)
     finally:
-        signal.signal(signal.SIGTERM, usual)
+        signal.signal(signal.SIGTERM, usual_handler)

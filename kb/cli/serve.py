@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import kb
-from kb.cli.app import From, Home, Json, Method, ModelName, To, app, note, say, say_json
+from kb.cli.app import From, Home, Json, Method, ModelName, To, app
+from kb.cli.printing import note, say, say_json
 
 
 @app.command()
@@ -25,19 +26,18 @@ def serve(
     json: Json = False,
 ) -> None:
     """Serve a workbench for the browser, and a read-only SPARQL endpoint."""
-    workspace = kb.Workspace()
-    from kb.server import serving
 
     def ready(address: str, notes: list[str]) -> None:
-        for each in notes:
-            note(each)
+        for remark in notes:
+            note(remark)
         endpoint = f"{address.partition('#')[0]}sparql"
         if json:
-            return say_json({"workbench": address, "sparql": endpoint})
-        return say(f"Workbench: {address}\nSPARQL:    {endpoint}\nCtrl+C stops it.")
+            say_json({"workbench": address, "sparql": endpoint})
+        else:
+            say(f"Workbench: {address}\nSPARQL:    {endpoint}\nCtrl+C stops it.")
 
     with suppress(KeyboardInterrupt):
-        serving.serve(
-            workspace.scheduler, host=host, port=port, start=start, end=end, home=home, method=method, model=model,
+        kb.Workspace().serve(
+            host=host, port=port, start=start, end=end, home=home, method=method, model=model,
             timeout=timeout, memory=memory, ready=ready,
         )  # fmt: skip

@@ -36,17 +36,21 @@ alg.maxExecutionTimeInSeconds = 300
 
 
 def labelled_windows(resident: Resident, training: Training) -> tuple[list[Cut], Ints]:
-    """The windows that `training` asks for, or else a statistical one at the end of each label; and their labels."""
-    recordings, labels = resident.home.recordings, resident.labels
+    """Windows and their labels: those that `training` asks for, or else a statistical one at the end of each label."""
+    recordings = resident.home.recordings
+    labels = resident.labels
     if training.window is None:
         return ending_with(recordings, labels, statistical_length(labels))
     segmentation = training.with_statistical_window(labels).description.segmentation.at(labels.start, labels.end)
-    cuts, truth = list[Cut](), [np.zeros(0, np.int64)]
+    cuts: list[Cut] = []
+    truth = [np.zeros(0, np.int64)]
     for recording in recordings:
         windows = segmentation.cut(recording)
-        covered = (own := labels.at(windows.middle)) != UNCOVERED
-        cuts += [(recording, Windows(windows.start[covered], windows.end[covered]))] * bool(covered.any())
-        truth.append(own[covered])
+        activities = labels.at(windows.middle)
+        covered = activities != UNCOVERED
+        if covered.any():
+            cuts.append((recording, Windows(windows.start[covered], windows.end[covered])))
+            truth.append(activities[covered])
     return cuts, np.concatenate(truth)
 
 
@@ -56,7 +60,8 @@ def export_examples(
     """A new folder, which only its owner can enter, with the ontology and a folder for each activity."""
     if folder.exists():
         raise InputError("already exists, and is left as it is. Choose a new folder.", Place(str(folder)))
-    if not (people := training.people([fleet.only()], span, actor)):
+    people = training.people([fleet.only()], span, actor)
+    if not people:
         raise training.unlabelled(fleet, actor)
     resident, *others = people
     if others:
@@ -66,14 +71,19 @@ def export_examples(
         raise InputError("no two kinds of labelled time have windows with data. Widen --from and --to.")
     if len(truth) > MOST_WINDOWS:
         raise InputError(f"that time has over {MOST_WINDOWS:,} windows. Lengthen --window, or give --from and --to.")
-    found = sequences(resident.home.vocabulary.domain, cuts)
-    graph, windows = model.graph(found), np.array([str(individual(found, each)) for each in found.windows.tolist()])
+    examples = sequences(resident.home.vocabulary.domain, cuts)
+    graph = model.graph(examples)
+    windows = np.array([str(individual(examples, window)) for window in examples.windows.tolist()])
     folder.mkdir(mode=0o700, parents=True)
     write_graph(graph, folder / "ontology.owl")
-    for kind in np.setdiff1d(truth, [0]):
-        own, sides = folder / slug(resident.labels.names[kind]), (windows[truth == kind], windows[truth != kind])
-        for name, side in zip(("pos.txt", "neg.txt"), sides, strict=True):
-            write_whole(own / name, "".join(f"{each}\n" for each in side))
-        lists = (",\n  ".join(f'"{each}"' for each in side) for side in sides)
-        write_whole(own / "dl-learner.conf", CONFIGURATION.format(*lists))
+    for activity in np.setdiff1d(truth, [0]):  # Idle is only ever a negative example.
+        problem = folder / slug(resident.labels.names[activity])
+        _write_problem(problem, windows[truth == activity].tolist(), windows[truth != activity].tolist())
     return folder
+
+
+def _write_problem(folder: Path, positives: list[str], negatives: list[str]) -> None:
+    write_whole(folder / "pos.txt", "".join(f"{iri}\n" for iri in positives))
+    write_whole(folder / "neg.txt", "".join(f"{iri}\n" for iri in negatives))
+    quoted = (",\n  ".join(f'"{iri}"' for iri in examples) for examples in (positives, negatives))
+    write_whole(folder / "dl-learner.conf", CONFIGURATION.format(*quoted))

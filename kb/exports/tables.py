@@ -12,13 +12,13 @@ ISO = "%Y-%m-%dT%H:%M:%S%.f%:z"
 
 
 def csv_text(table: pl.DataFrame, header: bool = True) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
-    return table.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1")).write_csv(
-        datetime_format=ISO, include_header=header
-    )
+    """The table as CSV. Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
+    harmless = table.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1"))
+    return harmless.write_csv(datetime_format=ISO, include_header=header)
 
 
 def write_csv(path: Path, table: pl.DataFrame) -> Path:
+    """The path, once it holds the table as CSV."""
     with replacing(path) as stream:
         for first in range(0, table.height or 1, ROWS):
             stream.write(csv_text(table.slice(first, ROWS), header=not first).encode())
@@ -26,6 +26,6 @@ def write_csv(path: Path, table: pl.DataFrame) -> Path:
 
 
 def json_rows(table: pl.DataFrame) -> list[dict[str, Any]]:
-    return table.with_columns(
-        pl.col(pl.Datetime(time_zone="*")).dt.to_string(ISO), pl.col(pl.Date).dt.to_string()
-    ).to_dicts()
+    """The rows, with times and dates in ISO 8601."""
+    times = pl.col(pl.Datetime(time_zone="*")).dt.to_string(ISO)
+    return table.with_columns(times, pl.col(pl.Date).dt.to_string()).to_dicts()

@@ -24,7 +24,7 @@ Trace = tuple[Attributes, list[Attributes]]
 
 
 def export_xes(home: Home, log: str, span: tuple[int, int], training: Training, actor: str | None, path: Path) -> Path:
-    """Rows that start in the span and in no excluded time. Imputed readings are left out."""
+    """The path of a new log of the rows that start in the span and in no excluded time, without imputed ones."""
     if log not in LOGS:
         raise InputError(f"{log} is no log. Choose from {', '.join(LOGS)}.")
     if home.slots:
@@ -36,7 +36,8 @@ def export_xes(home: Home, log: str, span: tuple[int, int], training: Training, 
         rows = home.readings if log == "sensors" else home.labels
         rows = rows.filter(spans.contain(time, rows["time"].to_physical().to_numpy()))
         rows = rows.filter(actor=actor) if actor else rows
-        traces = [({"source": home.name}, (_readings if log == "sensors" else _labels)(rows, home.zone))]
+        events = _readings(rows, home.zone) if log == "sensors" else _labels(rows, home.zone)
+        traces = [({"source": home.name}, events)]
     if not any(events for _, events in traces):
         raise InputError(f"that time has nothing for a log of {log}. Widen --from and --to.")
     content = xes_text(traces).encode()
@@ -44,6 +45,7 @@ def export_xes(home: Home, log: str, span: tuple[int, int], training: Training, 
 
 
 def _readings(rows: pl.DataFrame, zone: str) -> list[Attributes]:
+    """An event for each reading, in order of time."""
     rows = rows.sort("time", maintain_order=True).with_columns(pl.col("time", "end").dt.convert_time_zone(zone))
     return [
         {name: row[name] for name in ("source", "time", "end", "actor")}
@@ -54,6 +56,7 @@ def _readings(rows: pl.DataFrame, zone: str) -> list[Attributes]:
 
 
 def _labels(rows: pl.DataFrame, zone: str) -> list[Attributes]:
+    """A start and a completion for each label, which share an instance's number."""
     rows = rows.sort("time", maintain_order=True).with_row_index("instance", 1)
     steps = pl.concat(
         rows.select("instance", "actor", source="activity", transition=pl.lit(transition), time=column)
@@ -64,7 +67,7 @@ def _labels(rows: pl.DataFrame, zone: str) -> list[Attributes]:
 
 
 def _windows(home: Home, time: Ints, training: Training, actor: str | None) -> Iterator[Trace]:
-    """A reading that lasts is two events. Where time is labelled, a trace has the `activity` at its middle."""
+    """A trace for each window, with the labelled `activity` at its middle. A reading that lasts is two events."""
     people = residents([home], spans.ALWAYS, actor) if home.labels.height else []
     if actor and not people:
         raise InputError(f"no label of {home.name} is of {actor}. Check the name, or leave out --actor.")
@@ -84,7 +87,8 @@ def _windows(home: Home, time: Ints, training: Training, actor: str | None) -> I
             time=pl.Series(stream.time).cast(home.readings.schema["time"]),
             end=pl.lit(None, home.readings.schema["end"]),
         )
-        events, bounds = _readings(rows, home.zone), np.searchsorted(stream.time, [windows.start, windows.end]).T
+        events = _readings(rows, home.zone)
+        bounds = np.searchsorted(stream.time, [windows.start, windows.end]).T
         for index in np.flatnonzero(spans.contain(time, windows.middle)):
             start, end = (local(edge[index], home.zone) for edge in (windows.start, windows.end))
             name = labels.names[truth[index]] if labels and truth[index] != UNCOVERED else None
