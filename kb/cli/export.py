@@ -101,10 +101,10 @@ RECOGNITION = ("method", "model", "decoder")
 XES = (".xes", ".xes.gz")
 # The first that is asked for is written.
 EXPORTS = [
-    Export("--examples", lambda request: "examples" in request.options, ("examples", "window", "actor"), _examples),
-    Export("-o FILE.xes", lambda request: request.ends_in(*XES), ("log", "window", "actor"), _xes),
-    Export("--daily", lambda request: "daily" in request.options, ("daily", *RECOGNITION), _daily),
-    Export("-o FILE.owl", lambda request: request.ends_in(".owl", ".rdf"), ("windows", *RECOGNITION), _owl),
+    Export("examples", lambda request: "examples" in request.options, ("examples", "window", "actor"), _examples),
+    Export("XES logs", lambda request: request.ends_in(*XES), ("log", "window", "actor"), _xes),
+    Export("daily measures", lambda request: "daily" in request.options, ("daily", *RECOGNITION), _daily),
+    Export(".owl files", lambda request: request.ends_in(".owl", ".rdf"), ("windows", *RECOGNITION), _owl),
     Export("RDF", lambda request: True, ("model", "windows"), _rdf),
 ]
 

@@ -27,8 +27,7 @@ def export_xes(home: Home, log: str, span: tuple[int, int], training: Training, 
     """The path of a new log of the rows that start in the span and in no excluded time, without imputed ones."""
     if log not in LOGS:
         raise InputError(f"{log} is no log. Choose from {', '.join(LOGS)}.")
-    if home.slots:
-        raise InputError(f"the recordings of {home.name} count frames, and XES needs times. Export RDF.")
+    home.axis.require_clock(f"the recordings of {home.name} count frames, and XES needs times. Export RDF.")
     time = spans.without(span, home.excluded)
     if log == "windows":
         traces = list(_windows(home.real, time, training, actor))

@@ -1,17 +1,16 @@
 """The manual's examples run as printed."""
 
-import importlib.util
-import os
+import pkgutil
 import re
 import shlex
+import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import typer
 from helpers.homes import NIGHT, model, tell
-from helpers.manual import ROOT, blocks
+from helpers.manual import ROOT, blocks, follow
 
 import kb
 import perception
@@ -23,7 +22,7 @@ from kb.simulation.home import Simulation
 def test_the_readmes_commands(tmp_path, monkeypatch, run):
     monkeypatch.chdir(tmp_path)
     home = Simulation(days=3, seed=0)
-    for line in blocks("README.md", "sh")[1].replace("&&", "\n").splitlines():
+    for line in blocks("README.md", "sh")[2].replace("&&", "\n").splitlines():
         program, *arguments = shlex.split(line, comments=True)
         if program == "cd":
             monkeypatch.chdir(*arguments)
@@ -35,31 +34,33 @@ def test_the_readmes_commands(tmp_path, monkeypatch, run):
 
 def commands(page):
     """The arguments of each kb command on a page."""
-    lines = "\n".join(blocks(page, "sh") + blocks(page, "console"))
-    return [shlex.split(each, comments=True) for each in re.findall(r"(?m)(?:^|[$|&] )kb ((?:'[^']*'|[^&\n])*)", lines)]
+    typed = [line[2:] for block in blocks(page, "console") for line in block.splitlines() if line.startswith("$ ")]
+    script = "\n".join(blocks(page, "sh") + typed)
+    return [
+        shlex.split(line, comments=True) for line in re.findall(r"(?m)(?:^|[|&] )kb ((?:'[^']*'|[^&|\n])*)", script)
+    ]
 
 
 def test_every_command_in_the_manual_parses():
-    found = [each for page in ("README.md", *(ROOT / "docs").glob("*.md")) for each in commands(page)]
-    for name, *arguments in found:
+    every = [command for page in ("README.md", *(ROOT / "docs").glob("*.md")) for command in commands(page)]
+    for name, *arguments in every:
         typer.main.get_command(app).commands[name].make_context(name, arguments)
-    assert len(found) > 50
+    assert len(every) > 50
 
 
-@pytest.mark.parametrize(("page", "first"), [("sparql", 3), ("protege", 1), ("evidence", 1), ("adl-mining", 2)])
+@pytest.mark.parametrize(("page", "first"), [("sparql", 3), ("protege", 1), ("evidence", 1)])
 def test_commands_that_need_only_a_home(workspace, write, run, page, first):
     home = Simulation(days=4, seed=0)
     workspace.ingest(
         write(NIGHT, "night.csv"), write(home.readings.write_csv()), write(home.labels.write_csv(), "labels.csv")
     )
-    assert [run(*each).code for each in commands(f"docs/{page}.md")[:first]] == [0] * first
+    assert [run(*command).code for command in commands(f"docs/{page}.md")[:first]] == [0] * first
 
 
-@pytest.mark.parametrize("code", blocks("docs/commands.md", "python"), ids=range(2))
-def test_python_examples(tmp_path, monkeypatch, code):
+@pytest.mark.parametrize("page", ["commands", "adl-mining"])
+def test_the_opening_example(tmp_path, monkeypatch, run, page):
     monkeypatch.chdir(tmp_path)
-    exec(code, scope := {})
-    assert "rules" in scope or scope["timeline"].instances.height
+    follow(blocks(f"docs/{page}.md", "console")[0], run, monkeypatch)
 
 
 def test_the_example_without_rdf():
@@ -119,21 +120,41 @@ def test_the_first_workspace_format_still_opens(tmp_path):
     assert set(workspace.recognise().instances["activity"]) == {"Sleep", "Shower"}
 
 
-def test_the_tutorial(tmp_path):
-    script, path = "\n".join(blocks("docs/tutorial.md", "sh")), f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    subprocess.run(["bash", "-e"], input=script, text=True, cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
-    assert (tmp_path / "study/daily.csv").read_text().count("\n") > 50
+def test_the_tutorial(tmp_path, monkeypatch, run, write):
+    monkeypatch.chdir(tmp_path)
+    follow("".join(blocks("docs/tutorial.md", "console")), run, monkeypatch)
+    assert run("ingest", write(*blocks("docs/tutorial.md", "csv"))).code == 0
+    rules = shutil.copytree("rules/learned-1", Path("rules/edited")) / "rules.fdl"
+    term = blocks("docs/tutorial.md", "lisp")[0].splitlines()[1]
+    rules.write_text(rules.read_text(encoding="utf-8").replace(term, ""), encoding="utf-8")
+    validated, compared, scored = (
+        run(*shlex.split(line)[1:]) for line in blocks("docs/tutorial.md", "sh")[0].splitlines()
+    )
+    assert (validated.code, scored.code) == (0, 0)
+    assert "shower_flow_stops_in_the_next_30_minutes" in compared.out
 
 
 def test_links_and_modules_in_the_manual_exist():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for page in (*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")):
         text = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
         for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", text):
             target = page.parent / file if file else page
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8")) if anchor else []
             assert target.exists(), (page.name, file)
             assert not anchor or anchor in [
-                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ], (page.name, anchor)
         for module in re.findall(r"`((?:reasoning|perception)\.[a-z_.]+|kb(?:\.[a-z_]+){2})`", text):
-            assert importlib.util.find_spec(module), (page.name, module)
+            assert pkgutil.resolve_name(module), (page.name, module)
+
+
+def test_the_examples_for_mining(tmp_path, monkeypatch, run):
+    kb.demo(tmp_path, days=4)
+    monkeypatch.chdir(tmp_path)
+    for line in blocks("docs/adl-mining.md", "sh")[0].splitlines():
+        assert run(*shlex.split(line)[1:]).code == 0, line
+
+
+def test_the_index_lists_every_page():
+    listed = set(re.findall(r"\(docs/([\w-]+\.md)\)", (ROOT / "README.md").read_text(encoding="utf-8")))
+    assert listed == {page.name for page in (ROOT / "docs").glob("*.md")}
