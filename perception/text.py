@@ -4,7 +4,7 @@ import gzip
 import lzma
 import zlib
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any
@@ -15,8 +15,9 @@ from perception.errors import InputError, Place
 
 MAX_BYTES = 2**30
 PIECE = 2**24  # Characters.
-# A few names are too little to choose by among all encodings.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# A few names are too little to choose by among all encodings. cp1254 differs from cp1252 in eight letters. With it
+# on the list, chardet settles a tie for cp1252; without it, for cp1251, which turns baño into a Cyrillic word.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1254", "cp1251")
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -55,12 +56,13 @@ def unpacked(stream: IO[bytes], file: str, limit: int = MAX_BYTES) -> bytes:
 
 
 def too_large(file: str, limit: int) -> InputError:
+    """The error for a file of more than `limit` bytes."""
     return InputError(f"larger than the limit of {limit >> 20} MiB. Split it into smaller files.", Place(file))
 
 
-def decoded(raw: bytes, file: str, encoding: str | None = None, among: Sequence[str] = ENCODINGS) -> tuple[str, str]:
+def decoded(raw: bytes, file: str, encoding: str | None = None) -> tuple[str, str]:
     """The text and its encoding. A letter that is cut off becomes U+FFFD."""
-    encoding = encoding or chardet.detect(raw, max_bytes=MAX_BYTES, include_encodings=among)["encoding"]
+    encoding = encoding or chardet.detect(raw, max_bytes=MAX_BYTES, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise NotText("not a text file. Save it as UTF-8 text; save a spreadsheet as .xlsx or CSV.", Place(file))
     try:
@@ -85,7 +87,11 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         lengths = (len(line) + 1 for piece in pieces(text) for line in piece.removesuffix("\n").split("\n"))
-        self._text, self._starts = text, array("q", accumulate(lengths, initial=0))
+        self._text = text
+        self._starts = array("q", accumulate(lengths, initial=0))
 
     def at(self, number: int) -> str | None:
-        return self._text[self._starts[number - 1] : self._starts[number] - 1] if number < len(self._starts) else None
+        """The line of this number, counted from 1, or None past the last."""
+        if number >= len(self._starts):
+            return None
+        return self._text[self._starts[number - 1] : self._starts[number] - 1]

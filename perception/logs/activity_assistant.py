@@ -24,29 +24,30 @@ def _map_of(document: LogFile) -> tuple[str, LogFile] | None:
     return None
 
 
-def is_activity_assistant(document: LogFile) -> bool:
+def is_activity_assistant(document: LogFile, options: Options) -> bool:
+    """Whether the file has one of the export's headers, and the file of names lies beside it."""
     return _map_of(document) is not None
 
 
 def read_activity_assistant(document: LogFile, options: Options) -> Iterator[Log]:
+    """The file's table, with names in place of the numbers of devices or activities."""
     options = replace(options, dates=options.dates or "dmy")
     table = table_in(document.text, options, document.file)
     if mapped := _map_of(document):
-        column, file = mapped
-        names = _names(file, column)
+        column, map_file = mapped
+        names = _names(map_file, column)
         index = str([plain(cell) for cell in table.header.cells].index(column))
         unnamed = pl.col(index).str.contains("^[0-9]+$") & ~pl.col(index).is_in(list(names))
         reason = pl.when(unnamed).then(pl.lit(f"{column}_map.csv does not name this {column}"))
-        table.pieces[:] = [
-            piece.with_columns(pl.col(index).replace(names), problem=pl.coalesce(pl.col("^problem$"), reason))
-            if index in piece
-            else piece
-            for piece in table.pieces
-        ]
+        problem = pl.coalesce(pl.col("^problem$"), reason)
+        for position, piece in enumerate(table.pieces):
+            if index in piece:
+                table.pieces[position] = piece.with_columns(pl.col(index).replace(names), problem=problem)
     return read_table(table, options, document.file)
 
 
 def _names(document: LogFile, column: str) -> dict[str, str]:
+    """The name for each number, from `device_map.csv` or `activity_map.csv`."""
     for line, separator, cells in header_lines(document.text):
         names = [plain(cell) for cell in cells]
         if {"id", column} <= set(names):

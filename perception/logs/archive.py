@@ -16,7 +16,8 @@ from perception.text import MAX_BYTES, too_large, unpacked
 MAX_MEMBERS = 10_000
 
 
-def is_zip(document: LogFile) -> bool:
+def is_zip(document: LogFile, options: Options) -> bool:
+    """Whether the file starts with the signature of a zip file, full or empty."""
     return document.raw.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
@@ -42,7 +43,7 @@ def opened(document: LogFile, limit: int = MAX_BYTES) -> zipfile.ZipFile:
     return archive
 
 
-def members(document: LogFile, options: Options) -> Iterator[LogFile]:
+def read_zip(document: LogFile, options: Options) -> Iterator[LogFile]:
     """The files in the archive, but for hidden ones."""
     if document.part:
         message = "is a zip file inside another. Unpack the outer one, and give the folder."
@@ -72,5 +73,9 @@ def members(document: LogFile, options: Options) -> Iterator[LogFile]:
         return LogFile(f"{document.file}/{name}", lambda: load(name), options.encoding, name, beside)
 
     for name in sorted(names):
-        if not any(part.startswith((".", "__MACOSX")) and part not in (".", "..") for part in name.split("/")):
+        if not _is_hidden(name):
             yield member(name)
+
+
+def _is_hidden(name: str) -> bool:
+    return any(part.startswith((".", "__MACOSX")) and part not in (".", "..") for part in name.split("/"))

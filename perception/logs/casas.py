@@ -4,11 +4,13 @@ import re
 from collections.abc import Set
 from datetime import datetime
 from pathlib import PurePath
+from typing import NamedTuple
 
 import polars as pl
 
+from perception.logs.document import LogFile
 from perception.logs.headless import GAPS, START, first_line, lines, untitled
-from perception.logs.log import LABELS, LOG_LEVELS, Log, Options
+from perception.logs.log import LABELS, LOG_LEVELS, REFUSED, Log, Options
 from perception.logs.names import one_spelling
 from perception.logs.rows import add_labels, add_readings, refuse, runs, typed
 from perception.logs.values import NUMBER
@@ -35,22 +37,30 @@ NO_EVENT = re.compile(rf"\d:\d\d|^(?:[-\d.]++[{GAPS}]*+){{3,}}$")  # An interval
 PAIRS = r"^[0-9]+( [0-9]+)*$"
 
 
-def is_casas(text: str, options: Options) -> bool:
+def is_casas(document: LogFile, options: Options) -> bool:
     """Whether most of the first lines are events of sensors, with no header of a table above them."""
-    top = [line for line in untitled(text[:START]).split("\n")[:200] if re.search(rf"[^{GAPS}]", line)]
-    stamp = re.compile(f"(?>{_stamp('.')})(?:,[0-9]+(?=[ \t;|]))?[{GAPS}]+(?=[^{GAPS}])")
-    events = [line for line in top if (found := stamp.match(line)) and not NO_EVENT.search(line[found.end() :])]
-    if len(events) <= len(top) / 2:
+    first_lines = untitled(document.text[:START]).split("\n")[:200]
+    filled = [line for line in first_lines if re.search(rf"[^{GAPS}]", line)]
+    events = [line for line in filled if _could_be_event(line)]
+    if len(events) <= len(filled) / 2:
         return False
-    if any(len(re.findall(r'[,;|\t][\s"]*\w', line)) > 1 for line in top[: top.index(events[0])]):
+    above = filled[: filled.index(events[0])]
+    if any(len(re.findall(r'[,;|\t][\s"]*\w', line)) > 1 for line in above):
         return False
     states = {*STATES, *options.states}
-    return sum(_is_event(words, states) for words in _words("\n".join(events))["words"].to_list()) > len(top) / 2
+    words = _words("\n".join(events))["words"].to_list()
+    return sum(_is_event(line, states) for line in words) > len(filled) / 2
+
+
+def _could_be_event(line: str) -> bool:
+    """Whether the line starts with a time, and goes on with neither a second time nor numbers alone."""
+    stamp = re.match(f"(?>{_stamp('.')})(?:,[0-9]+(?=[ \t;|]))?[{GAPS}]+(?=[^{GAPS}])", line)
+    return stamp is not None and not NO_EVENT.search(line[stamp.end() :])
 
 
 def _is_event(words: list[str], states: Set[str]) -> bool:
     """Whether the words after a time are a sensor, perhaps after its room, and a value. A program's log has prose."""
-    for place in (1, 2)[: max(0, len(words) - 1)]:
+    for place in range(1, min(3, len(words))):  # Of the value.
         names = words[:place]
         value = words[place].strip('"')
         label = " ".join(words[place + 1 :])
@@ -66,6 +76,7 @@ def _is_event(words: list[str], states: Set[str]) -> bool:
 
 
 def _stamp(decimal: str) -> str:
+    """The pattern of the date, time and zone that start a line, with these marks before a second's fraction."""
     fraction = f"(?:[{decimal}][0-9]+)?"
     clock = "[0-9]{1,2}(?::[0-9]{1,2}(?::[0-9]{1,2}" + fraction + ")?|-[0-9]{2}-[0-9]{2}" + fraction + ")"
     return rf"^[{GAPS}]*{DATE}[{GAPS}T]+{clock}(?:{HALF})?(?:{ZONE})?"
@@ -73,92 +84,132 @@ def _stamp(decimal: str) -> str:
 
 def _words(text: str) -> pl.DataFrame:
     """The `line` and `time` of each event, and the `words` after that."""
-    after = re.sub(r'^.*?(?::\d\d?| \d\d?-\d\d)|"\S*\d,\d+"', "", first_line(text)).strip()
-    # A comma between digits is a decimal comma, unless commas separate the cells.
-    commas = "," in after and bool(re.search(r"\D,|,\D", after) or not re.search(r"[\s;|]", after))
-    line, tail = pl.col("text"), pl.col("tail")
+    has_commas = _is_comma_separated(first_line(text))
+    line = pl.col("text")
+    tail = pl.col("tail")  # What follows the time.
     rows = lines(text.replace("\xa0", " ")).lazy()
-    rows = rows.with_columns(tail=line.str.replace(_stamp("." if commas else ".,"), ""))
+    rows = rows.with_columns(tail=line.str.replace(_stamp("." if has_commas else ".,"), ""))
     stamp = line.str.head(line.str.len_chars() - tail.str.len_chars())
     time = stamp.str.replace_all(r'[\t;|"]|,(?:[ "]|([0-9]+:|[AaPpUG]))', " $1").str.strip_chars()
-    spaced = tail.str.contains(CELLS) & ~tail.str.contains(MIXED)
-    rows = rows.with_columns(tail=pl.when(spaced).then(tail).otherwise(tail.str.replace_all(" ", "\t", literal=True)))
+
+    names_hold_spaces = tail.str.contains(CELLS) & ~tail.str.contains(MIXED)
+    tabbed = tail.str.replace_all(" ", "\t", literal=True)
+    rows = rows.with_columns(tail=pl.when(names_hold_spaces).then(tail).otherwise(tabbed))
     letter = r'[^\s,;|="]'
-    word = rf'"-?[0-9]+,[0-9]+"|{letter}+(?: +{letter}+)*' if commas else rf"{letter}+(?:(?: +|,){letter}+)*"
+    word = rf'"-?[0-9]+,[0-9]+"|{letter}+(?: +{letter}+)*' if has_commas else rf"{letter}+(?:(?: +|,){letter}+)*"
     problem = pl.when(tail.str.contains(EMPTY_CELL)).then(pl.lit("no sensor or no value is given"))
     return rows.select("line", time=time, words=tail.str.extract_all(word), problem=problem).collect()
 
 
+def _is_comma_separated(line: str) -> bool:
+    """Whether commas separate the cells after the time. Otherwise a comma between digits is a decimal comma."""
+    tail = re.sub(r'^.*?(?::\d\d?| \d\d?-\d\d)|"\S*\d,\d+"', "", line).strip()
+    return "," in tail and bool(re.search(r"\D,|,\D", tail) or not re.search(r"[\s;|]", tail))
+
+
+def _word(index: int) -> pl.Expr:
+    return pl.col("words").list.get(index, null_on_oob=True)
+
+
 def _has_rooms(rows: pl.DataFrame, options: Options) -> bool:
     """Whether a room stands before the sensor, so that the value is the third word and not the second."""
-    second, third, fourth = (rows["words"].head(10_000).list.get(index, null_on_oob=True) for index in (1, 2, 3))
-    early, late = (
-        (each.str.to_lowercase().is_in({*STATES, *options.states}) | each.str.contains(NUMBER)).sum()
-        for each in (second, third)
-    )
-    if max(early, late) > len(second) / 2 > min(early, late):
-        return late > early
+
+    def count_values(word: pl.Expr) -> pl.Expr:
+        return (word.str.to_lowercase().is_in({*STATES, *options.states}) | word.str.contains(NUMBER)).sum()
+
     # A fourth word is a label only after a room; otherwise it is a mark or a number.
-    return (~fourth.str.contains(r"(?i)^(begin|end|[0-9]+)$")).sum() > len(second) / 2
+    is_label = ~_word(3).str.contains(r"(?i)^(begin|end|[0-9]+)$")
+    sample = rows.head(10_000)
+    counts = sample.select(second=count_values(_word(1)), third=count_values(_word(2)), labels=is_label.sum())
+    second, third, labels = counts.row(0)
+    half = sample.height / 2
+    if max(second, third) > half > min(second, third):
+        return bool(third > second)
+    return bool(labels > half)
 
 
-def read_casas(text: str, options: Options, file: str) -> Log:
-    log, rows = Log("casas"), _words(text)
-
-    def word(index: int) -> pl.Expr:
-        return pl.col("words").list.get(index, null_on_oob=True)
-
-    first = int(_has_rooms(rows, options))
-    source = word(first)
-    if first:
-        # Without ids, one name is a different sensor in each area.
-        plain = source.str.contains(SENSOR_ID) | (source == word(0))
-        rows = rows.with_columns(room=word(0))
-        source = pl.when(plain).then(source).otherwise(word(0) + "_" + source)
-    rest = pl.col("words").list.slice(first + 2).list.join(" ").replace("", None)
-    rows = rows.with_columns(source=source, value=word(first + 1).str.strip_chars('"'), rest=rest)
-    rows = typed(rows.drop("words"), log, options, file)
+def read_casas(document: LogFile, options: Options) -> list[Log]:
+    """The file's readings, and its labels in whichever way it gives them."""
+    log = Log("casas")
+    rows = _words(document.text)
+    has_rooms = _has_rooms(rows, options)
+    rows = typed(_with_fields(rows, has_rooms), log, options, document.file)
     add_readings(log, rows)
-    notes = rows["rest"].drop_nulls()
-    fields = ["room", "sensor", "value"][1 - first :] + (["activity"] if len(notes) else [])
-    log.columns = {"time": ["1"]} | {field: [str(place)] for place, field in enumerate(fields, 2)}
+    _add_labels(log, rows, document.file)
+    fields = ["time", "room", "sensor", "value"] if has_rooms else ["time", "sensor", "value"]
+    if rows["rest"].count():
+        fields.append("activity")
+    log.columns = {field: [str(place)] for place, field in enumerate(fields, 1)}
+    return [log]
+
+
+def _with_fields(rows: pl.DataFrame, has_rooms: bool) -> pl.DataFrame:
+    """The rows with their words as perhaps a `room`, then `source`, `value` and the `rest`."""
+    sensor_at = 1 if has_rooms else 0
+    source = _word(sensor_at)
+    if has_rooms:
+        room = _word(0)
+        rows = rows.with_columns(room=room)
+        # Without ids, one name is a different sensor in each area.
+        is_unique = source.str.contains(SENSOR_ID) | (source == room)
+        source = pl.when(is_unique).then(source).otherwise(room + "_" + source)
+    value = _word(sensor_at + 1).str.strip_chars('"')
+    rest = pl.col("words").list.slice(sensor_at + 2).list.join(" ").replace("", None)
+    return rows.with_columns(source=source, value=value, rest=rest).drop("words")
+
+
+def _add_labels(log: Log, rows: pl.DataFrame, file: str) -> None:
+    """Adds the labels that the file's name gives, or else those in the `rest` of its lines."""
+    rests = rows["rest"].drop_nulls()
     if task := TASK_FILE.fullmatch(PurePath(file).name):
         log.scripted = True
         add_labels(log, runs(rows.with_columns(activity=pl.lit(task[2].lower()), actor=pl.lit(task[1].lower()))))
-    elif notes.str.contains(MARK).any():
+    elif rests.str.contains(MARK).any():
         marked = pl.col("rest").str.contains(MARK)
         _add_marked(log, rows.filter(marked))
-        if not notes.str.contains(MARK).all():
+        if not rests.str.contains(MARK).all():
             _add_bare(log, rows.with_columns(rest=pl.when(~marked).then("rest"), marked=marked))
-    elif notes.str.contains(PAIRS).sum() > len(notes) / 2:
+    elif rests.str.contains(PAIRS).sum() > len(rests) / 2:
         log.scripted = True
         _add_paired(log, rows.drop_nulls("rest"))
     else:
         add_labels(log, runs(rows.drop_nulls("rest").with_columns(activity=one_spelling("rest"))))
-    return log
+
+
+class Beginning(NamedTuple):
+    """A mark `Name begin` that waits for its end."""
+
+    line: int
+    time: datetime
+    activity: str
 
 
 def _add_marked(log: Log, rows: pl.DataFrame) -> None:
-    """`Name begin` and `Name end` after the value; activities may nest and interleave."""
-    begun: dict[str, tuple[int, datetime, str]] = {}
-    labels, unmatched = [], []
+    """Adds labels from `Name begin` and `Name end` after the value. Activities may nest and interleave."""
+    begun: dict[str, Beginning] = {}
+    labels = []
+    unmatched = []
     for line, time, rest in rows.select("line", "time", "rest").iter_rows():
         for activity, mark in re.findall(MARK, rest):
             earlier = begun.pop(activity.casefold(), None)
             if mark.lower() == "begin":
-                begun[activity.casefold()] = line, time, activity
-                unmatched += [(earlier[0], f"{activity} begins again before it ends")] if earlier else []
-            elif earlier and earlier[1] <= time:
-                labels.append((*earlier[:2], time, earlier[2], None))
+                begun[activity.casefold()] = Beginning(line, time, activity)
+                if earlier:
+                    unmatched.append((earlier.line, f"{activity} begins again before it ends"))
+            elif earlier and earlier.time <= time:
+                labels.append((earlier.line, earlier.time, time, earlier.activity, None))
             else:
                 unmatched.append((line, f"{activity} ends without having begun"))
-    unmatched += [(line, f"{activity} never ends") for line, _, activity in begun.values()]
+    unmatched += [(beginning.line, f"{beginning.activity} never ends") for beginning in begun.values()]
     add_labels(log, pl.DataFrame(labels, LABELS, orient="row"))
-    _refuse_labels(log, pl.DataFrame(unmatched, {"line": pl.UInt32, "reason": pl.String}, orient="row"))
+    _refuse_labels(log, pl.DataFrame(unmatched, REFUSED, orient="row"))
 
 
 def _add_bare(log: Log, rows: pl.DataFrame) -> None:
-    """Labels on each event, in a file that also has marks. A run ends at a mark, or at a state without a label."""
+    """Adds the labels on single events, in a file that also has marks.
+
+    A run of them ends at a mark, or at a state without a label.
+    """
     wordy = pl.col("rest").str.contains(r"\p{L}")
     _refuse_labels(log, rows.filter(~wordy).select("line", reason=pl.lit("its label has neither begin nor end")))
     rows = rows.filter(pl.any_horizontal(pl.col("rest", "word", "marked").is_not_null()))
@@ -171,7 +222,7 @@ def _add_bare(log: Log, rows: pl.DataFrame) -> None:
 
 
 def _add_paired(log: Log, rows: pl.DataFrame) -> None:
-    """Pairs of resident and task after the value."""
+    """Adds labels from pairs of resident and task after the value."""
     paired = pl.col("rest").str.contains(r"^[0-9]+ [0-9]+( [0-9]+ [0-9]+)*$")
     _refuse_labels(log, rows.filter(~paired).select("line", reason=pl.lit("expected pairs of resident and task")))
     pairs = rows.filter(paired).with_columns(pl.col("rest").str.extract_all(r"[0-9]+ [0-9]+")).explode("rest")

@@ -134,10 +134,11 @@ def _identities(header: list[str], columns: Columns) -> Columns:
     return {field: indices for field, indices in identities.items() if indices}
 
 
-def fits(header: list[str], needed: Sequence[str]) -> bool:
-    """Whether the header has each needed column once, in any order, and no other that a table would be read by."""
-    names = [plain(cell) for cell in header]
-    return all(names.count(name) == 1 for name in needed) and not by_name([n for n in names if n not in needed])
+def fits(names: list[str], needed: Sequence[str]) -> bool:
+    """Whether a header's `plain` names have each needed one once, and no other that a table would be read by."""
+    if any(names.count(name) != 1 for name in needed):
+        return False
+    return not by_name([name for name in names if name not in needed])
 
 
 def as_told(header: list[str], told: str) -> Columns | None:

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from perception.errors import Place
 from perception.logs.log import Options, UnknownFormat
-from perception.text import ENCODINGS, NotText, decoded, read_bytes
+from perception.text import NotText, decoded, read_bytes
 
 
 @dataclass
 class LogFile:
+    """Content that is loaded and decoded when a reader first asks for `raw` or `text`."""
+
     file: str  # A part's is its file's path and then its name.
     load: Callable[[], bytes]
     encoding: str | None = None  # Known once the text is read.
@@ -20,8 +22,11 @@ class LogFile:
 
     @classmethod
     def at(cls, path: Path, options: Options) -> "LogFile":
+        """The file at this path on disk."""
+
         def beside(name: str) -> LogFile | None:
-            return cls.at(path.with_name(name), options) if path.with_name(name).is_file() else None
+            neighbour = path.with_name(name)
+            return cls.at(neighbour, options) if neighbour.is_file() else None
 
         return cls(str(path), lambda: read_bytes(path), options.encoding, beside=beside)
 
@@ -32,7 +37,7 @@ class LogFile:
     @cached_property
     def text(self) -> str:
         try:
-            text, self.encoding = decoded(self.raw, self.file, self.encoding, (*ENCODINGS, "cp1251"))
+            text, self.encoding = decoded(self.raw, self.file, self.encoding)
         except NotText as error:
             raise UnknownFormat(error.message, Place(self.file)) from None
         del self.raw

@@ -26,11 +26,13 @@ SHAPE = """Give a list of objects such as {"time": …, "sensor": …, "value": 
 HOME_ASSISTANT = {"entity_id", "state", "last_changed"}
 
 
-def is_json(document: LogFile) -> bool:
+def is_json(document: LogFile, options: Options) -> bool:
+    """Whether the text starts as a JSON object, or as a list of objects or of lists."""
     return re.match(r'\s*(\{\s*["}]|\[\s*[\[{\]])', document.text[:START]) is not None
 
 
 def read_json_lines(document: LogFile, options: Options) -> Iterator[Log]:
+    """One log for each home in a file with a JSON object on each line."""
     rows = pl.Series("text", document.text.split("\n")).str.strip_chars().to_frame().with_row_index("line", 1)
     return _logs(rows.filter(pl.col("text") != ""), options, document.file)
 
@@ -48,8 +50,9 @@ def read_json(document: LogFile, options: Options) -> Iterator[Log]:
     return _logs(rows.with_row_index("line", 1), options, file)
 
 
-def is_json_lines(text: str) -> bool:
+def is_json_lines(document: LogFile, options: Options) -> bool:
     """Whether the first line is an object of its own, and no envelope of lists."""
+    text = document.text
     if not re.match(r'\s*\{ *"', text[:START]):
         return False
     first, _, rest = text[: 50 * START].lstrip().partition("\n")
@@ -57,12 +60,13 @@ def is_json_lines(text: str) -> bool:
     return first.rstrip().endswith("}") and bool(rest.strip() or not holds_lists)
 
 
-def is_envelope(document: LogFile) -> bool:
+def is_envelope(document: LogFile, options: Options) -> bool:
     """Whether the file is one object, which may hold lists of rows."""
-    return is_json(document) and document.text[:START].lstrip()[0] == "{" and not is_json_lines(document.text)
+    is_object = is_json(document, options) and document.text[:START].lstrip().startswith("{")
+    return is_object and not is_json_lines(document, options)
 
 
-def lists(document: LogFile, options: Options) -> Iterator[LogFile]:
+def read_envelope(document: LogFile, options: Options) -> Iterator[LogFile]:
     """Each list of objects in the file's one object. What else that says, such as a home, holds for each row."""
     try:
         envelope = _fields(pl.Series([_one_line(document)]), document.file)
@@ -87,6 +91,7 @@ def lists(document: LogFile, options: Options) -> Iterator[LogFile]:
 
 
 def _one_line(document: LogFile) -> str:
+    """The file's text on one line, as polars' reader of JSON lines needs it."""
     if len(document.text) > MAX_WHOLE:
         message = f"JSON over the limit of {MAX_WHOLE >> 20} MiB. Split it, or save it as JSON lines."
         raise InputError(message, Place(document.file))
@@ -95,11 +100,13 @@ def _one_line(document: LogFile) -> str:
 
 def _damaged(text: str, file: str) -> InputError:
     """The error for text that polars does not take for JSON. Only Python's parser tells the line."""
-    line, reason = 0, "it is nested too deep, or holds NaN"
+    line = 0
+    reason = "it is nested too deep, or holds NaN"
     try:
         json.loads(text)
     except json.JSONDecodeError as error:
-        line, reason = error.lineno, error.msg
+        line = error.lineno
+        reason = error.msg
     except (RecursionError, ValueError):
         pass
     kind = InputError if "time" in by_name(re.findall(KEY, text[:START])) else UnknownFormat
@@ -146,10 +153,12 @@ def _are_objects(texts: pl.Series) -> pl.Series:
 
 
 def _logs(rows: pl.DataFrame, options: Options, file: str) -> Iterator[Log]:
+    """One log for each home, from the `line` and JSON `text` of each row."""
     sound = rows["text"].is_not_null() & _are_objects(rows["text"])
     if not sound.any():
         raise UnknownFormat(f"JSON without rows. {SHAPE}", Place(file))
-    broken, rows = rows.filter(~sound), rows.filter(sound)
+    broken = rows.filter(~sound)
+    rows = rows.filter(sound)
     fields = _fields(rows["text"], file)
     if HOME_ASSISTANT.issubset(fields.columns):
         rows, fields = _changes_of_state(rows, fields)
@@ -173,7 +182,10 @@ def _holds_tables(fields: pl.DataFrame) -> bool:
 
 
 def _changes_of_state(rows: pl.DataFrame, fields: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Home Assistant names an entity once in its list, and repeats a state when only attributes change."""
+    """The rows and fields of Home Assistant's history, each change of state once and with its entity.
+
+    It names an entity once in its list, and repeats a state when only attributes change.
+    """
     if "list" in rows:
         fields = fields.with_columns(pl.col("entity_id").forward_fill().over(pl.lit(rows["list"])))
     if "attributes" in fields:

@@ -10,6 +10,7 @@ import polars as pl
 from perception.errors import InputError
 
 INSTANT = pl.Datetime("us", "UTC")
+INSTANT_FORMAT = "%Y-%m-%dT%H:%M:%S%.f%:z"  # ISO 8601 with an offset, for polars' `dt.to_string`.
 READINGS = pl.Schema({
     "line": pl.UInt32(), "time": INSTANT, "end": INSTANT, "source": pl.String(),
     "word": pl.String(), "number": pl.Float64(), "certainty": pl.Float64(), "actor": pl.String(),
@@ -30,13 +31,29 @@ class UnknownFormat(InputError):
 
 @dataclass(frozen=True)
 class Options:
-    zone: str = "UTC"  # Of times that give none.
-    dates: str | None = None  # dmy, mdy or ymd, for dates that could be read either way.
+    """What a reader is told about a log, beyond what the file says.
+
+    Args:
+        zone: The time zone of times that give none.
+        dates: `dmy`, `mdy` or `ymd`, for dates that could be read in several ways.
+        columns: Which column holds what, as in `time=When,sensor=Device`.
+        remembered: Earlier values of `columns`, by the header that they fitted.
+        states: The words for on and off, by which a column of states is recognised.
+        encoding: The encoding of the text, such as `cp1250`. By default it is detected.
+        format: Set by `read_logs` from its own argument, so that it reaches the members of a zip file.
+
+    >>> from perception import Options
+    >>> Options(zone="Europe/Madrid", dates="dmy").dates
+    'dmy'
+    """
+
+    zone: str = "UTC"
+    dates: str | None = None
     columns: str | None = None
-    remembered: Mapping[str, str] = field(default_factory=dict)  # Earlier `columns`, by the header that they fitted.
-    states: Set[str] = frozenset()  # Words for on and off, by which a column of states is recognised.
-    encoding: str | None = None  # Of text that is neither Unicode nor Windows-1252 or -1251.
-    format: str | None = None  # Set by `read_logs`, so that it reaches the members of a zip file.
+    remembered: Mapping[str, str] = field(default_factory=dict)
+    states: Set[str] = frozenset()
+    encoding: str | None = None
+    format: str | None = None
 
     def __post_init__(self) -> None:
         if self.dates not in (None, *DATE_ORDERS):
@@ -66,12 +83,11 @@ class Log:
 
 
 def home_name(text: str) -> str:
-    """As a name for folders and IRIs: Flat 3 is Flat_3."""
+    """The text as a name for folders and IRIs: Flat 3 becomes Flat_3."""
     return re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", text)).strip("_-") or "_"
 
 
 def shaped(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """The frame with exactly the schema's columns; those that it lacks are null."""
-    return frame.with_columns(pl.lit(None).alias(name) for name in schema if name not in frame).select(
-        pl.col(name).cast(dtype) for name, dtype in schema.items()
-    )
+    missing = [pl.lit(None).alias(name) for name in schema if name not in frame]
+    return frame.with_columns(missing).select(pl.col(name).cast(dtype) for name, dtype in schema.items())

@@ -11,11 +11,13 @@ from perception.logs.log import MAX_CELLS, Log, Options
 from perception.logs.tables import read_table, table_of
 
 
-def is_parquet(document: LogFile) -> bool:
+def is_parquet(document: LogFile, options: Options) -> bool:
+    """Whether the file starts with Parquet's signature."""
     return document.raw.startswith(b"PAR1")
 
 
 def read_parquet(document: LogFile, options: Options) -> Iterator[Log]:
+    """One log for each home in the table. The fields of a struct are columns."""
     place = Place(document.file)
     try:
         scan = pl.scan_parquet(document.raw)
@@ -34,6 +36,7 @@ def read_parquet(document: LogFile, options: Options) -> Iterator[Log]:
 
 
 def _as_text(column: pl.Series) -> pl.Series:
+    """The column as a CSV file would hold it. A column of lists is left empty."""
     if isinstance(column.dtype, pl.Datetime):
         return column.dt.to_string("%Y-%m-%d %H:%M:%S%.6f" + ("%:z" if column.dtype.time_zone else ""))
     if column.dtype.is_temporal():

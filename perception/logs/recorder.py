@@ -28,8 +28,8 @@ WHERE json_valid(shared_attrs) AND state_id IN (SELECT max(state_id) FROM states
 """
 
 
-def is_database(document: LogFile) -> bool:
-    """A database may be larger than a log, so only the start of one on disk is read."""
+def is_database(document: LogFile, options: Options) -> bool:
+    """Whether the file is SQLite's. It may be larger than any log, so only its start is read from disk."""
     if document.part:
         return document.raw.startswith(MAGIC)
     with Path(document.file).open("rb") as stream:
@@ -43,8 +43,9 @@ def read_recorder(document: LogFile, options: Options) -> list[Log]:
     described = dict.fromkeys(("source", "title", "type"), pl.String)
     # Without a journal nobody is writing, and SQLite need not make files beside it, which a backup's disk may forbid.
     at_rest = not any(Path(f"{path.resolve()}-{journal}").exists() for journal in ("wal", "journal"))
+    address = f"{path.resolve().as_uri()}?mode=ro&immutable={at_rest:d}"
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable={at_rest:d}", uri=True)) as database:
+        with closing(sqlite3.connect(address, uri=True)) as database:
             rows = pl.DataFrame(database.execute(STATES).fetchall(), schema, orient="row", strict=False)
             details = pl.DataFrame(database.execute(DESCRIPTIONS).fetchall(), described, orient="row")
     except (sqlite3.Error, UnicodeDecodeError) as error:
@@ -58,7 +59,6 @@ def read_recorder(document: LogFile, options: Options) -> list[Log]:
     )
     details = details.unique("source", keep="last", maintain_order=True)
     log = Log("recorder")
-    add_readings(
-        log, typed(rows.join(details, on="source", how="left", maintain_order="left"), log, options, str(path))
-    )
+    rows = rows.join(details, on="source", how="left", maintain_order="left")
+    add_readings(log, typed(rows, log, options, str(path)))
     return [log]

@@ -13,18 +13,20 @@ MOMENT = re.compile(r"[0-9]{10}(?:[0-9]{3})*(?:\.[0-9]+)?|[0-9][0-9/.-]{5,9}[ T]
 
 
 def is_series(document: LogFile, options: Options) -> bool:
-    rows = [cells for _, _, cells in header_lines(document.text)]
-    if not rows or not sensor_named_by(document.file):
+    """Whether the first lines are each a time and a value, and the file's name could be a sensor's."""
+    if not sensor_named_by(document.file) or next(header_lines(document.text), None) is None:
         return False
-    return all(
-        len(cells) == 2
-        and MOMENT.fullmatch(cells[0])
-        and (re.match(NUMBER, cells[1]) or cells[1].lower() in options.states)
-        for cells in rows
-    )
+    return all(_is_time_and_value(cells, options) for _, _, cells in header_lines(document.text))
+
+
+def _is_time_and_value(cells: list[str], options: Options) -> bool:
+    if len(cells) != 2 or not MOMENT.fullmatch(cells[0]):
+        return False
+    return bool(re.match(NUMBER, cells[1])) or cells[1].lower() in options.states
 
 
 def read_series(document: LogFile, options: Options) -> Iterator[Log]:
+    """The readings of the sensor that the file is named after."""
     line, separator, _ = next(header_lines(document.text), (1, ",", []))
     header = Header(line - 1, separator, ["", ""], {"time": [0], "value": [1]}, False)
     return read_table(CellTable(header, cell_pieces(header, document.text, document.file)), options, document.file)

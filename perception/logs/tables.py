@@ -11,6 +11,7 @@ from perception.logs import columns as naming
 from perception.logs.cells import MAX_LINE, SURPLUS, CellTable, Header, cell_pieces, joined
 from perception.logs.conflicts import telling_column
 from perception.logs.content import holds_states, holds_values, is_bookkeeping, settled, unplaced
+from perception.logs.document import LogFile
 from perception.logs.fields import named_apart, with_fields
 from perception.logs.headers import find_header, lists_sensors, named, unmapped, without_repeats
 from perception.logs.home_assistant import without_attributes, without_statistics
@@ -28,6 +29,18 @@ LABEL_FIELDS = ("time", "end", "ampm", "zone", "activity", "actor", "home")
 # What the name of a file may say that is not the name of its sensor.
 NO_NAME = re.compile(r"(?i)[\W_]*(?:\d{4}-?\d\d(?:-?\d\d)?|\(\d+\))")
 GENERIC = re.compile(r"logs?|data|dataset|export|readings?|events?|sensors?|history|values?|sheet\d*|\d+")
+
+
+def is_delimited(document: LogFile, options: Options) -> bool:
+    """True: text of no other format is read as a table, whose reader says what it lacks."""
+    return True
+
+
+def read_delimited(document: LogFile, options: Options) -> Iterator[Log]:
+    """One log for each home in a table of text, such as a CSV file."""
+    table = table_in(document.text, options, document.file)
+    document.release()
+    return read_table(table, options, document.file)
 
 
 def table_in(text: str, options: Options, file: str) -> CellTable:
@@ -59,7 +72,8 @@ def read_rows(header: Sequence[str], rows: Sequence[Sequence[str]], options: Opt
     padded = [[*row, *[""] * width][:width] for row in rows]
     cells = pl.DataFrame(padded, dict.fromkeys(map(str, range(width)), pl.String), orient="row")
     table = table_of(header, cells, pl.int_range(1, len(rows) + 1, eager=True), options, file)
-    if surplus := [line for line, row in enumerate(rows, 1) if any(cell.strip() for cell in row[width:])]:
+    surplus = [line for line, row in enumerate(rows, 1) if any(cell.strip() for cell in row[width:])]
+    if surplus:
         table.pieces[0] = table.pieces[0].with_columns(problem=pl.when(pl.col("line").is_in(surplus)).then(SURPLUS))
     return list(read_table(table, options, file))
 
@@ -69,7 +83,9 @@ def read_table(table: CellTable, options: Options, file: str) -> Iterator[Log]:
     header = table.header
     cells = without_repeats(header, joined(header, table.pieces), file)
     refuse_own_terms(cells, Place(file))
-    if (legend := dict(LEGEND.findall(table.above))) and "id" in (names := list(map(naming.plain, header.cells))):
+    legend = dict(LEGEND.findall(table.above))
+    names = [naming.plain(cell) for cell in header.cells]
+    if legend and "id" in names:
         # Kasteren: numbers stand for names that are listed above the table.
         index = names.index("id")
         header.columns.setdefault("sensor" if "value" in header.columns else "activity", [index])
@@ -96,11 +112,13 @@ def _is_series(header: Header, cells: pl.DataFrame, options: Options) -> bool:
 
 def sensor_named_by(file: str) -> str | None:
     """The sensor that a file of times and values is named after, without the date of the export."""
-    name = NO_NAME.sub("", re.sub(r"(\.[a-z]{2,7})+$", "", PurePath(file).name, flags=re.IGNORECASE)).strip("_- ")
+    stem = re.sub(r"(\.[a-z]{2,7})+$", "", PurePath(file).name, flags=re.IGNORECASE)
+    name = NO_NAME.sub("", stem).strip("_- ")
     return None if all(map(GENERIC.fullmatch, naming.plain(name).split())) else name
 
 
 def _log(rows: pl.DataFrame, log: Log, header: Header, options: Options, file: str) -> Log:
+    """The log, filled from one home's rows, with the columns that were used and left out."""
     fields = set(header.columns) - {"ignore"}
     if "sensors" in fields:
         usable = read_wide(rows, header, log, options, file)
@@ -125,7 +143,7 @@ def _log(rows: pl.DataFrame, log: Log, header: Header, options: Options, file: s
 
 
 def _read_long(rows: pl.DataFrame, header: Header, log: Log, options: Options, file: str) -> pl.DataFrame:
-    """Adds rows that each name a sensor to the log, and returns the usable ones."""
+    """The usable rows of a table with a sensor in each row. They are added to the log."""
     if "time" not in rows:
         log.format = "sensor list"
         log.sensors = shaped(rows.drop_nulls("source"), SENSORS)
@@ -143,6 +161,7 @@ def _name(header: Header, index: int) -> str:
 
 
 def _refuse_telling_column(rows: pl.DataFrame, unused: list[int], header: Header, options: Options, file: str) -> None:
+    """Raises if a column that was left out tells apart rows that would otherwise be merged."""
     columns = header.columns
     ignored = columns.get("ignore", [])
     suspects = [index for index in unused if index not in ignored and not is_bookkeeping(header, index)]

@@ -13,13 +13,15 @@ import polars as pl
 from perception.errors import InputError, Place
 from perception.logs.columns import identity
 from perception.logs.conflicts import is_interleaved
+from perception.logs.document import LogFile
 from perception.logs.fields import named_apart
 from perception.logs.homes import by_home
 from perception.logs.log import INSTANT, LABELS, REFUSED, Log, Options, UnknownFormat
 from perception.logs.own_outputs import TIMELINE
 from perception.logs.rows import add_labels, add_readings, refuse, timed, valued
 
-MAX_NESTING, MAX_EXPANSION = 200, 10
+MAX_NESTING = 200
+MAX_EXPANSION = 10  # How many times its own size entities may make a file.
 KEYS = {
     "source": "concept:name", "time": "time:timestamp", "transition": "lifecycle:transition",
     "instance": "concept:instance", "actor": "org:resource",
@@ -37,13 +39,16 @@ EXTENSIONS = {"Concept": "concept", "Time": "time", "Lifecycle": "lifecycle", "O
 Attributes = Mapping[str, str | float | datetime | None]
 
 
-def is_xes(text: str) -> bool:
+def is_xes(document: LogFile, options: Options) -> bool:
+    """Whether the file is XML with a `log` element near its start."""
+    text = document.text
     return text[:1000].lstrip().startswith("<") and re.search(r"<(\w+:)?log[\s>]", text[:100_000]) is not None
 
 
-def read_xes(text: str, options: Options, file: str) -> Iterator[Log]:
+def read_xes(document: LogFile, options: Options) -> Iterator[Log]:
     """One log for each home that the traces or events name."""
-    rows, keys = _events(text, file)
+    file = document.file
+    rows, keys = _EventParser(document.text, file).events()
     if rows.is_empty():
         raise InputError("this XES log has no event. Export it again.", Place(file))
     if "degree" in keys["event"]:
@@ -54,16 +59,17 @@ def read_xes(text: str, options: Options, file: str) -> Iterator[Log]:
         )
         raise UnknownFormat(message, Place(file))
     rows = rows.with_columns(pl.col("transition").str.to_lowercase().fill_null("complete"))
+    fields = {key: _field(key) for key in sorted(keys["event"] | keys["trace"])}
     for home, events in by_home(rows, file):
         log = Log("xes", home=home)
-        known = {key: field for key in sorted(keys["event"] | keys["trace"]) if (field := _field(key))}
-        log.columns = {field: [key] for key, field in known.items() if rows[field].count()}
-        log.left_out = sorted((keys["event"] | keys["trace"]) - known.keys())
+        log.columns = {field: [key] for key, field in fields.items() if field and rows[field].count()}
+        log.left_out = [key for key, field in fields.items() if not field]
         _add_events(log, events, options, file)
         yield log
 
 
 def _add_events(log: Log, rows: pl.DataFrame, options: Options, file: str) -> None:
+    """Adds one home's events to the log, as readings, labels or activations."""
     lasts = pl.col("start").is_not_null() & ~pl.col("transition").is_in(BEGINNINGS)
     rows = rows.with_columns(
         time=pl.when(lasts).then("start").otherwise("time"), end=pl.when(lasts).then("time").otherwise("end")
@@ -76,8 +82,8 @@ def _add_events(log: Log, rows: pl.DataFrame, options: Options, file: str) -> No
         rows = rows.with_columns(end=pl.lit(None, INSTANT))
     readings = rows.filter(pl.col("value").is_not_null())
     steps = rows.filter(pl.col("value").is_null())
-    if idle := steps["transition"].is_in(PLANNING).sum():
-        log.notes.append(f"left out {idle:,} events that only plan, assign or skip an activity.")
+    if planned := steps["transition"].is_in(PLANNING).sum():
+        log.notes.append(f"left out {planned:,} events that only plan, assign or skip an activity.")
         steps = steps.filter(~pl.col("transition").is_in(PLANNING))
     if steps["transition"].is_in(BEGINNINGS).any() or steps["start"].count():
         steps = valued(steps.drop("value", "certainty").rename({"source": "activity"}), log, file)
@@ -103,64 +109,86 @@ def _field(key: str) -> str | None:
     return FIELDS.get(key.lower())
 
 
-def _events(text: str, file: str) -> tuple[pl.DataFrame, dict[str, set[str]]]:
-    """A row of text for each event, and the keys that traces and events have.
+class _EventParser:
+    """Collects the attributes of events and traces. Global ones are left out: exporters fill them with placeholders."""
 
-    Global attributes are left out: exporters fill them with placeholders.
-    """
-    parser = expat.ParserCreate()
-    keys: dict[str, set[str]] = {"trace": set(), "event": set()}
-    inherited: dict[str, dict[int, str]] = {"home": {}, "actor": {}}  # By trace.
-    rows, path, traces, room = list[dict[str, str | int | None]](), list[str](), 0, MAX_EXPANSION * len(text)
-    skipped = text[: len(text) - len(text.lstrip())].count("\n")
+    def __init__(self, text: str, file: str) -> None:
+        self._xml = text.lstrip()
+        self._file = file
+        self._blank_lines = text.count("\n", 0, len(text) - len(self._xml))
+        self._characters_left = MAX_EXPANSION * len(text)
+        self._open_tags: list[str] = []
+        self._trace = 0  # The number of the latest.
+        self._rows: list[dict[str, str | int | None]] = []
+        self._keys: dict[str, set[str]] = {"trace": set(), "event": set()}
+        self._of_traces: dict[str, dict[int, str]] = {"home": {}, "actor": {}}  # Their events inherit these.
 
-    def spend(*parts: str) -> None:
-        nonlocal room
-        if (room := room - sum(map(len, parts))) < 0:
-            raise InputError(f"its entities expand it over {MAX_EXPANSION} times. Write them out.", Place(file))
+    def events(self) -> tuple[pl.DataFrame, dict[str, set[str]]]:
+        """A row of text for each event, and the keys that a `trace` and an `event` have."""
+        self._parser = expat.ParserCreate()
+        self._parser.StartElementHandler = self._enter
+        self._parser.CharacterDataHandler = self._count
+        self._parser.EndElementHandler = lambda tag: self._open_tags.pop()
+        try:
+            self._parser.Parse(self._xml, True)
+        except expat.ExpatError as error:
+            message = f"XML: {expat.ErrorString(error.code)}. Mend this line, or export the log again."
+            raise InputError(message, Place(self._file, error.lineno + self._blank_lines)) from None
+        finally:
+            del self._parser  # Its handlers refer back to this object, and would keep the rows in memory.
+        fields = dict.fromkeys([*FIELDS.values(), "home"], pl.String)
+        events = pl.DataFrame(self._rows, {"line": pl.UInt32, "trace": pl.UInt32} | fields)
+        for field, by_trace in self._of_traces.items():
+            if by_trace:
+                inherited = pl.col("trace").replace_strict(by_trace, default=None, return_dtype=pl.String)
+                events = events.with_columns(pl.col(field).fill_null(inherited))
+        return events, self._keys
 
-    def enter(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal traces
-        spend(tag, *attributes.values())
-        path.append(tag := tag.rpartition(":")[2])
-        line = parser.CurrentLineNumber + skipped
-        if len(path) > MAX_NESTING:
-            raise InputError(f"is nested over {MAX_NESTING} deep. Leave out nested attributes.", Place(file, line))
-        traces += tag == "trace"
+    def _count(self, *texts: str) -> None:
+        self._characters_left -= sum(map(len, texts))
+        if self._characters_left < 0:
+            raise InputError(f"its entities expand it over {MAX_EXPANSION} times. Write them out.", Place(self._file))
+
+    def _enter(self, tag: str, attributes: dict[str, str]) -> None:
+        self._count(tag, *attributes.values())
+        tag = tag.rpartition(":")[2]
+        parent = self._open_tags[-1] if self._open_tags else ""
+        self._open_tags.append(tag)
+        line = self._parser.CurrentLineNumber + self._blank_lines
+        if len(self._open_tags) > MAX_NESTING:
+            message = f"is nested over {MAX_NESTING} deep. Leave out nested attributes."
+            raise InputError(message, Place(self._file, line))
+        if tag == "trace":
+            self._trace += 1
         if tag == "event":
-            rows.append({"line": line, "trace": traces})
-        elif len(path) > 1 and path[-2] in keys and (key := attributes.get("key")):
-            keys[path[-2]].add(key)
-            field, value = _field(key), attributes.get("value", "").strip()
-            if field and value and path[-2] == "event":
-                rows[-1][field] = value
-            elif field in inherited and value:
-                inherited[field][traces] = value
+            self._rows.append({"line": line, "trace": self._trace})
+        elif parent in self._keys and attributes.get("key"):
+            self._keep(parent, attributes["key"], attributes.get("value", "").strip())
 
-    parser.StartElementHandler, parser.CharacterDataHandler = enter, spend
-    parser.EndElementHandler = lambda tag: path.pop()
-    try:
-        parser.Parse(text.lstrip(), True)
-    except expat.ExpatError as error:
-        message = f"XML: {expat.ErrorString(error.code)}. Mend this line, or export the log again."
-        raise InputError(message, Place(file, error.lineno + skipped)) from None
-    fields = dict.fromkeys([*FIELDS.values(), "home"], pl.String)
-    events = pl.DataFrame(rows, {"line": pl.UInt32, "trace": pl.UInt32} | fields).with_columns(
-        pl.col(field).fill_null(pl.col("trace").replace_strict(values, default=None, return_dtype=pl.String))
-        for field, values in inherited.items()
-        if values
-    )
-    return events, keys
+    def _keep(self, parent: str, key: str, value: str) -> None:
+        self._keys[parent].add(key)
+        field = _field(key)
+        if not field or not value:
+            return
+        if parent == "event":
+            self._rows[-1][field] = value
+        elif field in self._of_traces:
+            self._of_traces[field][self._trace] = value
 
 
 def _add_paired(log: Log, rows: pl.DataFrame) -> None:
-    """Within a trace, an ending closes the earliest open beginning of its activity, actor and instance."""
+    """Adds labels from transitions.
+
+    Within a trace, an ending closes the earliest open beginning of its activity, actor and instance.
+    """
     begun: dict[tuple[str, ...], deque[tuple[int, datetime]]] = defaultdict(deque)
     suspended: Counter[tuple[str, ...]] = Counter()
-    labels, unmatched = [], []
+    labels = []
+    unmatched = []
     columns = "line", "time", "transition", "activity", "actor", "trace", "instance"
-    for line, time, transition, *parts in rows.select(columns).sort("time", maintain_order=True).iter_rows():
-        key = tuple(parts)
+    events = rows.select(columns).sort("time", maintain_order=True)
+    for line, time, transition, activity, actor, trace, instance in events.iter_rows():
+        key = (activity, actor, trace, instance)
         if transition in BEGINNINGS:
             begun[key].append((line, time))
             if transition == "resume" and suspended[key]:
@@ -168,14 +196,16 @@ def _add_paired(log: Log, rows: pl.DataFrame) -> None:
         elif transition not in ENDINGS:
             unmatched.append((line, f"the transition {transition} is none of the standard's"))
         elif begun[key]:
-            labels.append((*begun[key].popleft(), time, *key[:2]))
+            first_line, start = begun[key].popleft()
+            labels.append((first_line, start, time, activity, actor))
             if transition == "suspend":
                 suspended[key] += 1
         elif suspended[key]:
             suspended[key] -= 1
         else:
-            unmatched.append((line, f"{key[0]} {ENDINGS[transition]} without having started"))
-    unmatched += [(line, f"{key[0]} never completes") for key, waiting in begun.items() for line, _ in waiting]
+            unmatched.append((line, f"{activity} {ENDINGS[transition]} without having started"))
+    for (activity, *_), waiting in begun.items():
+        unmatched += [(line, f"{activity} never completes") for line, _ in waiting]
     add_labels(log, pl.DataFrame(labels, LABELS, orient="row"))
     refuse(log, pl.DataFrame(unmatched, REFUSED, orient="row"))
 
@@ -187,15 +217,20 @@ def xes_text(traces: Iterable[tuple[Attributes, Iterable[Attributes]]]) -> str:
         f'<extension name="{name}" prefix="{prefix}" uri="http://www.xes-standard.org/{prefix}.xesext"/>'
         for name, prefix in EXTENSIONS.items()
     ]
-    for own, events in traces:
-        lines += [f"<trace>{_written(own)}", *(f"  <event>{_written(each)}</event>" for each in events), "</trace>"]
+    for attributes, events in traces:
+        lines.append(f"<trace>{_written(attributes)}")
+        lines += [f"  <event>{_written(event)}</event>" for event in events]
+        lines.append("</trace>")
     return "\n".join([*lines, "</log>\n"])
 
 
 def _written(attributes: Attributes) -> str:
+    """The attributes as XML elements, without those that are None."""
+
     def element(key: str, value: str | float | datetime) -> str:
         if isinstance(value, datetime):
             return f'<date key="{key}" value="{value.isoformat()}"/>'
-        return f'<{"string" if isinstance(value, str) else "float"} key="{key}" value={quoteattr(str(value))}/>'
+        tag = "string" if isinstance(value, str) else "float"
+        return f'<{tag} key="{key}" value={quoteattr(str(value))}/>'
 
     return "".join(element(KEYS.get(name, name), value) for name, value in attributes.items() if value is not None)

@@ -330,18 +330,26 @@ def test_encodings(logs, encoding, name):
     assert log.readings["source"][0] == name
 
 
-@pytest.mark.parametrize(
-    ("encoding", "name"),
-    [("cp1252", "baño"), ("cp1252", "Frühstück"), ("cp1252", "Café crème"), ("cp1251", "душ"), ("cp1251", "Сон")],
-)
+@pytest.mark.parametrize("name", ["baño", "Frühstück", "Küche", "kjøkken", "entrée", "fogão"])
 @pytest.mark.parametrize("others", [0, 3, 300])
-def test_a_name_is_read_rightly_or_its_encoding_is_asked_for(logs, encoding, name, others):
-    content = ("time,sensor\n" + (f"{DAY} 10:00,{name}\n" + f"{DAY} 10:00,bed\n" * others) * 50).encode(encoding)
-    try:
-        (log,) = logs(content)
-    except InputError as error:
-        (log,) = logs(content, encoding=encoding if "--encoding" in error.message else None)
+def test_one_western_name_is_not_taken_for_cyrillic(logs, name, others):
+    (log,) = logs(one_name_among(name, others).encode("cp1252"))
     assert log.readings["source"][0] == name
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "Café crème"), ("cp1251", "душ"), ("cp1251", "Сон")])
+@pytest.mark.parametrize("others", [0, 3, 300])
+def test_a_guess_from_one_short_name_is_told_and_can_be_overruled(logs, encoding, name, others):
+    content = one_name_among(name, others).encode(encoding)
+    (guessed,) = logs(content)
+    assert "it is read as Windows-125" in guessed.notes[0]
+    assert "--encoding" in guessed.notes[0]
+    (told,) = logs(content, encoding=encoding)
+    assert told.readings["source"][0] == name
+
+
+def one_name_among(name, others):
+    return "time,sensor\n" + (f"{DAY} 10:00,{name}\n" + f"{DAY} 10:00,bed\n" * others) * 50
 
 
 def test_an_encoding_can_be_given(logs):
