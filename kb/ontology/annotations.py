@@ -16,7 +16,7 @@ REIFYING = (RDF.type, OWL.annotatedSource, OWL.annotatedProperty, OWL.annotatedT
 
 
 def annotate_nameless_axioms(graph: Graph) -> None:
-    """Moves their annotations to where Protégé looks. py-horned-owl reifies such an axiom's triples instead."""
+    """Moves the annotations of nameless axioms onto the axiom, as Protégé has them. py-horned-owl reifies instead."""
     for kind in NAMELESS:
         for axiom in list(graph.subjects(RDF.type, kind)):
             for reified in list(graph.subjects(OWL.annotatedSource, axiom)):

@@ -19,7 +19,8 @@ TRAITS = {
 
 def statements(read: Expressions, subject: Node, predicate: Node, value: Node) -> Iterator[t.Statement]:
     """What one triple states. Individuals are called by their IRIs. Annotations and declarations state nothing."""
-    names, graph = read.names, read.graph
+    names = read.names
+    graph = read.graph
     if (subject, RDF.type, RDFS.Datatype) in graph or (subject, RDF.type, OWL.AnnotationProperty) in graph:
         return
     if predicate == RDFS.subClassOf:
@@ -35,7 +36,8 @@ def statements(read: Expressions, subject: Node, predicate: Node, value: Node) -
     elif predicate == OWL.members and (subject, RDF.type, OWL.AllDisjointClasses) in graph:
         yield t.Disjoint(tuple(map(read.concept, read.items(value))))
     elif predicate == OWL.disjointUnionOf:
-        yield t.Disjoint(pieces := tuple(map(read.concept, read.items(value))))
+        pieces = tuple(map(read.concept, read.items(value)))
+        yield t.Disjoint(pieces)
         yield t.Definition(c.Name(names.of(subject)), c.joined(read.connectives[OWL.unionOf], *pieces))
     elif subject in names.individuals and predicate == RDF.type and not str(value).startswith(STANDARD):
         yield t.Assertion(str(subject), read.concept(value))

@@ -15,23 +15,26 @@ class ByHome:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.order = {iri: index for index, iri in enumerate(vocabulary.individuals)}
-        self.owned, self.called = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+        self.by_home: dict[str, list[str]] = defaultdict(list)  # The individuals of no home are under "".
+        self.by_name: dict[str, list[str]] = defaultdict(list)  # Facts name an individual by its IRI or local name.
         for iri, name in vocabulary.individuals.items():
-            self.called[iri].append(iri)
+            self.by_name[iri].append(iri)
             if name:
-                self.called[name].append(iri)
-                self.owned[owner[1] if (owner := OWNER.match(iri)) else ""].append(iri)
+                self.by_name[name].append(iri)
+                owner = OWNER.match(iri)
+                self.by_home[owner[1] if owner else ""].append(iri)
 
     def of(self, home: str) -> Vocabulary:
+        """The vocabulary with only this home's individuals and sensors."""
         whole = self.vocabulary
         sensors = whole.sensors.get(home, {})
-        waiting, kept = [*self.owned[""], *self.owned[home], *(each.iri for each in sensors.values())], set[str]()
+        waiting = [*self.by_home[""], *self.by_home[home], *(sensor.iri for sensor in sensors.values())]
+        kept = set()
         while waiting:
-            if (iri := waiting.pop()) in self.order and iri not in kept:
+            iri = waiting.pop()
+            if iri in self.order and iri not in kept:
                 kept.add(iri)
-                waiting += (each for name in whole.related.get(iri, ()) for each in self.called[name])
-        return replace(
-            whole,
-            individuals={iri: whole.individuals[iri] for iri in sorted(kept, key=self.order.__getitem__)},
-            sensors={home: sensors},
-        )
+                for name in whole.related.get(iri, ()):
+                    waiting += self.by_name[name]
+        individuals = {iri: whole.individuals[iri] for iri in sorted(kept, key=self.order.__getitem__)}
+        return replace(whole, individuals=individuals, sensors={home: sensors})

@@ -72,6 +72,7 @@ class Catalogs:
         return self.entries.get(path, [])
 
     def _file(self, address: str) -> Path | None:
+        """The local file at an address, or None if it is of another scheme or cannot be found."""
         scheme, path = split_address(address)
         if scheme != "file":
             return None
@@ -85,12 +86,13 @@ class Catalogs:
 
     def _moved(self, file: Path) -> Path | None:
         """The file under the catalog's folder whose path ends most like this one, which is of another machine."""
-        tails = (self.first.parent.joinpath(*file.parts[start:]) for start in range(1, len(file.parts))[-DEEPEST:])
+        starts = range(1, len(file.parts))[-DEEPEST:]
+        tails = (self.first.parent.joinpath(*file.parts[start:]) for start in starts)
         return next(filter(os.path.isfile, tails), None)
 
 
 def _entries(element: Element, base: str) -> Iterator[CatalogEntry]:
-    """In the order of the document, groups included."""
+    """The entries in and under an element, in the order of the document."""
     base = _joined(base, element.get(XML_BASE, ""))
     kind = element.tag.rpartition("}")[2]
     if kind in ATTRIBUTES:

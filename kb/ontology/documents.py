@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 from rdflib import OWL, RDF, Graph, URIRef
@@ -14,7 +15,8 @@ from kb.ontology.terms import local_name
 from perception.errors import InputError, Place
 from perception.text import decoded, read_bytes
 
-MAX_BYTES, REMEMBERED = 256 * 2**20, 2**18
+MAX_BYTES = 256 * 2**20
+LONGEST_CACHED = 2**18  # Characters of a file whose graph is kept in memory.
 XML_ENCODING = re.compile(r"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 # Where each syntax starts to describe a term: RDF/XML, Turtle, Manchester, then functional and OWL/XML assertions.
 SUBJECT = re.compile(
@@ -25,64 +27,75 @@ SUBJECT = re.compile(
 
 @dataclass(frozen=True)
 class Document:
+    """A file's graph, with the text in which to find the line of a statement."""
+
     path: Path
     text: str
     graph: Graph
 
     def is_named(self, iri: Node) -> bool:
-        return (iri, RDF.type, OWL.Ontology) in self.graph and len(
-            set(self.graph.subjects(RDF.type, OWL.Ontology))
-        ) == 1
+        """Whether this is the IRI of the file's only ontology."""
+        return set(self.graph.subjects(RDF.type, OWL.Ontology)) == {iri}
 
     def place(self, subject: Node, predicate: Node | None = None) -> Place:
         """The line that starts to describe the subject, or the one below it that names the predicate."""
-        name = local_name(subject)
         if not isinstance(subject, URIRef):
             return Place(str(self.path))
-        # Homes have sensors of the same names.
-        if not (lines := self._described.get(str(subject)) or self._described.get(name)):
+        name = local_name(subject)
+        # The whole IRI is tried first, since homes have sensors of the same names.
+        description = self._descriptions.get(str(subject)) or self._descriptions.get(name)
+        if not description:
             return self.mention(name, predicate)
-        first, last = lines
-        word = predicate and local_name(predicate)
-        named = (n for n in range(first, last) if word and word in self._lines[n])
-        return Place(str(self.path), next(named, first) + 1)
+        word = local_name(predicate) if predicate else ""
+        index = next((index for index in description if word in self._lines[index]), description.start)
+        return Place(str(self.path), index + 1)
 
     def mention(self, text: str, predicate: Node | None = None) -> Place:
         """The first line with this text as a whole word, by preference one that also names the predicate."""
         word = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
-        found = [n for n, line in enumerate(self._lines) if text in line and word.search(line)]
-        best = [n for n in found if predicate is not None and local_name(predicate) in self._lines[n]] or found
-        return Place(str(self.path), best[0] + 1 if best else 0)
+        indices = [index for index, line in enumerate(self._lines) if text in line and word.search(line)]
+        if predicate is not None:
+            indices = [index for index in indices if local_name(predicate) in self._lines[index]] or indices
+        return Place(str(self.path), indices[0] + 1 if indices else 0)
 
     @cached_property
     def _lines(self) -> list[str]:
         return self.text.split("\n")
 
     @cached_property
-    def _described(self) -> dict[str, tuple[int, int]]:
-        starts = [(n, found) for n, line in enumerate(self._lines) if (found := SUBJECT.search(line[:1000]))]
-        ends = [n for n, _ in starts[1:]] + [len(self._lines)]
-        described: dict[str, tuple[int, int]] = {}
-        for (first, found), last in zip(starts, ends, strict=False):
-            written = found[found.lastindex or 0].strip("<>")
-            for name in (written, re.split(r"[#/:;]", written.rstrip("#/"))[-1]):
-                described.setdefault(name, (first, last))
-        return described
+    def _descriptions(self) -> dict[str, range]:
+        """The indices of the lines that first describe each term, by its name as written and by its local name."""
+        subjects = {}
+        for index, line in enumerate(self._lines):
+            if match := SUBJECT.search(line[:1000]):
+                subjects[index] = match[match.lastindex or 0].strip("<>")
+        descriptions: dict[str, range] = {}
+        for start, end in pairwise([*subjects, len(self._lines)]):
+            written = subjects[start]
+            local = re.split(r"[#/:;]", written.rstrip("#/"))[-1]
+            descriptions.setdefault(written, range(start, end))
+            descriptions.setdefault(local, range(start, end))
+        return descriptions
 
 
 def read_document(path: Path) -> Document:
+    """The file without its imports, with a graph that the caller may edit."""
     text = _text(path)
-    if len(text) > REMEMBERED:
+    if len(text) > LONGEST_CACHED:
         return Document(path, text, parse_graph(text, path))
-    parsed, graph = _parsed(text, path.absolute(), path), Graph(store="SimpleMemory", bind_namespaces="none")
+    parsed = _parsed(text, path.absolute(), path)
+    graph = Graph(store="SimpleMemory", bind_namespaces="none")
     for prefix, namespace in parsed.namespaces():
         graph.bind(prefix, namespace)
-    graph += parsed  # A copy, which the caller may edit.
+    graph += parsed
     return Document(path, text, graph)
 
 
 def _text(path: Path) -> str:
-    """XML that is not Unicode is in the encoding that it declares. An editor that saves as UTF-8 leaves that line."""
+    """The file's text. XML that is not Unicode is read in the encoding that it declares.
+
+    Valid UTF-8 is taken as such whatever is declared, since an editor that saves as UTF-8 leaves the declaration.
+    """
     raw = read_bytes(path, MAX_BYTES)
     text, encoding = decoded(raw, str(path))
     declared = XML_ENCODING.match(text)
@@ -94,5 +107,5 @@ def _text(path: Path) -> str:
 
 @lru_cache(64)
 def _parsed(text: str, base: Path, path: Path) -> Graph:
-    """A notebook or the workbench reads the same modules again and again. Relative IRIs depend on `base`."""
+    """The graph, cached since a server reads the same modules many times. Relative IRIs depend on `base`."""
     return parse_graph(text, path)

@@ -24,7 +24,7 @@ class Plausibility:
 
     def __init__(self, ontology: Ontology) -> None:
         self.ontology = ontology
-        self._known: dict[tuple[frozenset[Node], ...], Expectation] = {}
+        self._by_classes: dict[tuple[frozenset[Node], ...], Expectation] = {}
         self.stays = self._durations(LOCATION.takesPlaceAt)
         self.longest_stay = max(self.stays.values(), default=DAY)
         # Rules must be able to see the leaving from every moment of an absence.
@@ -33,7 +33,7 @@ class Plausibility:
 
     @cached_property
     def graph(self) -> Graph:
-        """Ontologies of version 1.0.0 lack these annotations, and are given the shipped ones."""
+        """The graph with the annotations. Ontologies of version 1.0.0 lack them, and are given the shipped ones."""
         if (TIME.longestHours, RDF.type, OWL.AnnotationProperty) in self.ontology.graph:
             return self.ontology.graph
         graph = Graph()
@@ -43,29 +43,41 @@ class Plausibility:
         return graph
 
     def of(self, sensor: Node) -> Expectation:
+        """The sensor's limits. They are worked out once for all sensors with the same classes, object and room."""
         graph = self.ontology.graph
-        related = [sensor], graph.objects(sensor, SENSOR.attachedTo), graph.objects(sensor, LOCATION.locatedAt)
-        things = [list(group) for group in related]
-        key = tuple(frozenset(kind for thing in group for kind in graph.objects(thing, RDF.type)) for group in things)
-        if any((sensor, annotation, None) in self.graph for annotation in ON_SENSORS):
-            key += (frozenset([sensor]),)
-        if key not in self._known:
-            kinds, objects, rooms = ([kind for each in group for kind in self.ontology.kinds(each)] for group in things)
-            self._known[key] = self._expectation([sensor, *kinds], objects, rooms)
-        return self._known[key]
+        objects = list(graph.objects(sensor, SENSOR.attachedTo))
+        rooms = list(graph.objects(sensor, LOCATION.locatedAt))
+        key = (self._stated_classes([sensor]), self._stated_classes(objects), self._stated_classes(rooms))
+        has_own_limits = any((sensor, annotation, None) in self.graph for annotation in ON_SENSORS)
+        if key in self._by_classes and not has_own_limits:
+            return self._by_classes[key]
+        expectation = self._expectation(
+            [sensor, *self._classes([sensor])], self._classes(objects), self._classes(rooms)
+        )
+        if not has_own_limits:
+            self._by_classes[key] = expectation
+        return expectation
+
+    def _stated_classes(self, individuals: list[Node]) -> frozenset[Node]:
+        graph = self.ontology.graph
+        return frozenset(kind for individual in individuals for kind in graph.objects(individual, RDF.type))
+
+    def _classes(self, individuals: list[Node]) -> list[Node]:
+        return [kind for individual in individuals for kind in self.ontology.kinds(individual)]
 
     def _expectation(self, kinds: list[Node], objects: list[Node], rooms: list[Node]) -> Expectation:
+        """What to expect of a sensor of these classes, on an object and in a room of those."""
         owners = [*kinds, *objects, KERNEL.Sensor]
         at_object = [self.stays[kind] for kind in objects if kind in self.stays]
         in_room = [self.stays[kind] for kind in rooms if kind in self.stays]
-        in_use = (self.graph.value(owner, SENSOR.onOnlyInUse) for owner in owners)
+        in_use = [flag for owner in owners for flag in self.graph.objects(owner, SENSOR.onOnlyInUse)]
         return Expectation(
             shows_presence=_shows_presence(kinds),
             longest_use=self._duration(owners, TIME.longestHours) or max(at_object, default=self.longest_stay),
             longest_stay=max(at_object + in_room, default=self.longest_stay),
             longest_stay_anywhere=self.longest_stay,
             longest_absence=max((self.absences.get(kind, 0) for kind in objects), default=0),
-            on_only_in_use=next((str(said).lower() in ("true", "1") for said in in_use if said is not None), False),
+            on_only_in_use=bool(in_use) and str(in_use[0]).lower() in ("true", "1"),
             most_changes_per_hour=self._number(owners, SENSOR.mostChangesPerHour),
             longest_quiet=self._duration(owners, SENSOR.longestQuietHours),
         )

@@ -2,6 +2,8 @@
 
 import math
 from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
 
 from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, URIRef
 from rdflib.term import Node
@@ -13,6 +15,7 @@ from reasoning.language.sexpr import MAX_NESTING
 from reasoning.language.theory import Refusal
 
 MAX_PARTS = 10_000
+DEEPEST = MAX_NESTING // 2
 FACETS = {XSD.minInclusive: ">=", XSD.minExclusive: ">=", XSD.maxInclusive: "<=", XSD.maxExclusive: "<="}
 CARDINALITIES = {
     OWL.minCardinality: "min", OWL.minQualifiedCardinality: "min",
@@ -22,23 +25,25 @@ CARDINALITIES = {
 
 
 def literal_value(literal: Node) -> float | str:
+    """A finite number of any datatype as a float, and any other term as its text."""
     value = literal.toPython() if isinstance(literal, Literal) else None
-    if isinstance(value, bool) and str(literal) in ("0", "1"):
-        return str(value).lower()
-    if isinstance(literal, Literal) and not isinstance(value, bool | str) and hasattr(value, "__float__"):
+    if isinstance(value, bool):
+        return str(value).lower() if str(literal) in ("0", "1") else str(literal)
+    if isinstance(value, int | float | Decimal | Fraction):
         with suppress(OverflowError, ValueError):
-            if math.isfinite(number := float(literal.toPython())):
+            if math.isfinite(number := float(value)):
                 return number
     return str(literal)
 
 
 class Expressions:
-    """`conjunction` and `disjunction` are the connectives that intersections and unions stand for."""
+    """Reads a graph's class expressions. Intersections and unions become `conjunction` and `disjunction`."""
 
     def __init__(self, graph: Graph, names: Names, conjunction: str = "g-and", disjunction: str = "g-or") -> None:
-        self.graph, self.names = graph, names
+        self.graph = graph
+        self.names = names
         self.connectives = {OWL.intersectionOf: conjunction, OWL.unionOf: disjunction}
-        self.unfolded = 0  # Nameless parts of the expression being read.
+        self._part_count = 0  # Nameless parts of the expression being read.
 
     def items(self, head: Node) -> list[Node]:
         try:
@@ -46,10 +51,10 @@ class Expressions:
         except ValueError:
             raise InputError("an RDF list leads back to itself. Save the file again from Protégé.") from None
 
-    def _unfold(self, depth: int) -> None:
-        """A part that is used twice at each level would make a short file into an endless expression."""
-        self.unfolded = self.unfolded + 1 if depth else 0
-        if self.unfolded > MAX_PARTS:
+    def _count_part(self, depth: int) -> None:
+        """Refuses too many parts. One that is used twice at each level would make a short file an endless concept."""
+        self._part_count = self._part_count + 1 if depth else 0
+        if self._part_count > MAX_PARTS:
             raise InputError(f"a class expression has over {MAX_PARTS:,} parts. Name its inner parts.")
 
     def role(self, node: Node) -> c.Role:
@@ -57,11 +62,12 @@ class Expressions:
         return c.Role(self.names.of(inverse or node), inverse is not None)
 
     def concept(self, node: Node, depth: int = 0) -> c.Concept:
+        """The concept of a class or a class expression. Raises `Refusal` for one that cannot be evaluated."""
         if isinstance(node, URIRef):
             return {OWL.Thing: c.TOP, OWL.Nothing: c.BOTTOM}.get(node) or c.Name(self.names.of(node))
-        if depth > MAX_NESTING // 2:
-            raise InputError(f"a class expression is nested more than {MAX_NESTING // 2} deep. Name its inner part.")
-        self._unfold(depth)
+        if depth > DEEPEST:
+            raise InputError(f"a class expression is nested more than {DEEPEST} deep. Name its inner part.")
+        self._count_part(depth)
         said = dict(self.graph.predicate_objects(node))
         for predicate, kind in self.connectives.items():
             if predicate in said and (members := self.items(said[predicate])):
@@ -75,13 +81,9 @@ class Expressions:
         raise Refusal("an anonymous class is no OWL 2 class expression. Save the file again from Protégé.")
 
     def _restriction(self, said: dict[Node, Node], depth: int) -> c.Concept:
+        """The concept of a restriction that has these properties and values."""
         role = self.role(said[OWL.onProperty])
-        valued = (said[OWL.onProperty], RDF.type, OWL.DatatypeProperty) in self.graph
-        # The property may be declared in another file, which a datatype as its filler gives away.
-        fillers = [said[each] for each in (OWL.someValuesFrom, OWL.allValuesFrom, OWL.onDataRange) if each in said]
-        valued |= any(
-            str(each).startswith(str(XSD)) or (each, RDF.type, RDFS.Datatype) in self.graph for each in fillers
-        )
+        is_on_data = self._is_on_data(said)
         if OWL.hasSelf in said:
             return c.Self(role)
         if (value := said.get(OWL.hasValue)) is not None:
@@ -90,53 +92,67 @@ class Expressions:
             return c.Some(role, c.Nominal(self.names.of(value)))
         if OWL.someValuesFrom in said:
             filler = said[OWL.someValuesFrom]
-            return self._values(role, filler, depth) if valued else c.Some(role, self.concept(filler, depth))
+            return self._values(role, filler, depth) if is_on_data else c.Some(role, self.concept(filler, depth))
         if OWL.allValuesFrom in said:
             filler = said[OWL.allValuesFrom]
-            if not valued:
+            if not is_on_data:
                 return c.All(role, self.concept(filler, depth))
             return c.joined("g-or", c.Not(c.Some(role, c.TOP)), self._values(role, filler, depth))
         for predicate, kind in CARDINALITIES.items():
             if predicate in said and isinstance(count := literal_value(said[predicate]), float):
-                least = [self._at_least(count, role, said, valued, depth)] if kind != "max" else []
-                most = [c.Not(self._at_least(count + 1, role, said, valued, depth))] if kind != "min" else []
-                return c.joined("g-and", *least, *most)
+                bounds = []
+                if kind != "max":
+                    bounds.append(self._at_least(count, role, said, depth))
+                if kind != "min":
+                    bounds.append(c.Not(self._at_least(count + 1, role, said, depth)))
+                return c.joined("g-and", *bounds)
         raise Refusal(f"the restriction on {role.name} is incomplete. Save the file again from Protégé.")
 
-    def _at_least(self, count: float, role: c.Role, said: dict[Node, Node], valued: bool, depth: int) -> c.Concept:
-        if valued:  # A feature has one value at most.
-            values = self._values(role, said.get(OWL.onDataRange, RDFS.Literal), depth)
-            return c.TOP if count == 0 else values if count == 1 else c.BOTTOM
-        filler = self.concept(said.get(OWL.onClass, OWL.Thing), depth)
-        return c.Some(role, filler) if count == 1 else c.AtLeast(count, role, filler)
+    def _is_on_data(self, said: dict[Node, Node]) -> bool:
+        """Whether a restriction is on a data property."""
+        if (said[OWL.onProperty], RDF.type, OWL.DatatypeProperty) in self.graph:
+            return True
+        # The property may be declared in another file. Then a datatype as its filler tells.
+        fillers = [said[link] for link in (OWL.someValuesFrom, OWL.allValuesFrom, OWL.onDataRange) if link in said]
+        return any(
+            str(filler).startswith(str(XSD)) or (filler, RDF.type, RDFS.Datatype) in self.graph for filler in fillers
+        )
+
+    def _at_least(self, count: float, role: c.Role, said: dict[Node, Node], depth: int) -> c.Concept:
+        if not self._is_on_data(said):
+            filler = self.concept(said.get(OWL.onClass, OWL.Thing), depth)
+            return c.Some(role, filler) if count == 1 else c.AtLeast(count, role, filler)
+        has_value = self._values(role, said.get(OWL.onDataRange, RDFS.Literal), depth)
+        if count == 0:
+            return c.TOP
+        return has_value if count == 1 else c.BOTTOM  # A feature has one value at most.
 
     def _values(self, role: c.Role, node: Node, depth: int) -> c.Concept:
-        """That the feature's value is in a data range."""
+        """The concept of the things whose value of this feature is in a data range."""
         said = dict(self.graph.predicate_objects(node))
-        if depth > MAX_NESTING // 2:
+        if depth > DEEPEST:
             raise InputError(f"a data range of {role.name} is nested too deeply, or in itself. Flatten it.")
-        self._unfold(depth)
+        self._count_part(depth)
+        has_any_value = c.Some(role, c.TOP)
         if isinstance(node, URIRef) and self.is_fuzzy(node):
             return c.Some(role, c.Name(self.names.of(node)))
         if OWL.equivalentClass in said:
             return self._values(role, said[OWL.equivalentClass], depth + 1)
         for predicate, kind in ((OWL.intersectionOf, "g-and"), (OWL.unionOf, "g-or")):
             if predicate in said:
-                return c.joined(kind, *(self._values(role, each, depth + 1) for each in self.items(said[predicate])))
+                return c.joined(kind, *(self._values(role, part, depth + 1) for part in self.items(said[predicate])))
         if OWL.datatypeComplementOf in said:
-            return c.joined(
-                "g-and", c.Some(role, c.TOP), c.Not(self._values(role, said[OWL.datatypeComplementOf], depth + 1))
-            )
+            excluded = self._values(role, said[OWL.datatypeComplementOf], depth + 1)
+            return c.joined("g-and", has_any_value, c.Not(excluded))
         if OWL.oneOf in said:
-            return c.joined(
-                "g-or", *(c.Compare("=", role, literal_value(each)) for each in self.items(said[OWL.oneOf]))
-            )
-        facets = [
-            pair
-            for each in self.items(said.get(OWL.withRestrictions, RDF.nil))
-            for pair in self.graph.predicate_objects(each)
+            values = map(literal_value, self.items(said[OWL.oneOf]))
+            return c.joined("g-or", *(c.Compare("=", role, value) for value in values))
+        bounds = [
+            _facet(role, facet, bound)
+            for restriction in self.items(said.get(OWL.withRestrictions, RDF.nil))
+            for facet, bound in self.graph.predicate_objects(restriction)
         ]
-        return c.joined("g-and", *(_facet(role, *pair) for pair in facets)) if facets else c.Some(role, c.TOP)
+        return c.joined("g-and", *bounds) if bounds else has_any_value
 
     def is_fuzzy(self, datatype: Node) -> bool:
         return any(str(predicate).endswith("fuzzyLabel") for predicate in self.graph.predicates(datatype))

@@ -14,13 +14,14 @@ NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def rdf_syntax(path: Path) -> str:
+    """rdflib's name for the syntax that the file's ending stands for."""
     if path.suffix.lower() not in SYNTAXES:
         raise InputError(f"cannot be written with this ending. Use one of {', '.join(SYNTAXES)}.", Place(str(path)))
     return SYNTAXES[path.suffix.lower()]
 
 
 def write_graph(graph: Graph, path: Path, *, shared: bool = False) -> Path:
-    """Every literal keeps its text."""
+    """The path, after the graph is written there. Every literal keeps its text. Others may read a `shared` file."""
     syntax = rdf_syntax(path)
     if syntax == "turtle":
         text = turtle_text(graph)

@@ -16,20 +16,18 @@ GROUP = "urn:activity-kb:disjoint:"  # A class that stands for a group of disjoi
 
 
 def as_rdf(text: str, syntax: Syntax, file: str) -> str:
+    """The ontology as N-Triples."""
     import pyhornedowl
     from pyhornedowl.model import IRI, Class, DisjointClasses, DisjointUnion
 
     try:
         ontology = pyhornedowl.open_ontology_from_string(text, syntax)
     except BaseException as error:  # A panic is no Exception.
-        at = re.search(r"Byte(?:Position|Span)\((\d+)", str(error))
-        line = text.encode()[: int(at[1])].count(b"\n") + 1 if at else 0
-        why = re.search(r'positives: \[([^\]]+)\]|Error\("((?:[^"\\]|\\.)+)"', str(error))
-        reason = "cannot be read" if why is None else f"expected {why[1].replace(',', ' or')}" if why[1] else why[2]
-        raise InputError(f"{NAMES[syntax]}: {reason}. {REMEDY}", Place(file, line)) from None
+        raise _unreadable(str(error), text, syntax, file) from None
     # It writes a group of disjoint classes as if only the first were disjoint with the others, but a union whole.
     for number, axiom in enumerate(ontology.get_axioms()):
-        if isinstance(group := axiom.component, DisjointClasses) and len(group.first) > 2:
+        group = axiom.component
+        if isinstance(group, DisjointClasses) and len(group.first) > 2:
             if len(group.first) > MOST_DISJOINT:
                 raise InputError(f"over {MOST_DISJOINT:,} classes are disjoint in one axiom. Split it.", Place(file))
             ontology.remove_axiom(group)
@@ -37,3 +35,17 @@ def as_rdf(text: str, syntax: Syntax, file: str) -> str:
             ontology.add_axiom(DisjointUnion(stand_in, group.first), axiom.ann)
     # In RDF/XML it loses the list of an annotated chain or union. Its type stubs lack the other RDF formats.
     return ontology.save_to_string("nt")  # type: ignore[arg-type]
+
+
+def _unreadable(complaint: str, text: str, syntax: Syntax, file: str) -> InputError:
+    """The error to show for a parser's complaint, which is Rust's debugging text."""
+    offset = re.search(r"Byte(?:Position|Span)\((\d+)", complaint)
+    line = text.encode()[: int(offset[1])].count(b"\n") + 1 if offset else 0
+    cause = re.search(r'positives: \[(?P<expected>[^\]]+)\]|Error\("(?P<message>(?:[^"\\]|\\.)+)"', complaint)
+    if cause is None:
+        reason = "cannot be read"
+    elif cause["expected"]:
+        reason = f"expected {cause['expected'].replace(',', ' or')}"
+    else:
+        reason = cause["message"]
+    return InputError(f"{NAMES[syntax]}: {reason}. {REMEDY}", Place(file, line))

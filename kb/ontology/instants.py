@@ -25,17 +25,21 @@ def in_milliseconds(terms: Iterable[Node]) -> dict[Node, Node]:
     OWL can only compare times, so stand-ins in the same order entail the same. Cutting digits off would make
     different times equal; instead, those that share a millisecond move on to the next free ones.
     """
-    instants = {term: instant for term in terms if isinstance(term, Literal) and (instant := _instant(term))}
+    instants: dict[Literal, Instant] = {}
+    for term in terms:
+        if isinstance(term, Literal) and (instant := _instant(term)):
+            instants[term] = instant
     moved: dict[Instant, timedelta] = {}
     free = timedelta.min
     for instant in sorted(set(instants.values())):
-        moved[instant] = max(free, instant.second - EPOCH + int(instant.fraction * 1000) * MILLISECOND)
+        truncated = instant.second - EPOCH + int(instant.fraction * 1000) * MILLISECOND
+        moved[instant] = max(free, truncated)
         free = moved[instant] + MILLISECOND
     return {term: _written(term, instant.second, moved[instant]) for term, instant in instants.items()}
 
 
 def _instant(literal: Literal) -> Instant | None:
-    """None for what is no time, which is left for HermiT to judge."""
+    """The literal's instant, or None if it is no time. That is left for HermiT to judge."""
     parts = DATE_TIME.fullmatch(literal) if literal.datatype in (XSD.dateTime, XSD.dateTimeStamp) else None
     if parts is None:
         return None

@@ -17,8 +17,9 @@ from kb.ontology.terms import KERNEL, LOCATION, SENSOR
 from kb.support.files import inside
 from perception.errors import InputError, Place
 
-ROOT, DRAFT = "home.owl", "ingested.owl"
-OVERRIDDEN = (LOCATION.locatedAt, SENSOR.attachedTo, KERNEL.denotes)
+ROOT = "home.owl"
+DRAFT = "ingested.owl"
+OVERRIDDEN = (LOCATION.locatedAt, SENSOR.attachedTo, KERNEL.denotes)  # The user's value replaces the draft's.
 KINDS = (KERNEL.Sensor, LOCATION.Room, SENSOR.Object)
 
 
@@ -43,6 +44,7 @@ class Ontology:
 
     @cached_property
     def graph(self) -> Graph:
+        """The triples and prefixes of all documents."""
         union = Graph(store="SimpleMemory", bind_namespaces="core")
         for document in self.documents:
             union += document.graph
@@ -52,6 +54,7 @@ class Ontology:
         return union
 
     def whole(self) -> "Ontology":
+        """This ontology. Raises `InputError` if an import is missing."""
         if self.missing:
             raise self.missing[0].error
         return self
@@ -66,17 +69,17 @@ class Ontology:
 
     def ancestors(self, kind: Node) -> list[Node]:
         """The class and its named superclasses, nearest first."""
-        found = [kind]
-        for each in found:
-            found += [
-                up for up in self.graph.objects(each, RDFS.subClassOf) if isinstance(up, URIRef) and up not in found
-            ]
-        return found
+        ancestors = [kind]
+        for ancestor in ancestors:
+            for parent in self.graph.objects(ancestor, RDFS.subClassOf):
+                if isinstance(parent, URIRef) and parent not in ancestors:
+                    ancestors.append(parent)
+        return ancestors
 
     def kinds(self, individual: Node) -> list[Node]:
         """The individual's classes, most specific first."""
-        told = {each for kind in self.graph.objects(individual, RDF.type) for each in self.ancestors(kind)}
-        return sorted(told, key=lambda kind: (-len(self.ancestors(kind)), str(kind)))
+        kinds = {kind for stated in self.graph.objects(individual, RDF.type) for kind in self.ancestors(stated)}
+        return sorted(kinds, key=lambda kind: (-len(self.ancestors(kind)), str(kind)))
 
 
 def load(path: Path, confine: Path | None = None) -> Ontology:
@@ -122,13 +125,19 @@ def load_workspace(root: Path) -> Ontology:
     """The home's ontology, without the drafted statements that the user's own files contradict."""
     ontology = load(inside(root, "ontologies", ROOT).absolute(), root.absolute()).whole()
     draft = next((document.graph for document in ontology.documents if document.path.name == DRAFT), Graph())
-    for document in (document for document in ontology.documents if document.graph is not draft):
-        for subject in set(draft.subjects(unique=True)) & set(document.graph.subjects(unique=True)):
-            for predicate in OVERRIDDEN:
-                if (subject, predicate, None) in document.graph:
-                    draft.remove((subject, predicate, None))
-            told = set(document.graph.objects(subject, RDF.type)) - {SENSOR.NumericSensor, *KINDS}
-            if any(set(KINDS) & set(ontology.ancestors(kind)) for kind in told):
-                for kind in set(draft.objects(subject, RDF.type)) - {SENSOR.NumericSensor, OWL.NamedIndividual}:
-                    draft.remove((subject, RDF.type, kind))
-    return Ontology(ontology.documents, ontology.catalogs, [])
+    for document in ontology.documents:
+        if document.graph is not draft:
+            _remove_overridden(draft, document.graph, ontology)
+    return Ontology(ontology.documents, ontology.catalogs, [])  # A new one, since the union of the graphs is cached.
+
+
+def _remove_overridden(draft: Graph, stated: Graph, ontology: Ontology) -> None:
+    """Removes from the draft each room, object, class or binding for which the user has stated another."""
+    for subject in set(draft.subjects(unique=True)) & set(stated.subjects(unique=True)):
+        for predicate in OVERRIDDEN:
+            if (subject, predicate, None) in stated:
+                draft.remove((subject, predicate, None))
+        specific_kinds = set(stated.objects(subject, RDF.type)) - {SENSOR.NumericSensor, *KINDS}
+        if any(ancestor in KINDS for kind in specific_kinds for ancestor in ontology.ancestors(kind)):
+            for kind in set(draft.objects(subject, RDF.type)) - {SENSOR.NumericSensor, OWL.NamedIndividual}:
+                draft.remove((subject, RDF.type, kind))

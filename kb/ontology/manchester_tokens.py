@@ -31,7 +31,7 @@ def spelled_out(text: str) -> str:
     """The same ontology on the same lines, with `1.5f` as a typed literal and each variable as an IRI."""
     if "swrlb:" in text and not re.search(r"Prefix:\s+swrlb:", text):  # The OWL API leaves it undeclared.
         text = f"Prefix: swrlb: <{SWRLB}> {text}"
-    names = set(FRAME.findall(text)) - {"true", "false"}
+    declared = set(FRAME.findall(text)) - {"true", "false"}
     in_facts = False
 
     def spelled(token: re.Match[str]) -> str:
@@ -48,7 +48,7 @@ def spelled_out(text: str) -> str:
                 return f"?<{VARIABLES}{token['variable']}>"
             case kind:
                 # A name such as the floor 3F is no number.
-                return f":{token[0]}" if token[0] in names else _literal(token[kind], kind)
+                return f":{token[0]}" if token[0] in declared else _literal(token[kind], kind)
 
     return TOKEN.sub(spelled, text)
 

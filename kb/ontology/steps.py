@@ -7,5 +7,5 @@ LAYOUT = "object layout"
 
 def step_parts(source: str) -> list[str]:
     """The sub-activity and the objects in a source such as `opening [box, cup]`."""
-    found = re.fullmatch(r"(.*) \[([^\[\]]*)\]", source)
-    return [found[1], *found[2].split(", ")] if found else [source]
+    parts = re.fullmatch(r"(.*) \[([^\[\]]*)\]", source)
+    return [parts[1], *parts[2].split(", ")] if parts else [source]

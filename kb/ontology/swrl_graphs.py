@@ -10,12 +10,12 @@ ENABLED = Namespace("http://swrl.stanford.edu/ontologies/3.3/swrla.owl#").isRule
 
 
 def is_switched_off(graph: Graph, rule: Node) -> bool:
-    """Whether its box is cleared in Protégé's SWRL tab."""
+    """Whether the rule's box is cleared in Protégé's SWRL tab."""
     return any(str(value).strip().lower() in ("false", "0") for value in graph.objects(rule, ENABLED))
 
 
 def restore_built_ins(graph: Graph) -> None:
-    """Manchester syntax does not tell a built-in with two arguments from a property."""
+    """Makes built-in atoms of those that were read as properties. Manchester syntax does not tell the two apart."""
     for atom, predicate in list(graph.subject_objects(SWRL.propertyPredicate)):
         if str(predicate).startswith(SWRLB):
             _make_built_in(graph, atom, predicate)

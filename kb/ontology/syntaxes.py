@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 from urllib.parse import quote
 from xml.etree import ElementTree
@@ -28,7 +28,8 @@ from kb.ontology.xml_checks import MAX_NESTING, REMEDY, checked_root
 from kb.support.confinement import confined
 from perception.errors import InputError, Place
 
-SECONDS, GIBIBYTES = 120, 8
+SECONDS = 120
+GIBIBYTES = 8
 OWL_XML = f"{OWL} Ontology"
 COMMENTS = r"(?:\s|#[^\n]*+)*+"
 XML_BASE = "http://www.w3.org/XML/1998/namespace base"
@@ -44,7 +45,8 @@ logging.getLogger("rdflib.term").setLevel(logging.ERROR)
 @contextmanager
 def as_written() -> Iterator[None]:
     """Keeps rdflib from rewriting literals as it parses them: "none"^^xsd:boolean must stay wrong."""
-    before, rdflib.NORMALIZE_LITERALS = rdflib.NORMALIZE_LITERALS, False
+    before = rdflib.NORMALIZE_LITERALS
+    rdflib.NORMALIZE_LITERALS = False
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -53,7 +55,7 @@ def as_written() -> Iterator[None]:
 
 
 def parse_graph(text: str, path: Path) -> Graph:
-    """Raises one `InputError`, for the syntax that the file is in."""
+    """The text's graph. An `InputError` speaks only of the syntax that the text is in."""
     if re.match(r"\s*<(\?xml|!|[\w:]+\s)", text):
         tag, root = checked_root(text, path)
         if tag != OWL_XML or any(name.endswith(" about") for name in root):
@@ -69,7 +71,8 @@ def parse_graph(text: str, path: Path) -> Graph:
         return _owl(spelled_out(text), "omn", path)
     # The OWL API needs no declaration for these, and takes the empty prefix to mean the file itself.
     implied = {"": "#", "owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
-    return _rdf("".join(f"@prefix {prefix}: <{space}> . " for prefix, space in implied.items()) + text, "turtle", path)
+    declarations = "".join(f"@prefix {prefix}: <{space}> . " for prefix, space in implied.items())
+    return _rdf(declarations + text, "turtle", path)
 
 
 def _with_whole_iris(text: str, base: str) -> str:
@@ -88,16 +91,21 @@ def _too_deep(path: Path) -> InputError:
 
 
 def _rdf(text: str, syntax: str, path: Path) -> Graph:
-    graph, own = Graph(store="SimpleMemory", bind_namespaces="core"), text.lstrip()
+    """The graph of Turtle or RDF/XML."""
+    graph = Graph(store="SimpleMemory", bind_namespaces="core")
+    source = text.lstrip()
     if syntax == "xml":  # The text is decoded, whatever encoding it declares.
-        own = re.sub(r"\A(<\?xml[^>]*?)encoding\s*=\s*([\"']).*?\2", r"\1", own)
+        source = re.sub(r"\A(<\?xml[^>]*?)encoding\s*=\s*([\"']).*?\2", r"\1", source)
     try:
         with as_written():
             if syntax == "turtle":
-                read_turtle(own, path.absolute().as_uri(), graph)
+                read_turtle(source, path.absolute().as_uri(), graph)
             else:
-                graph.parse(data=own, format=syntax, publicID=path.absolute().as_uri())
-            annotate_nameless_axioms(_sound(graph, path))
+                graph.parse(data=source, format=syntax, publicID=path.absolute().as_uri())
+            _check_terms(graph, path)
+            _encode_iris(graph)
+            _check_lists(graph, path)
+            annotate_nameless_axioms(graph)
             restore_built_ins(graph)
             return graph
     except InputError:
@@ -106,10 +114,9 @@ def _rdf(text: str, syntax: str, path: Path) -> Graph:
         line = text.count("\n", 0, error._i if error._i >= 0 else None) + 1
         raise InputError(f"Turtle: {error._why}. {REMEDY}", Place(str(path), line)) from None
     except (ParserError, SAXException) as error:
-        found = re.search(r":(\d+):\d+: (.*)", str(error))
-        raise InputError(
-            f"RDF/XML: {found[2] if found else error}. {REMEDY}", Place(str(path), int(found[1]) if found else 0)
-        ) from None
+        located = re.search(r":(\d+):\d+: (.*)", str(error))
+        line = int(located[1]) if located else 0
+        raise InputError(f"RDF/XML: {located[2] if located else error}. {REMEDY}", Place(str(path), line)) from None
     except RecursionError:
         raise _too_deep(path) from None
     except Exception:  # rdflib meets a cut-off file or a stray term with any error, down to a bare Exception.
@@ -117,34 +124,48 @@ def _rdf(text: str, syntax: str, path: Path) -> Graph:
         raise InputError(f"a statement or term is incomplete. {REMEDY}", Place(str(path), line)) from None
 
 
-def _sound(graph: Graph, path: Path) -> Graph:
-    """Without what rdflib reads but cannot write or walk. A space in an IRI is encoded, and so keeps its name."""
-
-    def encoded(term: Node) -> Node:
-        if isinstance(term, Literal) and term.datatype and NOT_IN_IRIS.search(term.datatype):
-            return Literal(str(term), datatype=str(encoded(term.datatype)))
-        return URIRef(NOT_IN_IRIS.sub(lambda found: quote(found[0]), term)) if isinstance(term, URIRef) else term
-
+def _check_terms(graph: Graph, path: Path) -> None:
+    """Refuses the terms that rdflib reads but cannot write."""
     triples = list(graph)
-    terms = {term for triple in triples for term in triple}
-    if re.search("[\ud800-\udfff]", "".join(map(str, terms))):
+    if re.search("[\ud800-\udfff]", "".join(map(str, chain.from_iterable(triples)))):
         raise InputError(r"an escape from \uD800 to \uDFFF is no character. Write the character.", Place(str(path)))
     if any(isinstance(subject, Literal) or not isinstance(link, URIRef) for subject, link, _ in triples):
         raise InputError("a literal is used as a subject or property. Write an IRI for it.", Place(str(path)))
-    iris = (term.datatype if isinstance(term, Literal) else term for term in terms)
-    if NOT_IN_IRIS.search("".join(str(each) for each in iris if each)):
+
+
+def _encode_iris(graph: Graph) -> None:
+    """Percent-encodes what no IRI may hold, such as a space. The term keeps its local name."""
+
+    def encoded(term: Node) -> Node:
+        if isinstance(term, URIRef):
+            return URIRef(NOT_IN_IRIS.sub(lambda character: quote(character[0]), term))
+        if isinstance(term, Literal) and term.datatype and NOT_IN_IRIS.search(term.datatype):
+            return Literal(str(term), datatype=str(encoded(term.datatype)))
+        return term
+
+    triples = list(graph)
+    iris = (term.datatype if isinstance(term, Literal) else term for term in set(chain.from_iterable(triples)))
+    if NOT_IN_IRIS.search("".join(str(iri) for iri in iris if iri)):
         graph.remove((None, None, None))
         graph += ((encoded(subject), encoded(link), encoded(value)) for subject, link, value in triples)
+
+
+def _check_lists(graph: Graph, path: Path) -> None:
     try:
         TopologicalSorter({cell: list(graph.objects(cell, RDF.rest)) for cell in graph.subjects(RDF.rest)}).prepare()
     except CycleError:
         raise InputError("an RDF list leads back to itself. Save it again from Protégé.", Place(str(path))) from None
-    return graph
+
+
+def _bracket_depth(text: str) -> int:
+    """How deeply brackets are nested, outside strings and IRIs."""
+    brackets = re.findall(r'"(?:[^"\\]|\\.)*+"|<[^>\s]*+>|([()])', text)
+    return max(accumulate(1 if bracket == "(" else -1 for bracket in brackets if bracket), default=0)
 
 
 def _owl(text: str, syntax: Syntax, path: Path) -> Graph:
-    brackets = re.findall(r'"(?:[^"\\]|\\.)*+"|<[^>\s]*+>|([()])', text if syntax != "owx" else "")
-    if max(accumulate({"(": 1, ")": -1, "": 0}[each] for each in brackets), default=0) > MAX_NESTING:
+    """The graph of OWL/XML, functional syntax or Manchester syntax."""
+    if syntax != "owx" and _bracket_depth(text) > MAX_NESTING:
         raise _too_deep(path)
     rdf = confined(as_rdf, text, syntax, str(path), seconds=SECONDS, gibibytes=GIBIBYTES, place=Place(str(path)))
     graph = _rdf(rdf, "turtle", path)

@@ -17,9 +17,12 @@ UNCERTAINTY = Namespace(f"{BASE}uncertainty#")
 INGESTED = Namespace(f"{BASE}ingested#")
 RULES = Namespace(f"{BASE}rules#")
 FACTS = Namespace(f"{BASE}facts/")
-GRAPHS = ASSERTED, IMPUTED, INFERRED = f"{FACTS}asserted", f"{FACTS}imputed", f"{FACTS}inferred"
+ASSERTED = f"{FACTS}asserted"
+IMPUTED = f"{FACTS}imputed"
+INFERRED = f"{FACTS}inferred"
+GRAPHS = (ASSERTED, IMPUTED, INFERRED)
 PREFIXES = {
-    str(space)[len(BASE) : -1]: space
+    space.removeprefix(BASE).removesuffix("#"): space
     for space in (KERNEL, SENSOR, LOCATION, VALUES, TIME, ACTOR, ACTION, UNCERTAINTY, INGESTED)
 }
 

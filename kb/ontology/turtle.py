@@ -36,6 +36,7 @@ def turtle_text(graph: Graph) -> str:
 
 class _TurtleParser(SinkParser):
     def nodeOrLiteral(self, argstr: str, i: int, res: MutableSequence[Any]) -> int:
+        """The position after the next term, which is added to `res`. A number keeps its text."""
         start = self.skipSpace(argstr, i)
         if start < 0:
             return start
@@ -49,6 +50,7 @@ class _TurtleParser(SinkParser):
 
 class _Serializer(TurtleSerializer):
     def label(self, node: Node, position: int) -> str:
+        """The term in Turtle. A literal keeps its text."""
         if not isinstance(node, Literal):
             return super().label(node, position)
         if node.datatype in UNQUOTED and UNQUOTED[node.datatype].fullmatch(node):
@@ -59,14 +61,14 @@ class _Serializer(TurtleSerializer):
         return f"{quoted}@{node.language}" if node.language else quoted
 
     def sortProperties(self, properties: Any) -> list[Node]:
-        """By text: rdflib compares values, and fails on those that have no order, such as NaN."""
+        """The predicates in order. Values are sorted by text, since rdflib fails on those without an order, as NaN."""
         for values in properties.values():
             values.sort(key=lambda value: (isinstance(value, Literal), isinstance(value, URIRef), repr(value)))
         first = [predicate for predicate in self.predicateOrder if predicate in properties]
         return [*first, *sorted(set(properties) - set(first))]
 
     def isValidList(self, l_: Node) -> bool:
-        """Brackets cannot say that a cell has a name, is shared or has other properties."""
+        """Whether the list can be written in brackets: no cell has a name, is shared or has other properties."""
         cell: Node | None = l_
         while cell != RDF.nil:
             if not isinstance(cell, BNode) or self._references[cell] > 1 or cell in self._serialized:

@@ -15,32 +15,37 @@ def checked_root(text: str, path: Path) -> tuple[str, dict[str, str]]:
 
     Expat bounds the expansion of entities too, but more loosely than the parsers after it can bear.
     """
-    parser, opened = expat.ParserCreate(namespace_separator=" "), list[str]()
-    room, skipped = MAX_EXPANSION * len(text), text[: len(text) - len(text.lstrip())].count("\n")
+    parser = expat.ParserCreate(namespace_separator=" ")
+    stripped = text.lstrip()
+    skipped_lines = text.count("\n", 0, len(text) - len(stripped))
+    characters_left = MAX_EXPANSION * len(text)
+    open_tags: list[str] = []
     roots = []
 
     def refusal(message: str) -> InputError:
-        return InputError(message, Place(str(path), parser.CurrentLineNumber + skipped))
+        return InputError(message, Place(str(path), parser.CurrentLineNumber + skipped_lines))
 
     def spend(*parts: str) -> None:
-        nonlocal room
-        if (room := room - sum(map(len, parts))) < 0:
+        nonlocal characters_left
+        characters_left -= sum(map(len, parts))
+        if characters_left < 0:
             raise refusal(
                 f"its entities expand it over {MAX_EXPANSION} times, the limit of amplification. Write them out."
             )
 
     def enter(tag: str, attributes: dict[str, str]) -> None:
         spend("<a/>", *attributes.values())
-        if not opened:
+        if not open_tags:
             roots.append((tag, attributes))
-        opened.append(tag)
-        if len(opened) > MAX_NESTING:
+        open_tags.append(tag)
+        if len(open_tags) > MAX_NESTING:
             raise refusal("is nested too deeply to read. Give inner expressions names.")
 
-    parser.StartElementHandler, parser.CharacterDataHandler = enter, spend
-    parser.EndElementHandler = lambda tag: opened.pop()
+    parser.StartElementHandler = enter
+    parser.CharacterDataHandler = spend
+    parser.EndElementHandler = lambda tag: open_tags.pop()
     try:
-        parser.Parse(text.lstrip(), True)
+        parser.Parse(stripped, True)
     except expat.ExpatError as error:
         raise refusal(f"XML: {expat.ErrorString(error.code)}. {REMEDY}") from None
     return roots[0]
