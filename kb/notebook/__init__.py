@@ -8,6 +8,8 @@ from kb.notebook.views import VIEWS, html
 
 
 def load(shell: Any) -> None:
+    """Registers the magic and the displays with an IPython shell."""
+
     def magic(line: str, cell: str | None = None) -> object:
         return sparql(shell.user_ns, line, cell)
 

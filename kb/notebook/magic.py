@@ -1,6 +1,7 @@
 """The %sparql and %%sparql magics."""
 
 import shlex
+import sys
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -35,19 +36,15 @@ OPTIONS.add_argument("-o", "--out", metavar="NAME", help="also keep the frame in
 
 
 def sparql(variables: dict[str, Any], line: str, cell: str | None = None) -> pl.DataFrame:
-    try:
-        words = shlex.split(line)
-    except ValueError as error:
-        raise UsageError(f"{error} in the options.") from None
-    options = OPTIONS.parse_args(words)
+    """The table of the query in the cell, or of the one that the line names. `variables` are the notebook's."""
+    options = OPTIONS.parse_args(_words(line))
     if (cell is None) == (options.query is None):
         raise UsageError("give either a name, as in %sparql cq1, or a query on the lines below %%sparql.")
     try:
-        named = variables.get(options.workspace)
-        workspace = named if isinstance(named, Workspace) else _in_folder(options.workspace)
+        workspace = _workspace(options.workspace, variables)
         query = _bound(cell or options.query, options.bind, variables, workspace.settings.timezone)
-        scope = {name: vars(options)[name] for name in ("start", "end", "home", "model", "endpoint", "timeout")}
-        table = workspace.query(query, **scope).table
+        keywords = {name: getattr(options, name) for name in ("start", "end", "home", "model", "endpoint", "timeout")}
+        table = workspace.query(query, **keywords).table
     except InputError as error:
         raise UsageError(str(error)) from None  # Which IPython shows without a traceback.
     if options.out:
@@ -55,37 +52,55 @@ def sparql(variables: dict[str, Any], line: str, cell: str | None = None) -> pl.
     return table
 
 
-def _in_folder(folder: str) -> Workspace:
-    """A mistyped variable must not fall back on a workspace further up."""
-    if not Path(folder).is_dir():
-        raise InputError(f"{folder} is no variable that holds a Workspace, and no folder.")
-    return Workspace(folder)
+def _words(line: str) -> list[str]:
+    """The line, split as a shell does."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    if sys.platform == "win32":
+        lexer.escape = ""  # A backslash is part of a path.
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise UsageError(f"{error} in the options.") from None
+
+
+def _workspace(name: str, variables: dict[str, Any]) -> Workspace:
+    """The workspace in the variable or the folder of this name."""
+    variable = variables.get(name)
+    if isinstance(variable, Workspace):
+        return variable
+    if not Path(name).is_dir():  # A mistyped variable must not fall back on a workspace further up.
+        raise InputError(f"{name} is no variable that holds a Workspace, and no folder.")
+    return Workspace(name)
 
 
 def _bound(text: str, names: list[str], variables: dict[str, Any], zone: str) -> str:
+    """The query with each of these variables in its `VALUES ?name { … }`."""
     if not names:
         return text
-    query, values = SparqlQuery(text, {}), {}
+    query = SparqlQuery(text, {})
+    terms = {}
     for name in names:
         if name not in variables:
             raise InputError(f"there is no Python variable {name}. Assign it first.")
         if not query.parameters(name):
             raise InputError(f"the query has no place for {name}. Add VALUES ?{name} {{ UNDEF }}.")
-        several = isinstance(value := variables[name], list | tuple | set | pl.Series)
-        values[name] = " ".join(_term(each, zone) for each in (value if several else [value]))
-    return query.bound(values, zone).text
+        variable = variables[name]
+        values = variable if isinstance(variable, list | tuple | set | pl.Series) else [variable]
+        terms[name] = " ".join(_term(value, zone) for value in values)
+    return query.bound(terms, zone).text
 
 
 def _term(value: object, zone: str) -> str:
-    """Text is always a literal. An IRI has to be a URIRef or a NamedNode."""
+    """The value in SPARQL. Text is always a literal: an IRI has to be a URIRef or a NamedNode."""
     try:
         match value:
             case rdflib.URIRef():
                 return str(ox.NamedNode(value))
             case rdflib.Literal(datatype=datatype, language=language):
-                return str(
-                    ox.Literal(str(value), datatype=ox.NamedNode(datatype) if datatype else None, language=language)
-                )
+                datatype_node = ox.NamedNode(datatype) if datatype else None
+                return str(ox.Literal(str(value), datatype=datatype_node, language=language))
             case ox.NamedNode() | ox.Literal():
                 return str(value)
             case datetime():

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from kb.data.frames import frame_of, slot_of
+from kb.data.time_axis import slots_of
 from kb.ontology.steps import step_parts
 from kb.recognition.run import Recognition
 from kb.report.knowledge import rule_pages
@@ -12,31 +13,35 @@ from kb.report.knowledge import rule_pages
 
 def recordings(recognition: Recognition) -> dict[str, Any]:
     """Each recording with its label, what was recognised, and the likeliest sub-activity of each step."""
-    home, slot = recognition.home, slot_of(pl.col("time").to_physical())
+    home = recognition.home
     steps = (
         home.readings.drop_nulls("end")
         .sort("time", -pl.col("certainty"))
         .unique("time", keep="first", maintain_order=True)
     )
     kinds = sorted({step_parts(source)[0] for source in steps["source"]})
+    hues = {kind: 360 * index // len(kinds) for index, kind in enumerate(kinds)}
     rows: dict[int, dict[str, Any]] = {
-        own: {"name": name, "actor": "", "labelled": [], "recognised": [], "steps": []}
-        for name, own in home.slots.items()
+        slot: {"name": name, "actor": "", "labelled": [], "recognised": [], "steps": []}
+        for name, slot in slots_of(home.entries).items()
     }
-    for own, activity, actor in home.labels.select(slot, "activity", "actor").rows():
-        rows[own]["labelled"].append(activity)
-        rows[own]["actor"] = actor or ""
+    slots = slot_of(pl.col("time").to_physical())
+    for slot, activity, actor in home.labels.select(slots, "activity", "actor").rows():
+        rows[slot]["labelled"].append(activity)
+        rows[slot]["actor"] = actor or ""
     for start, activity, degree in recognition.instances["start", "activity", "degree"].rows():
         rows[slot_of(start)]["recognised"].append((activity, degree))
-    frames = frame_of(pl.col("time")).alias("first"), frame_of(pl.col("end")) - 1
-    for own, first, last, source, certainty in steps.select(slot, *frames, "source", "certainty").rows():
-        hue = 360 * kinds.index(step_parts(source)[0]) // len(kinds)
-        rows[own]["steps"].append({"first": first, "last": last, "name": source, "certainty": certainty, "hue": hue})
+    first_frames = frame_of(pl.col("time")).alias("first")
+    last_frames = frame_of(pl.col("end")) - 1
+    in_frames = steps.select(slots, first_frames, last_frames, "source", "certainty")
+    for slot, first, last, source, certainty in in_frames.rows():
+        hue = hues[step_parts(source)[0]]
+        rows[slot]["steps"].append({"first": first, "last": last, "name": source, "certainty": certainty, "hue": hue})
     return {
         "name": home.name,
         "model": recognition.identity,
         "rules": rule_pages(recognition),
         "whole": recognition.model.description.windows == "recording",
-        "kinds": [(kind, 360 * index // len(kinds)) for index, kind in enumerate(kinds)],
+        "kinds": list(hues.items()),
         "recordings": sorted(rows.values(), key=lambda row: row["name"]),
     }

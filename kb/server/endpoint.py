@@ -16,11 +16,21 @@ from starlette.responses import Response
 
 from perception.errors import InputError
 
-MOST_BYTES, AT_ONCE = 2**20, 2
-FORM, DIRECT = "application/x-www-form-urlencoded", "application/sparql-query"
+MOST_BYTES = 2**20
+AT_ONCE = 2
+POLL_SECONDS = 0.02
+FORM = "application/x-www-form-urlencoded"
+QUERY = "application/sparql-query"
+UPDATE = "application/sparql-update"
+
+
+def media_type(request: Request) -> str:
+    """The type of the request's body, without parameters such as its charset."""
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
 async def body(request: Request) -> str:
+    """The request's text. One that is too long is refused before all of it is read."""
     content = bytearray()
     async for chunk in request.stream():
         content += chunk
@@ -33,24 +43,30 @@ async def body(request: Request) -> str:
 
 
 class Endpoint:
+    """Hands each query to a worker process, and kills a worker that passes a limit. The others are used again."""
+
     def __init__(self, root: Path, seconds: float, megabytes: int) -> None:
-        self.root, self.seconds, self.megabytes = root, seconds, megabytes
-        self._turns, self._idle = asyncio.Semaphore(AT_ONCE), list[Process]()
+        self.root = root
+        self.seconds = seconds
+        self.megabytes = megabytes
+        self._turns = asyncio.Semaphore(AT_ONCE)
+        self._idle: list[Process] = []
 
     async def query(self, request: Request) -> Response:
-        given = await _parameters(request)
-        asked = {
+        """The answer to a GET or POST of /sparql."""
+        parameters = await _parameters(request)
+        job = {
             "root": str(self.root),
             "seconds": self.seconds,
-            "query": given["query"][0],
+            "query": parameters["query"][0],
             "accept": request.headers.get("accept", ""),
-            "scope": [given.get(name, [None])[0] for name in ("from", "to", "home", "model")],
-            "dataset": [given.get(f"{role}-graph-uri", []) for role in ("default", "named")],
+            "scope": [parameters.get(name, [None])[0] for name in ("from", "to", "home", "model")],
+            "dataset": [parameters.get(f"{role}-graph-uri", []) for role in ("default", "named")],
         }
         async with self._turns:
-            self._idle = [each for each in self._idle if each.returncode is None]
-            worker = self._idle.pop() if self._idle else await _started()
-            reply = asyncio.create_task(_reply(worker, json.dumps(asked)))
+            self._idle = [worker for worker in self._idle if worker.returncode is None]
+            worker = self._idle.pop() if self._idle else await _new_worker()
+            reply = asyncio.create_task(_reply(worker, json.dumps(job)))
             try:
                 await self._supervise(worker, reply, request)
                 response = reply.result()
@@ -65,8 +81,13 @@ class Endpoint:
             return response
 
     async def _supervise(self, worker: Process, reply: asyncio.Task[Response], request: Request) -> None:
-        deadline, remedy = time.monotonic() + self.seconds, "Ask for less, give from and to, or raise"
-        while not (await asyncio.wait([reply], timeout=0.02))[0]:
+        """Waits for the reply. Raises if the worker passes a limit, or the client leaves."""
+        deadline = time.monotonic() + self.seconds
+        remedy = "Ask for less, give from and to, or raise"
+        while True:
+            await asyncio.wait([reply], timeout=POLL_SECONDS)
+            if reply.done():
+                return
             if time.monotonic() > deadline or await request.is_disconnected():
                 raise HTTPException(503, f"the query was stopped after {self.seconds:g} s. {remedy} --timeout.")
             if _megabytes(worker) > self.megabytes:
@@ -77,20 +98,27 @@ class Endpoint:
             await _stop(self._idle.pop())
 
 
-async def _reply(worker: Process, request: str) -> Response:
+async def _reply(worker: Process, job: str) -> Response:
+    """The worker's response to a job; see `kb.server.worker` for what they exchange."""
     assert worker.stdin
     assert worker.stdout
-    worker.stdin.write(f"{request}\n".encode())
+    worker.stdin.write(f"{job}\n".encode())
     try:
-        status, kind, length = (await worker.stdout.readuntil()).decode().split()
-        return Response(await worker.stdout.readexactly(int(length)), int(status), {"Vary": "Accept"}, kind)
+        header = await worker.stdout.readuntil()
+        status, content_type, length = header.decode().split()
+        content = await worker.stdout.readexactly(int(length))
     except asyncio.IncompleteReadError:
         raise HTTPException(500, "the query crashed the engine. Simplify it.") from None
+    return Response(content, int(status), {"Vary": "Accept"}, content_type)
 
 
 def _megabytes(worker: Process) -> float:
+    """The memory that the worker holds; 0 if it has ended."""
     try:
-        return float(psutil.Process(worker.pid).memory_info().rss / 2**20)
+        processes = [psutil.Process(worker.pid)]
+        if sys.platform == "win32":  # A virtual environment's python.exe only starts the real one, as its child.
+            processes += processes[0].children()
+        return float(sum(process.memory_info().rss for process in processes) / 2**20)
     except psutil.NoSuchProcess:
         return 0
 
@@ -102,22 +130,32 @@ async def _stop(worker: Process) -> None:
     await worker.communicate()
 
 
-async def _started() -> Process:
+async def _new_worker() -> Process:
     # With -P, no module is imported from the current folder, which may be a stranger's workspace.
     command = sys.executable, "-P", "-m", "kb.server.worker"
     return await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
 
 
 async def _parameters(request: Request) -> dict[str, list[str]]:
-    given, kind = parse_qs(request.url.query), request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    """The parameters in the address and the body, among which is exactly one query."""
+    parameters = parse_qs(request.url.query)
     if request.method == "POST":
-        text = await body(request)
-        if kind not in (FORM, DIRECT, "application/sparql-update"):
-            raise HTTPException(415, f"send the query as {FORM} or {DIRECT}.")
-        for name, values in (parse_qs(text) if kind == FORM else {kind.rpartition("-")[2]: [text]}).items():
-            given.setdefault(name, []).extend(values)
-    if "update" in given:
+        for name, values in (await _posted(request)).items():
+            parameters.setdefault(name, []).extend(values)
+    if "update" in parameters:
         raise InputError("an update is refused: queries only read. Edit the files instead.")
-    if len(given.get("query", ())) != 1:
+    if len(parameters.get("query", ())) != 1:
         raise InputError("give exactly one query, as ?query=… or in a POST.")
-    return given
+    return parameters
+
+
+async def _posted(request: Request) -> dict[str, list[str]]:
+    text = await body(request)
+    content_type = media_type(request)
+    if content_type == FORM:
+        return parse_qs(text)
+    if content_type == QUERY:
+        return {"query": [text]}
+    if content_type == UPDATE:
+        return {"update": [text]}
+    raise HTTPException(415, f"send the query as {FORM} or {QUERY}.")

@@ -1,6 +1,7 @@
 """The server's addresses."""
 
 import json
+import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
@@ -12,7 +13,7 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from kb.data.labelling import label, unlabel
-from kb.server.endpoint import Endpoint, body
+from kb.server.endpoint import Endpoint, body, media_type
 from kb.server.views import Views
 from perception.errors import InputError
 
@@ -23,27 +24,30 @@ POLICY = (
 
 
 def application(views: Views, endpoint: Endpoint) -> Starlette:
+    """The workbench's page, the views that it asks for, corrections, and /sparql."""
     html, script_hash = views.page()
 
     def page(request: Request) -> Response:
         return HTMLResponse(html, headers={"Content-Security-Policy": POLICY.format(script_hash)})
 
-    def view(path: str, make: Callable[..., str], kind: str = "application/json") -> Route:
-        return Route(path, lambda request: Response(make(**request.path_params), media_type=kind))
+    def view(path: str, make: Callable[..., str], content_type: str = "application/json") -> Route:
+        return Route(path, lambda request: Response(make(**request.path_params), media_type=content_type))
 
     async def mark(request: Request) -> Response:
-        # No form can send this type, and no other site's script without leave.
-        if request.headers.get("content-type", "").partition(";")[0] != "application/json":
+        # No form can send this type, and no other site's script without permission.
+        if media_type(request) != "application/json":
             raise HTTPException(415, "send the correction as application/json.")
-        given = _correction(await body(request))
-        return JSONResponse(vars(await run_in_threadpool(label, views.root, **given)), 201)
+        fields = _correction_fields(await body(request))
+        correction = await run_in_threadpool(label, views.root, **fields)
+        return JSONResponse(vars(correction), 201)
 
     def undo(request: Request) -> Response:
         unlabel(views.root, request.path_params["id"])
         return Response(status_code=204)
 
     def refuse(request: Request, error: Exception) -> Response:
-        return PlainTextResponse(str(error).replace(f"{views.root}/", "").encode(errors="replace"), 400)
+        message = str(error).replace(f"{views.root}{os.sep}", "")
+        return PlainTextResponse(message.encode(errors="replace"), 400)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -68,12 +72,13 @@ def application(views: Views, endpoint: Endpoint) -> Starlette:
     return Starlette(routes=routes, exception_handlers={InputError: refuse, OSError: refuse}, lifespan=lifespan)
 
 
-def _correction(text: str) -> dict[str, str]:
+def _correction_fields(text: str) -> dict[str, str]:
+    """The arguments of `label` in a request's JSON."""
     try:
-        given = {name: value for name, value in json.loads(text).items() if value is not None}
+        fields = {name: value for name, value in json.loads(text).items() if value is not None}
     except (ValueError, AttributeError, RecursionError):
-        given = {}
-    texts = all(isinstance(value, str) for value in given.values())
-    if not texts or set(given) - {"home", "actor"} != {"start", "end", "activity"}:
+        fields = {}
+    all_text = all(isinstance(value, str) for value in fields.values())
+    if not all_text or set(fields) - {"home", "actor"} != {"start", "end", "activity"}:
         raise InputError("a correction has start, end and activity, and may have home and actor. Send each as text.")
-    return given
+    return fields

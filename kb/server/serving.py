@@ -10,12 +10,16 @@ from contextlib import suppress
 from functools import partial
 from ipaddress import ip_address
 from threading import Thread
+from typing import TYPE_CHECKING
 
 from kb.recognition.timeline import recognise
 from kb.support.scheduler import Scheduler
 from kb.support.times import Moment, span
 from perception.errors import InputError
 from perception.extras import extra
+
+if TYPE_CHECKING:
+    from kb.validation.findings import Validation
 
 with extra("serve", "kb serve"):
     import uvicorn
@@ -37,28 +41,46 @@ def serve(
     """
     if not 0 < timeout <= 86400 or memory <= 0:
         raise InputError("--timeout is above 0 and at most 86400 seconds, and --memory above 0.")
-    if (given := os.environ.get("KB_TOKEN")) and not re.fullmatch(r"[!-~]{16,}", given):
-        raise InputError(
-            "KB_TOKEN is too easily guessed or has spaces. Use 16 or more ASCII letters, digits and signs."
-        )
-    span(start, end, "UTC")
+    token = _chosen_token()
+    span(start, end, "UTC")  # Raises for a bad time now, and not in the page.
     with _listening(host, port) as listener:
-        bound, port = listener.getsockname()[:2]
-        local = ip_address(bound).is_loopback
-        token = given or (None if local and KNOWS_USERS else secrets.token_urlsafe(24))
-        views = Views(scheduler, partial(recognise, scheduler, start=start, end=end, method=method, model=model), home)
+        bound_host, port = listener.getsockname()[:2]
+        bound = ip_address(bound_host)
+        name = socket.gethostname() if bound.is_unspecified else host
+        address = f"http://[{name}]:{port}/" if ":" in name else f"http://{name}:{port}/"
+        if not token and not (bound.is_loopback and KNOWS_USERS):
+            token = secrets.token_urlsafe(24)
+            address += f"#token={token}"  # A browser sends the fragment to nobody.
+        notes = []
+        if not bound.is_loopback:
+            notes.append("Nothing is encrypted: the token and the data can be read on the network.")
+        if token:
+            notes.append("SPARQL clients send the token as Authorization: Bearer TOKEN.")
+        timeline = partial(recognise, scheduler, start=start, end=end, method=method, model=model)
+        views = Views(scheduler.root, timeline, partial(_validate, scheduler), home)
         app = Guard(application(views, Endpoint(scheduler.root, timeout, memory)), host, token)
         Thread(target=_prepare, args=[views], daemon=True).start()
-        name = socket.gethostname() if ip_address(bound).is_unspecified else f"[{host}]" if ":" in host else host
-        notes = ["Nothing is encrypted: the token and the data can be read on the network."] * (not local)
-        notes += ["SPARQL clients send the token as Authorization: Bearer TOKEN."] * bool(token)
-        # A browser sends the fragment to nobody.
-        ready(f"http://{name}:{port}/" + (f"#token={token}" if token and not given else ""), notes)
+        ready(address, notes)
         config = uvicorn.Config(
             app, http="h11", ws="none", log_level="error", access_log=False, proxy_headers=False, server_header=False,
             h11_max_incomplete_event_size=MOST_BYTES, timeout_graceful_shutdown=2,
         )  # fmt: skip
         uvicorn.Server(config).run([listener])
+
+
+def _chosen_token() -> str | None:
+    """KB_TOKEN, if it is set."""
+    token = os.environ.get("KB_TOKEN")
+    if token and not re.fullmatch(r"[!-~]{16,}", token):
+        message = "KB_TOKEN is too easily guessed or has spaces. Use 16 or more ASCII letters, digits and signs."
+        raise InputError(message)
+    return token or None
+
+
+def _validate(scheduler: Scheduler) -> "Validation":
+    from kb.validation.checks import check_workspace
+
+    return check_workspace(scheduler.root, [], scheduler)
 
 
 def _listening(host: str, port: int) -> socket.socket:
@@ -70,7 +92,7 @@ def _listening(host: str, port: int) -> socket.socket:
 
 
 def _prepare(views: Views) -> None:
-    """While the browser opens. The page reports any fault."""
+    """Makes the first timeline while the browser opens. The page reports any fault."""
     gc.disable()  # What is made now lives on, so looking through it for cycles would only delay the page.
     try:
         with suppress(InputError, OSError):

@@ -1,10 +1,11 @@
 """Answers queries in a process of its own, which may crash or be killed.
 
-A request is a line of JSON. An answer is a line with its status, media type and length, and then its body.
+A job is a line of JSON. An answer is a line with its status, media type and length, and then its body.
 """
 
 import faulthandler
 import json
+import re
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
@@ -34,67 +35,102 @@ GRAPHS = {
     "application/rdf+xml": ox.RdfFormat.RDF_XML,
     "application/ld+json": ox.RdfFormat.JSON_LD,
 }
+AFTER_FROM = ("where", "group", "having", "order", "limit", "offset", "values")
 
 
-def respond(request: dict[str, Any]) -> tuple[int, str, bytes]:
-    scope = Scope(Path(request["root"]), *request["scope"])
-    query = SparqlQuery(request["query"], scope.knowledge.prefixes)
+def respond(job: dict[str, Any]) -> tuple[int, str, bytes]:
+    """The status, media type and body of the answer."""
+    scope = Scope(Path(job["root"]), *job["scope"])
+    query = SparqlQuery(job["query"], scope.knowledge.prefixes)
     offered = [*GRAPHS, JSON] if query.makes_graph else list(TABLES)
-    if (kind := negotiated(request["accept"], offered)) is None:
+    media_type = negotiated(job["accept"], offered)
+    if media_type is None:
         return 406, "text/plain", f"no such format. Accept one of {', '.join(offered)}.".encode()
-    return 200, kind, _written(answer(on_dataset(query, *request["dataset"]), scope), kind)
+    result = answer(on_dataset(query, *job["dataset"]), scope)
+    return 200, media_type, _serialised(result, media_type)
 
 
 def negotiated(accept: str, offered: Iterable[str]) -> str | None:
-    """RFC 9110, §12.5.1: the most specific range gives a type its quality."""
-    ranges = {}
-    for name, *parameters in (each.replace(" ", "").lower().split(";") for each in (accept or "*/*").split(",")):
-        given = [each[2:] for each in parameters if each[:2] == "q=" and each[2:].replace(".", "", 1).isdecimal()]
-        ranges[name] = float(given[0]) if given else 1.0
+    """The offered type that an Accept header prefers; None if it accepts none.
 
-    def rank(kind: str) -> tuple[float, bool]:
-        return ranges.get(kind, ranges.get(f"{kind.partition('/')[0]}/*", ranges.get("*/*", 0))), kind in ranges
+    The most specific range gives a type its quality (RFC 9110, §12.5.1). Of equals, one that is named wins.
+    """
+    qualities = _qualities(accept or "*/*")
 
-    best = max(offered, key=rank)
-    return best if rank(best)[0] else None
+    def quality(media_type: str) -> float:
+        ranges = media_type, f"{media_type.partition('/')[0]}/*", "*/*"
+        return next((qualities[name] for name in ranges if name in qualities), 0)
+
+    best = max(offered, key=lambda media_type: (quality(media_type), media_type in qualities))
+    return best if quality(best) else None
+
+
+def _qualities(accept: str) -> dict[str, float]:
+    """The quality of each range in an Accept header; 1 where it has none that can be read."""
+    qualities = {}
+    for entry in accept.replace(" ", "").lower().split(","):
+        name, *parameters = entry.split(";")
+        stated = [float(text[2:]) for text in parameters if re.fullmatch(r"q=(\d+\.?\d*|\.\d+)", text)]
+        qualities[name] = stated[0] if stated else 1.0
+    return qualities
 
 
 def on_dataset(query: SparqlQuery, default: list[str], named: list[str]) -> SparqlQuery:
-    """The request's graphs take the place of the query's own (SPARQL 1.1 Protocol, §2.1.4)."""
+    """The query with the request's graphs, if it gives any, in place of its own (SPARQL 1.1 Protocol, §2.1.4)."""
     if not default and not named:
         return query
     try:
-        clauses = [f"FROM {ox.NamedNode(each)}" for each in default] + [
-            f"FROM NAMED {ox.NamedNode(each)}" for each in named
-        ]
+        clauses = [f"FROM {ox.NamedNode(iri)}" for iri in default]
+        clauses += [f"FROM NAMED {ox.NamedNode(iri)}" for iri in named]
     except ValueError:
         raise InputError("a graph's name is no IRI. Give it whole, and percent-encoded.") from None
-    words, depth, own, end = [each[0].lower() for each in query.tokens], 0, None, len(query.text)
-    for token, word, before in zip(query.tokens, words, ["", *words], strict=False):
-        opens = word == "{" and before != "construct"
-        if not depth and (opens or word in ("where", "group", "having", "order", "limit", "offset", "values")):
+    start, end = _from_clauses(query)
+    return replace(query, text="\n".join([query.text[:start], *clauses, query.text[end:]]))
+
+
+def _from_clauses(query: SparqlQuery) -> tuple[int, int]:
+    """Where the query's FROM clauses start and end. If it has none, both are where they would stand."""
+    start = None
+    end = len(query.text)
+    depth = 0
+    previous = ""
+    for token in query.tokens:
+        word = token[0].lower()
+        opens_pattern = word == "{" and previous != "construct"
+        if depth == 0 and (opens_pattern or word in AFTER_FROM):
             end = token.start()
             break
-        own = own or (token.start() if word == "from" else None)
-        depth += (word in ("(", "{")) - (word in (")", "}"))
-    return replace(query, text="\n".join([query.text[: own or end], *clauses, query.text[end:]]))
+        if word == "from" and start is None:
+            start = token.start()
+        elif word in ("(", "{"):
+            depth += 1
+        elif word in (")", "}"):
+            depth -= 1
+        previous = word
+    return end if start is None else start, end
 
 
-def _written(found: Answer, kind: str) -> bytes:
-    if kind in GRAPHS:
-        return ox.serialize(found.triples or (), format=GRAPHS[kind]) or b""
-    text = json.dumps(found.json).encode()
-    return text if kind == JSON else ox.parse_query_results(text, TABLES[JSON]).serialize(format=TABLES[kind]) or b""
+def _serialised(result: Answer, media_type: str) -> bytes:
+    if media_type in GRAPHS:
+        return ox.serialize(result.triples or (), format=GRAPHS[media_type]) or b""
+    text = json.dumps(result.json).encode()
+    if media_type == JSON:
+        return text
+    return ox.parse_query_results(text, TABLES[JSON]).serialize(format=TABLES[media_type]) or b""
 
 
 def main() -> None:
-    for request in map(json.loads, sys.stdin.buffer):
-        faulthandler.dump_traceback_later(request["seconds"] + 2, exit=True)  # Should the server itself be killed.
+    """Answers jobs until the server closes the pipe."""
+    for job in map(json.loads, sys.stdin.buffer):
+        # The server stops a slow worker. Should the server itself be killed, this does.
+        faulthandler.dump_traceback_later(job["seconds"] + 2, exit=True)
         try:
-            status, kind, body = respond(request)
+            status, media_type, body = respond(job)
         except (InputError, OSError) as error:
-            status, kind, body = 400, "text/plain", str(error).encode(errors="replace")
-        sys.stdout.buffer.writelines([f"{status} {kind} {len(body)}\n".encode(), body])
+            status = 400
+            media_type = "text/plain"
+            body = str(error).encode(errors="replace")
+        sys.stdout.buffer.writelines([f"{status} {media_type} {len(body)}\n".encode(), body])
         sys.stdout.buffer.flush()
         faulthandler.cancel_dump_traceback_later()
 

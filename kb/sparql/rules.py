@@ -20,7 +20,7 @@ from reasoning.engine.structure import THING
 from reasoning.homes.domain import EVENT, PERFORMS, PRODUCED_BY, WINDOW
 from reasoning.language import concepts as c
 from reasoning.language.theory import Definition, EventRule, Inclusion, Refusal, Subsequences
-from reasoning.recognition.rules import Recogniser, RuleRecogniser
+from reasoning.recognition.rules import Recogniser
 from reasoning.spans import SECOND
 
 COUNTS = (Op.COUNT, Op.COUNT_IN_RANGE)
@@ -47,7 +47,7 @@ def rule_query(recogniser: Recogniser, window_seconds: int = 60) -> str:
     >>> night.sort("degree")["activity"][-1]
     'Sleeping'
     """
-    if not isinstance(recogniser, RuleRecogniser):
+    if not recogniser.is_rule_based:
         raise Refusal("only a model of rules can be written as SPARQL. Choose one with --model.")
     _check_expressible(recogniser)
     writer = _Writer(recogniser, window_seconds * SECOND)
@@ -67,7 +67,7 @@ def rule_query(recogniser: Recogniser, window_seconds: int = 60) -> str:
     return HEADER + "\n".join(lines) + "\n"
 
 
-def _check_expressible(recogniser: RuleRecogniser) -> None:
+def _check_expressible(recogniser: Recogniser) -> None:
     """Raises `Refusal` if the model needs more than the facts that a query can read."""
     theory = recogniser.domain.theory
     if subsequences := theory.of(Subsequences):
@@ -91,7 +91,7 @@ def _group(*parts: Sequence[str]) -> list[str]:
 class _Writer:
     """Writes the gates of a model's circuit, which go by their numbers, as lines of SPARQL."""
 
-    def __init__(self, recogniser: RuleRecogniser, window_length: int) -> None:
+    def __init__(self, recogniser: Recogniser, window_length: int) -> None:
         self.domain = recogniser.domain
         self.activities = recogniser.activities
         self.window_length = window_length
