@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -26,13 +25,24 @@ from perception.errors import InputError
 from reasoning.evaluation import FoldOutcome, Scores, matches, scores
 from reasoning.homes.domain import IDLE
 
-Progress = Callable[[int, int], object]
+Progress = Callable[[int, int], object]  # Called with the steps done, and their total.
 SAVED = "evaluation.json"
 
 
 @dataclass(frozen=True)
 class Evaluation(Scores):
-    """`majority` scores always answering the training time's commonest activity."""
+    """The scores of `kb evaluate`: those of windows, as in `Scores`, and these.
+
+    Attributes:
+        instance_precision: The share of recognised instances that match a labelled one.
+        instance_recall: The share of labelled instances that match a recognised one.
+        instance_f1: The harmonic mean of those two.
+        majority: The `accuracy` and `macro_f1` of always answering the training time's commonest activity.
+        split: How the labels were split into folds.
+        folds: The number of folds, over all homes and residents.
+        window: The window as it was asked for, or else its length in seconds.
+        subject: What was evaluated, in words.
+    """
 
     instance_precision: float
     instance_recall: float
@@ -41,32 +51,34 @@ class Evaluation(Scores):
     split: str
     folds: int
     window: str
-    subject: str  # What was evaluated, in words.
+    subject: str
 
 
 @dataclass
 class Tally:
-    """What is kept of scored folds. Activities are classes."""
+    """The counts from the folds of one home. Windows are counted by their true and their recognised class."""
 
-    guesses: Counter[tuple[str, str]] = field(default_factory=Counter)  # Windows, by true and recognised activity.
-    majority: Counter[tuple[str, str]] = field(default_factory=Counter)
-    counts: Counter[str] = field(
-        default_factory=Counter
-    )  # Of folds, and of labelled, recognised and matched instances.
-    spellings: dict[str, str] = field(default_factory=dict)
+    spellings: dict[str, str]  # How the home's labels spell each class.
+    windows: Counter[tuple[str, str]] = field(default_factory=Counter)
+    majority_windows: Counter[tuple[str, str]] = field(default_factory=Counter)  # As the baseline answers them.
+    folds: int = 0
+    labelled_instances: int = 0
+    recognised_instances: int = 0
+    matched_instances: int = 0
 
     def add(self, outcome: FoldOutcome) -> None:
-        labelled, recognised = outcome.labelled, outcome.recognised
-        self.guesses.update(zip(outcome.truth, outcome.guess, strict=True))
-        self.majority.update((name, outcome.majority) for name in outcome.truth)
-        self.counts.update(
-            folds=1, labelled=len(labelled), recognised=len(recognised), matched=matches(labelled, recognised)
-        )
+        """Counts one more fold."""
+        self.windows.update(zip(outcome.truth, outcome.guess, strict=True))
+        self.majority_windows.update((name, outcome.majority) for name in outcome.truth)
+        self.folds += 1
+        self.labelled_instances += len(outcome.labelled)
+        self.recognised_instances += len(outcome.recognised)
+        self.matched_instances += matches(outcome.labelled, outcome.recognised)
 
 
 @dataclass(frozen=True)
 class Trial:
-    """Every stage is fitted again in each fold, unless a `fixed` model is scored as it stands."""
+    """A job that scores the folds of one home. Everything is fitted again in each, unless a model is `fixed`."""
 
     fleet: Fleet
     training: Training
@@ -77,92 +89,49 @@ class Trial:
     decoder: str | None
     noise: Noise
 
-    def __call__(self, name: str, progress: Progress = lambda done, total: None) -> Tally:
-        transfers = self.split == "home" and not self.fixed
-        people = (
-            [each for each in self._everyone if each.home.name == name]
-            if transfers
-            else self._people([self.fleet.home(name)])
-        )
+    def __call__(self, home: str, progress: Progress = lambda done, total: None) -> Tally:
+        learns_elsewhere = self.split == "home" and not self.fixed
+        if learns_elsewhere:
+            people = [resident for resident in self._everyone if resident.home.name == home]
+        else:
+            people = self._people([self.fleet.home(home)])
         plan = [
             (resident, fold) for resident in people for fold in folds(resident, self.split, self.fixed, self.training)
         ]
-        tally = Tally(spellings=people[0].home.spellings if people else {})
+        tally = Tally(people[0].home.spellings if people else {})
         for done, (resident, fold) in enumerate(plan):
             progress(done, len(plan))
-            if transfers:
-                tally.add(
-                    transferred(resident, fold, self._everyone, replace(self.training, shared=True), self.decoder)
-                )
+            if learns_elsewhere:
+                shared = replace(self.training, shared=True)
+                tally.add(transferred(resident, fold, self._everyone, shared, self.decoder))
             else:
                 tally.add(refitted(resident, fold, self.training, self.fixed, self.decoder))
         return tally
+
+    @property
+    def subject(self) -> str:
+        """What is evaluated, in words."""
+        training = self.training
+        if self.fixed:
+            words = f"the model {self.fixed.name} (hash {self.fixed.identity['hash']}), as it stands"
+        else:
+            words = f"{training.method} learned in each fold"
+            if training.causal:
+                words = f"causal {words}"
+            if training.start:
+                words += f" from {training.start.name}"
+        if training.perceived:
+            words += ", from perceived sub-activities"
+        if any(name in self.fleet.imputed for name in self.fleet.labelled):
+            words += ", with imputation"
+        return words
 
     @cached_property
     def _everyone(self) -> list[Resident]:
         return self._people(self.fleet.together())
 
     def _people(self, homes: list[Home]) -> list[Resident]:
-        return self.training.people([self.noise.added_to(each) for each in homes], self.span, self.actor)
-
-
-def evaluate(trial: Trial, scheduler: Scheduler, progress: Progress) -> Evaluation:
-    """The scores of all homes with labels, pooled."""
-    training, fixed, fleet = trial.training, trial.fixed, trial.fleet
-    if training.shared and trial.split != "home":
-        raise InputError("a shared model is evaluated on homes that it has not seen. Give --split home.")
-    names, tallies = fleet.labelled, list[Tally]()
-    # The folds of a single home are steps enough to show.
-    job = partial(trial, progress=progress) if len(names) == 1 and not scheduler.address else trial
-    for tally in scheduler.map(job, names):
-        tallies.append(tally)
-        progress(len(tallies), len(names))
-    if not (counts := sum((each.counts for each in tallies), Counter[str]())):
-        raise training.unlabelled(fleet, trial.actor)
-    spelled = {kind: name for each in reversed(tallies) for kind, name in each.spellings.items()} | {IDLE: IDLE}
-    guesses, majority = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-    for pool, own in (pair for each in tallies for pair in ((guesses, each.guesses), (majority, each.majority))):
-        for (true, guessed), count in own.items():
-            pool[spelled.get(true, true), spelled.get(guessed, guessed)] += count
-    if not guesses:
-        raise InputError("no labelled time with data is left to score. Label more days.")
-    baseline = scores(majority)
-    subject = f"{'causal ' * training.causal}{training.method} learned in each fold" + (
-        f" from {training.start.name}" if training.start else ""
-    )
-    return Evaluation(
-        **vars(scores(guesses)),
-        instance_precision=counts["matched"] / max(counts["recognised"], 1),
-        instance_recall=counts["matched"] / max(counts["labelled"], 1),
-        instance_f1=2 * counts["matched"] / max(counts["labelled"] + counts["recognised"], 1),
-        majority={"accuracy": baseline.accuracy, "macro_f1": baseline.macro_f1},
-        split=trial.split,
-        folds=counts["folds"],
-        window=str(training.window or (fixed or training).description.window_seconds),
-        subject=("the model {name} (hash {hash}), as it stands".format(**fixed.identity) if fixed else subject)
-        + ", from perceived sub-activities" * training.perceived
-        + ", with imputation" * any(name in fleet.imputed for name in names),
-    )
-
-
-def save(evaluation: Evaluation, fleet: Fleet) -> None:
-    data = [_fingerprint(fleet.entries[name], fleet.vocabulary, name in fleet.imputed) for name in fleet.labelled]
-    fleet.build.cache(fleet.build.path(SAVED), json.dumps({"data": data, "evaluation": asdict(evaluation)}))
-
-
-def saved(root: Path, homes: Sequence[Home]) -> dict[str, Any] | None:
-    """The latest evaluation, if it was of these homes, and neither their data nor the ontologies have changed since."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        content = json.loads(Build.of(root).path(SAVED).read_bytes())
-        if set(content["data"]) <= {
-            _fingerprint(each.entries, each.vocabulary, each.imputed is not None) for each in homes
-        }:
-            return dict(content["evaluation"])
-    return None
-
-
-def _fingerprint(entries: list[Entry], vocabulary: Vocabulary, imputed: bool) -> str:
-    return " ".join([*(entry.id for entry in entries), *vocabulary.files.values(), str(imputed)])
+        return self.training.people([self.noise.added_to(home) for home in homes], self.span, self.actor)
 
 
 def evaluate_workspace(
@@ -179,11 +148,82 @@ def evaluate_workspace(
         actor = actor or fixed.actor
     fleet = Fleet.of(scheduler.root, home)
     training = Training.of(fleet.root, fleet.settings, **options)
-    split = split or ("subject" if any(map(fleet.counts_frames, fleet.labelled[:1])) else "holdout")
+    if not split:
+        counts_frames = fleet.labelled and not fleet.axis(fleet.labelled[0]).has_clock
+        split = "subject" if counts_frames else "holdout"
     span = times.span(start, end, fleet.settings.timezone)
-    evaluation = evaluate(
-        Trial(fleet, training, fixed, split, span, actor or None, decoder, noise), scheduler, progress
-    )
+    if training.shared and split != "home":
+        raise InputError("a shared model is evaluated on homes that it has not seen. Give --split home.")
+
+    trial = Trial(fleet, training, fixed, split, span, actor or None, decoder, noise)
+    evaluation = _pooled_scores(trial, _tallies(trial, scheduler, progress))
     if not noise.ratio:
-        save(evaluation, fleet)
+        _save(evaluation, fleet)
     return evaluation
+
+
+def _tallies(trial: Trial, scheduler: Scheduler, progress: Progress) -> list[Tally]:
+    """A tally for each home with labels. Progress counts homes, or the folds of a single home that is scored here."""
+    homes = trial.fleet.labelled
+    job = partial(trial, progress=progress) if len(homes) == 1 and not scheduler.address else trial
+    tallies = []
+    for tally in scheduler.map(job, homes):
+        tallies.append(tally)
+        progress(len(tallies), len(homes))
+    return tallies
+
+
+def _pooled_scores(trial: Trial, tallies: Sequence[Tally]) -> Evaluation:
+    """The scores over all homes. An activity is spelled as in the first home that labels it."""
+    fold_count = sum(tally.folds for tally in tallies)
+    if not fold_count:
+        raise trial.training.unlabelled(trial.fleet, trial.actor)
+    spellings = {kind: name for tally in reversed(tallies) for kind, name in tally.spellings.items()} | {IDLE: IDLE}
+    windows = _respelled([tally.windows for tally in tallies], spellings)
+    if not windows:
+        raise InputError("no labelled time with data is left to score. Label more days.")
+    baseline = scores(_respelled([tally.majority_windows for tally in tallies], spellings))
+    labelled = sum(tally.labelled_instances for tally in tallies)
+    recognised = sum(tally.recognised_instances for tally in tallies)
+    matched = sum(tally.matched_instances for tally in tallies)
+    return Evaluation(
+        **vars(scores(windows)),
+        instance_precision=matched / max(recognised, 1),
+        instance_recall=matched / max(labelled, 1),
+        instance_f1=2 * matched / max(labelled + recognised, 1),
+        majority={"accuracy": baseline.accuracy, "macro_f1": baseline.macro_f1},
+        split=trial.split,
+        folds=fold_count,
+        window=str(trial.training.window or (trial.fixed or trial.training).description.window_seconds),
+        subject=trial.subject,
+    )
+
+
+def _respelled(counters: Sequence[Counter[tuple[str, str]]], spellings: dict[str, str]) -> Counter[tuple[str, str]]:
+    """The sum of the counters, with each class under its spelling."""
+    total = Counter[tuple[str, str]]()
+    for counter in counters:
+        for (true, recognised), count in counter.items():
+            total[spellings.get(true, true), spellings.get(recognised, recognised)] += count
+    return total
+
+
+def _save(evaluation: Evaluation, fleet: Fleet) -> None:
+    """Keeps the evaluation in build/, with what `saved` needs to tell whether it still holds."""
+    data = [_fingerprint(fleet.entries[name], fleet.vocabulary, name in fleet.imputed) for name in fleet.labelled]
+    fleet.build.cache(fleet.build.path(SAVED), json.dumps({"data": data, "evaluation": asdict(evaluation)}))
+
+
+def saved(root: Path, homes: Sequence[Home]) -> dict[str, Any] | None:
+    """The latest evaluation, if it was of these homes, and neither their data nor the ontologies have changed since."""
+    current = {_fingerprint(home.entries, home.vocabulary, home.imputed is not None) for home in homes}
+    try:
+        content = json.loads(Build.of(root).path(SAVED).read_bytes())
+        return dict(content["evaluation"]) if set(content["data"]) <= current else None
+    except (OSError, ValueError, KeyError, TypeError):  # There is none yet, or it is damaged.
+        return None
+
+
+def _fingerprint(entries: list[Entry], vocabulary: Vocabulary, imputed: bool) -> str:
+    """A text that changes whenever a home's data, its ontologies or its use of imputation do."""
+    return " ".join([*(entry.id for entry in entries), *vocabulary.files.values(), str(imputed)])

@@ -1,12 +1,10 @@
-"""How labelled time is split, and the whole chain fitted on one part and run on the other."""
+"""Splits labelled time into folds, and scores one fold: everything is fitted on one part and run on the other."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from kb.data.days import days_between
-from kb.data.home import Home
 from kb.data.imputed import fitted_on
 from kb.data.residents import Resident
 from kb.learning.pooling import pooled
@@ -16,9 +14,10 @@ from kb.recognition.stages import Stages
 from kb.support.times import span
 from perception.errors import InputError
 from reasoning import spans
-from reasoning.evaluation import Fit, Fold, FoldOutcome, run_fold
+from reasoning.arrays import Ints
+from reasoning.evaluation import Fold, FoldOutcome, run_fold
 from reasoning.homes.windows import Recording, Windows
-from reasoning.learning.labels import Labels
+from reasoning.learning.labels import UNCOVERED, Labels
 from reasoning.recognition.decoder import Decoder
 from reasoning.recognition.rules import Recogniser
 
@@ -26,10 +25,65 @@ SPLITS = ("holdout", "day", "subject", "home")
 TRAINING_SHARE = 0.7
 
 
+def folds(resident: Resident, split: str, fixed: Model | None, training: Training) -> list[Fold]:
+    """The training and test time of each fold. `fixed` is a model that is scored as it stands, and not learned."""
+    home = resident.home
+    unscored = list(spans.complement(resident.labels.covered))
+    # A learned model has seen labels already, so it is only scored away from them.
+    model = fixed or training.start
+    provenance = model.description.learned if model else None
+    if provenance and provenance.home in (home.name, SHARED):
+        unscored.append(np.array(span(provenance.first, provenance.last, home.zone)))
+    held_out = _held_out(resident, split, needs_training=fixed is None)
+    candidates = [Fold(train=spans.complement(time), test=spans.without(time, unscored)) for time in held_out]
+    scorable = [fold for fold in candidates if len(fold.test)]
+    if model and provenance and not scorable:
+        message = f"{model.name} was learned from this same time, so a score on it would flatter. Learn with --to DATE"
+        raise InputError(f"{message} and evaluate the later days, or leave out --model to learn again in each fold.")
+    return scorable
+
+
+def _held_out(resident: Resident, split: str, needs_training: bool) -> list[Ints]:
+    """For each fold, the spans that it holds out. With `needs_training`, some labels must be left to learn from."""
+    home = resident.home
+    if split not in SPLITS:
+        raise InputError(f"{split} is no split. Choose from {', '.join(SPLITS)}.")
+    if split == "home":
+        return [resident.labels.covered]
+    if split == "subject":
+        if needs_training and len(resident.subjects) < 2:
+            message = "the labels name fewer than two actors, so none can be held out. Use --split holdout."
+            home.axis.require_clock(message)
+            raise InputError(
+                "--split subject needs people who take turns, not one person or residents together. Use --split day."
+            )
+        return list(resident.subjects.values()) or [resident.labels.covered]
+    days = _labelled_days(resident)
+    if needs_training and len(days) < 2:
+        raise InputError(f"the labels of {home.name} cover one day only, so none can be held out. Label another day.")
+    if split == "day":
+        return [np.array([day]) for day in days]
+    training_days = min(round(TRAINING_SHARE * len(days)), len(days) - 1)
+    return [np.array(days[training_days:])]
+
+
+def _labelled_days(resident: Resident) -> list[Ints]:
+    """The start and end of each local day that has any covered time."""
+    covered = resident.labels.covered
+    _, midnights = days_between(covered[0, 0], covered[-1, 1] - 1, resident.home.zone)
+    days = np.column_stack([midnights[:-1], midnights[1:]])
+    return [day for day in days if len(spans.without(covered, spans.complement(day)))]
+
+
 def refitted(
     resident: Resident, fold: Fold, training: Training, fixed: Model | None, decoder: str | None
 ) -> FoldOutcome:
-    home, own = resident.home, training.with_statistical_window(resident.labels.within(fold.train))
+    """The outcome of a fold in which imputation, the stages and the model are fitted on the training time alone.
+
+    A `fixed` model keeps its own stages and rules. `decoder` is a kind of decoder to use in place of the model's.
+    """
+    training = training.with_statistical_window(resident.labels.within(fold.train))
+    home = resident.home
     if home.imputed is not None:
         home = fitted_on(home, fold.train)
     stages = Stages.of(fixed) if fixed else training.stages(home, fold.train)
@@ -38,71 +92,39 @@ def refitted(
 
         stages = stages._replace(perceiver=fit_perceiver(home, fold.train))
     home = stages.applied_to(home)
-    recordings = home.recordings
-    segmentation = (fixed or own).description.segmentation
-    return run_fold(fold, _fit(home, recordings, own, fixed, decoder), recordings, resident.labels, segmentation)
+
+    def fit(labels: Labels) -> tuple[Recogniser, Decoder]:
+        if fixed:
+            return fixed.recogniser(home.vocabulary), fixed.description.decoder.of_kind(decoder)
+        learned = training.learn(home.vocabulary, home.recordings, labels)
+        return learned.recogniser, learned.decoder.of_kind(decoder)
+
+    segmentation = (fixed or training).description.segmentation
+    return run_fold(fold, fit, home.recordings, resident.labels, segmentation)
 
 
 def transferred(
     resident: Resident, fold: Fold, people: Sequence[Resident], training: Training, decoder: str | None
 ) -> FoldOutcome:
-    """Learns from the other homes. Imputation would have to be fitted on this one, and so is left out."""
+    """The outcome, in the resident's home, of a model learned from the `people` of the other homes.
+
+    Imputation is left out, since it would have to be fitted on this home.
+    """
     home = resident.home
-    if not (others := [each for each in people if each.home.name != home.name]):
+    others = [other for other in people if other.home.name != home.name]
+    if not others:
         raise InputError("--split home needs labels from two homes or more. Ingest another with --home NAME.")
     recordings, labels = pooled(others)
     training = training.with_statistical_window(labels)
-    fitted = _fit(home, recordings, training, None, decoder)(labels)
+    learned = training.learn(home.vocabulary, recordings, labels)
+    fitted = learned.recogniser, learned.decoder.of_kind(decoder)
     outcome = run_fold(fold, lambda _: fitted, home.real.recordings, resident.labels, training.description.segmentation)
-    seen = np.concatenate(
-        [labels.at(Windows.by_clock(each.start, each.end, spans.MINUTE).middle) for each in recordings]
-    )
-    return outcome._replace(majority=labels.names[np.bincount(seen[seen >= 0], minlength=1).argmax()])
+    return outcome._replace(majority=_commonest_activity(recordings, labels))
 
 
-def _fit(
-    home: Home, recordings: Sequence[Recording], training: Training, fixed: Model | None, decoder: str | None
-) -> Fit:
-    def fit(labels: Labels) -> tuple[Recogniser, Decoder]:
-        if fixed:
-            return fixed.recogniser(home.vocabulary), fixed.description.decoder.of_kind(decoder)
-        learned = training.learn(home.vocabulary, recordings, labels)
-        return learned.recogniser, learned.decoder.of_kind(decoder)
-
-    return fit
-
-
-def folds(resident: Resident, split: str, fixed: Model | None, training: Training) -> list[Fold]:
-    home, covered = resident.home, resident.labels.covered
-    bounds = days_between(covered[0, 0], covered[-1, 1] - 1, home.zone)[1]
-    days = [
-        day for day in np.column_stack([bounds[:-1], bounds[1:]]) if len(spans.without(covered, spans.complement(day)))
-    ]
-    if split not in SPLITS:
-        raise InputError(f"{split} is no split. Choose from {', '.join(SPLITS)}.")
-    if split == "subject" and home.slots and len(resident.subjects) < 2 and not fixed:
-        raise InputError("the labels name fewer than two actors, so none can be held out. Use --split holdout.")
-    if split == "subject" and len(resident.subjects) < 2 and not fixed:
-        raise InputError(
-            "--split subject needs people who take turns, not one person or residents together. Use --split day."
-        )
-    if split in ("holdout", "day") and len(days) < 2 and not fixed:
-        raise InputError(f"the labels of {home.name} cover one day only, so none can be held out. Label another day.")
-    first_held = min(round(TRAINING_SHARE * len(days)), len(days) - 1)
-    splits: dict[str, list[Any]] = {
-        "holdout": [days[first_held:]],
-        "day": [[day] for day in days],
-        "home": [covered],
-        "subject": list(resident.subjects.values()) or [covered],
-    }
-    # A learned model has seen labels already, so it is only scored away from them.
-    model = fixed or training.start
-    learned = model.description.learned if model else None
-    seen = [span(learned.first, learned.last, home.zone)] if learned and learned.home in (home.name, SHARED) else []
-    folds = [
-        Fold(spans.complement(test), spans.without(test, [*seen, *spans.complement(covered)])) for test in splits[split]
-    ]
-    if model and learned and not any(len(fold.test) for fold in folds):
-        message = f"{model.name} was learned from this same time, so a score on it would flatter. Learn with --to DATE"
-        raise InputError(f"{message} and evaluate the later days, or leave out --model to learn again in each fold.")
-    return [fold for fold in folds if len(fold.test)]
+def _commonest_activity(recordings: Sequence[Recording], labels: Labels) -> str:
+    """The activity, or Idle, that fills the most covered minutes."""
+    minutes = (Windows.by_clock(recording.start, recording.end, spans.MINUTE).middle for recording in recordings)
+    activities = np.concatenate([labels.at(moments) for moments in minutes])
+    counts = np.bincount(activities[activities != UNCOVERED], minlength=1)
+    return labels.names[counts.argmax()]

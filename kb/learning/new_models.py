@@ -1,8 +1,7 @@
 """Learns a model for each home and resident, and saves it as a new folder of rules/."""
 
 import shutil
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -12,22 +11,20 @@ import numpy as np
 import tomli_w
 
 from kb.data.fleet import Fleet
-from kb.data.frames import slot_of
 from kb.data.residents import Resident
 from kb.learning.pooling import pooled
 from kb.learning.training import LearningOptions, Training
-from kb.models.model import DEFINERS, DESCRIPTION, NETWORK, SHARED, TEMPLATES, ModelSettings, Provenance, all_models
+from kb.models.methods import method_named
+from kb.models.model import DESCRIPTION, NETWORK, SHARED, TEMPLATES, ModelSettings, Provenance, all_models
+from kb.recognition.stages import Stages
 from kb.support import times
 from kb.support.build import Build
 from kb.support.files import inside, write_whole
 from kb.support.times import Moment, local
 from reasoning import spans
-from reasoning.language import concepts as c
-from reasoning.language.parser import parse
 from reasoning.language.writer import theory_text
-from reasoning.recognition.network import NetworkRecogniser
+from reasoning.learning.learner import LearnedModel
 
-RULES, CLASSES = "rules.fdl", "classes.owl"
 LEGEND = """\
 # Confidence is the softmax of scale × degree. In those units, the decoder pays start_cost to begin an activity and
 # gains its bonus in each window. It joins two instances up to gap_seconds apart, across idle time and those inside.
@@ -36,14 +33,26 @@ LEGEND = """\
 
 @dataclass(frozen=True)
 class NewModel:
-    """`unlearned` lists the labelled or ruled activities that got no rule, usually for want of an example."""
+    """A model that `kb learn` has just saved.
+
+    Attributes:
+        name: The name of its folder under rules/.
+        path: Its rule file.
+        home: The home that it is for, or "all homes".
+        actor: The resident that it is for, where a home has several.
+        days: The length of the labelled time with readings. It is 0 where recordings count frames.
+        recordings: The number of labelled recordings that count frames.
+        activities: The activities that it recognises, spelled as in the labels.
+        terms: The number of its terms, or of a network's inputs.
+        unlearned: The activities of the labels or of --start-from that got no rule, usually for want of an example.
+    """
 
     name: str
     path: Path
     home: str
     actor: str | None
     days: float
-    recordings: int  # Of a home that counts frames.
+    recordings: int
     activities: list[str]
     terms: int
     unlearned: list[str]
@@ -57,88 +66,125 @@ def learn(
     fleet = Fleet.of(root, home)
     training = Training.of(root, fleet.settings, **options)
     span = times.span(start, end, fleet.settings.timezone)
-    if training.shared:
-        groups: Iterable[list[Resident]] = [training.people(fleet.together(), span, actor)]
-    else:
-        groups = ([each] for name in fleet.labelled for each in training.people([fleet.home(name)], span, actor))
-    if not (models := [_learn(fleet.build, each, training) for each in groups if each]):
+    models = [_learn(fleet.build, people, training) for people in _groups(fleet, training, span, actor) if people]
+    if not models:
         raise training.unlabelled(fleet, actor)
     return models
 
 
+def _groups(fleet: Fleet, training: Training, span: tuple[int, int], actor: str | None) -> Iterator[list[Resident]]:
+    """For each model to learn, the residents that it is learned from. Homes are read as they are needed."""
+    if training.shared:
+        yield training.people(fleet.together(), span, actor)
+        return
+    for name in fleet.labelled:
+        for resident in training.people([fleet.home(name)], span, actor):
+            yield [resident]
+
+
 def _learn(build: Build, people: Sequence[Resident], training: Training) -> NewModel:
-    """From one resident, or for a shared model from several."""
-    home, actor, labels, _ = people[0]
-    owner, actor = (SHARED, None) if training.shared else (home.name, actor)
-    pool, labels = pooled(people) if training.shared else (None, labels)
+    """The saved model of one resident, or the shared model of several."""
+    home, labels = people[0].home, people[0].labels
+    pooled_recordings = None
+    if training.shared:
+        pooled_recordings, labels = pooled(people)
     training = training.with_statistical_window(labels)
-    trust, perceiver, events = stages = training.stages(home, labels.covered)
+    stages = training.stages(home, labels.covered)
     home = stages.applied_to(home)
-    text, decoder, recogniser = training.learn(home.vocabulary, pool or home.recordings, labels)
-    earlier = training.start.description.learned if training.start else None
-    seen = [local(moment, home.zone) for each in people for moment in each.labels.covered.ravel()[[0, -1]]]
-    seen += [earlier.first, earlier.last] if earlier else []
-    # As deep as the model's folder, so that the paths in its catalog hold there.
-    draft = build.path(uuid4().hex)
-    with build.writing(), ExitStack() as cleanup:
-        cleanup.callback(shutil.rmtree, draft, ignore_errors=True)
-        if training.method in DEFINERS:
-            from kb.learning.class_files import write_classes
+    learned = training.learn(home.vocabulary, pooled_recordings or home.recordings, labels)
 
-            written = write_classes(parse(text, "the learned classes"), build.root, home.name, draft / CLASSES)
-        else:
-            written = write_whole(draft / RULES, text, shared=True)
-        if events.statements:
-            write_whole(draft / "events.fdl", theory_text(events), shared=True)
-        if perceiver:
-            np.savez_compressed(draft / TEMPLATES, allow_pickle=False, **perceiver.arrays())
-            (draft / TEMPLATES).chmod(0o600)  # It holds people's movements.
-        if isinstance(recogniser, NetworkRecogniser):
-            np.savez_compressed(draft / NETWORK, **recogniser.network._asdict())
-        origin = Provenance(1, owner, min(seen), max(seen), actor, training.causal, perceiver is not None)
-        folder = _numbered(build.root, draft, replace(training.description, decoder=decoder, trust=trust), origin)
-    wanted = {*labels.names, *(training.start.recogniser(home.vocabulary).activities if training.start else ())}
-    terms = sum(
-        not isinstance(term.concept, c.Constant)
-        for name in recogniser.activities
-        for term in recogniser.rule(name).terms
-    )
-    terms = len(recogniser.program.outputs) if isinstance(recogniser, NetworkRecogniser) else terms
-    names = [home.spellings.get(name, name) for name in recogniser.activities[1:]]
-    days = 0.0 if home.slots else sum(map(_days, people))
-    recordings = len(set(map(slot_of, labels.start.tolist()))) * bool(home.slots)
+    provenance = _provenance(people, training, perceived=stages.perceiver is not None)
+    settings = replace(training.description, decoder=learned.decoder, trust=stages.trust)
+    path = _save(build, home.name, learned, stages, settings, provenance)
+
+    activities = learned.recogniser.activities
+    expected = set(labels.names)
+    if training.start:
+        expected.update(training.start.recogniser(home.vocabulary).activities)
     return NewModel(
-        folder.name,
-        folder / written.name,
-        "all homes" if training.shared else home.name,
-        actor,
-        days,
-        recordings,
-        names,
-        terms,
-        sorted(wanted - set(recogniser.activities)),
+        name=path.parent.name,
+        path=path,
+        home="all homes" if training.shared else home.name,
+        actor=provenance.actor,
+        days=sum(home.axis.days(_labelled_duration(resident)) for resident in people),
+        recordings=home.axis.count_recordings(labels.start.tolist()),
+        activities=[home.spellings.get(name, name) for name in activities[1:]],
+        terms=learned.recogniser.term_count(),
+        unlearned=sorted(expected - set(activities)),
     )
 
 
-def _numbered(root: Path, draft: Path, description: ModelSettings, origin: Provenance) -> Path:
-    """The draft's place in rules/, under the next number. Commands take turns in build/, so no two take the same."""
-    number = 1 + max((each.number for model in all_models(root) if (each := model.description.learned)), default=0)
-    while (folder := inside(root, "rules", f"learned-{number}")).exists():
+def _provenance(people: Sequence[Resident], training: Training, perceived: bool) -> Provenance:
+    """What the model is learned from, including what its --start-from model was. It gets its number when saved."""
+    home = people[0].home
+    bounds = [local(moment, home.zone) for resident in people for moment in resident.labels.covered.ravel()[[0, -1]]]
+    earlier = training.start.description.learned if training.start else None
+    if earlier:
+        bounds += [earlier.first, earlier.last]
+    return Provenance(
+        number=0,
+        home=SHARED if training.shared else home.name,
+        first=min(bounds),
+        last=max(bounds),
+        actor=None if training.shared else people[0].actor,
+        causal=training.causal,
+        perceived=perceived,
+    )
+
+
+def _save(
+    build: Build, home: str, learned: LearnedModel, stages: Stages, settings: ModelSettings, provenance: Provenance
+) -> Path:
+    """The rule file of the model, saved as rules/learned-N. The folder appears whole or not at all."""
+    # The draft is as deep as the model's folder, so that the relative paths in its catalog hold there.
+    draft = build.path(uuid4().hex)
+    # Commands take turns at writing in build/, so no two of them take the same number.
+    with build.writing():
+        try:
+            rule_file = method_named(settings.method).save(learned.text, draft, build.root, home)
+            _write_stages(draft, stages)
+            if arrays := learned.recogniser.fitted_arrays():
+                np.savez_compressed(draft / NETWORK, **arrays)
+            number = _next_number(build.root)
+            settings = replace(settings, version=str(number), learned=replace(provenance, number=number))
+            toml = tomli_w.dumps(asdict(settings, dict_factory=_without_blanks))
+            write_whole(draft / DESCRIPTION, LEGEND + toml, shared=True)
+            folder = inside(build.root, "rules", f"learned-{number}")
+            folder.parent.mkdir(exist_ok=True)
+            return draft.rename(folder) / rule_file.name
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _write_stages(folder: Path, stages: Stages) -> None:
+    """Writes the event rules and the perceiver. The trust goes in model.toml."""
+    if stages.rules.statements:
+        write_whole(folder / "events.fdl", theory_text(stages.rules), shared=True)
+    if stages.perceiver:
+        np.savez_compressed(folder / TEMPLATES, allow_pickle=False, **stages.perceiver.arrays())
+        (folder / TEMPLATES).chmod(0o600)  # It holds people's movements.
+
+
+def _next_number(root: Path) -> int:
+    """The first number after those of all learned models whose folder is not taken."""
+    provenances = [model.description.learned for model in all_models(root)]
+    number = 1 + max((provenance.number for provenance in provenances if provenance), default=0)
+    while inside(root, "rules", f"learned-{number}").exists():
         number += 1
-    description = replace(description, version=str(number), learned=replace(origin, number=number))
-    write_whole(draft / DESCRIPTION, LEGEND + tomli_w.dumps(asdict(description, dict_factory=_stated)), shared=True)
-    folder.parent.mkdir(exist_ok=True)
-    return draft.rename(folder)
+    return number
 
 
-def _days(resident: Resident) -> float:
-    """The length of the labelled time that has readings."""
+def _labelled_duration(resident: Resident) -> float:
+    """The length, in microseconds, of the labelled time that has readings."""
     recorded = [(recording.start, recording.end) for recording in resident.home.recordings]
-    return float(np.diff(spans.without(resident.labels.covered, spans.complement(recorded))).sum()) / spans.DAY
+    return float(np.diff(spans.without(resident.labels.covered, spans.complement(recorded))).sum())
 
 
-def _stated(settings: list[tuple[str, Any]]) -> dict[str, Any]:
-    """TOML has no null, and a habit that is not there reads better than an empty one."""
-    return {
-        name: value for name, value in settings if value not in (None, []) and (value or not name.endswith("_seconds"))
-    }
+def _without_blanks(settings: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The settings without None, which TOML lacks, and without empty lists and durations of 0, which say nothing."""
+    stated = {}
+    for name, value in settings:
+        is_zero_duration = name.endswith("_seconds") and not value
+        if value not in (None, []) and not is_zero_duration:
+            stated[name] = value
+    return stated

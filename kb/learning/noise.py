@@ -8,6 +8,7 @@ import polars as pl
 from kb.data.home import Home
 from perception.errors import InputError
 from perception.logs.log import INSTANT
+from reasoning.arrays import Ints
 from reasoning.homes.stream import State
 
 # The ranges of the certainties of true readings, and of false ones.
@@ -29,41 +30,47 @@ class Noise:
             raise InputError(f"{self.certainties} is no kind of noise. Choose from {', '.join(CERTAINTIES)}.")
 
     def added_to(self, home: Home) -> Home:
+        """The home with false readings among its true ones, and a random certainty for each of both."""
         if not self.ratio:
             return home
-        random, (true, false), stream = (
-            np.random.default_rng(self.seed),
-            CERTAINTIES[self.certainties],
-            home.real.stream,
-        )
-        switches = np.flatnonzero(stream.state <= State.ON)
-        sensors, count = (
-            switches[np.unique(stream.sensor[switches], return_index=True)[1]],
-            round(self.ratio * len(switches)),
-        )
-        if home.slots or not len(sensors):
-            raise InputError(f"{home.name} has no sensor that turns on and off by the clock, so it takes no noise.")
-        bounds = np.array([(each.start, each.end) for each in home.recordings])
-        own = bounds[random.choice(len(bounds), count, p=np.diff(bounds).ravel() / np.diff(bounds).sum())]
-        events = np.r_[np.arange(len(stream.time)), random.choice(sensors, count)]
-        state = np.r_[stream.state, random.integers(2, size=count)]
-        words = {True: "on", False: "off"}
-        said = [
-            next((word for word in (words[on], *sensor.words) if sensor.words.get(word) == on), None)
-            for source in home.sources
-            for sensor in [home.vocabulary.sensor(home.name, source)]
-            for on in (False, True)
-        ]
+        stream = home.real.stream
+        switchings = np.flatnonzero(stream.state <= State.ON)
+        refusal = f"{home.name} has no sensor that turns on and off by the clock, so it takes no noise."
+        home.axis.require_clock(refusal)
+        if not len(switchings):
+            raise InputError(refusal)
+
+        random = np.random.default_rng(self.seed)
+        count = round(self.ratio * len(switchings))
+        recordings = np.array([(recording.start, recording.end) for recording in home.recordings])
+        lengths = np.diff(recordings).ravel()
+        false_spans = recordings[random.choice(len(recordings), count, p=lengths / lengths.sum())]
+        # A false reading is a copy of a sensor's first switching, with another state and time.
+        _, firsts = np.unique(stream.sensor[switchings], return_index=True)
+        events = np.r_[np.arange(len(stream.time)), random.choice(switchings[firsts], count)]
+        states = np.r_[stream.state, random.integers(2, size=count)]
+        times = np.r_[stream.time, random.integers(*false_spans.T)]
+        true_range, false_range = CERTAINTIES[self.certainties]
+        certainties = np.r_[random.uniform(*true_range, len(stream.time)), random.uniform(*false_range, count)]
+
         rows = home.readings[stream.row[events]]
-        word = pl.Series(said).gather(
-            2 * rows["source"].cast(pl.Enum(home.sources)).to_physical().to_numpy().astype(int) + state.clip(0, 1)
-        )
-        switched = pl.Series(state <= State.ON)
+        is_switching = pl.Series(states <= State.ON)
         rows = rows.with_columns(
-            time=pl.Series(np.r_[stream.time, random.integers(*own.T)]).cast(INSTANT),
+            time=pl.Series(times).cast(INSTANT),
             end=pl.lit(None, INSTANT),
-            word=pl.when(switched).then(word).otherwise("word"),
-            number=pl.when(~switched).then("number"),
-            certainty=np.r_[random.uniform(*true, len(stream.time)), random.uniform(*false, count)],
+            word=pl.when(is_switching).then(_state_words(home, rows["source"], states)).otherwise("word"),
+            number=pl.when(~is_switching).then("number"),
+            certainty=certainties,
         )
         return replace(home, readings=rows.sort("time", maintain_order=True))
+
+
+def _state_words(home: Home, sources: pl.Series, states: Ints) -> pl.Series:
+    """For each reading, a word by which its source says off or on. The plain words are preferred."""
+    words = []  # Two for each source: off, then on.
+    for source in home.sources:
+        meanings = home.vocabulary.sensor(home.name, source).words
+        for plain_word, is_on in (("off", False), ("on", True)):
+            words.append(next((word for word in (plain_word, *meanings) if meanings.get(word) == is_on), None))
+    source_numbers = sources.cast(pl.Enum(home.sources)).to_physical().to_numpy().astype(int)
+    return pl.Series(words).gather(2 * source_numbers + states.clip(0, 1))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,24 +17,34 @@ WEEK = 7 * spans.DAY
 
 
 def pooled(people: Sequence[Resident]) -> tuple[list[Recording], Labels]:
-    """Each is moved by whole weeks on its own clock, which keeps the hour and the day of the week."""
-    names = [IDLE, *sorted({name for each in people for name in each.labels.names[1:]})]
-    recordings, columns, free = list[Recording](), list[tuple[Ints, ...]](), WEEK
-    for home, _, labels, _ in people:
-        own = home.real.recordings
-        first, last = min(own[0].start, labels.covered[0, 0]), max(own[-1].end, labels.covered[-1, 1])
-        shift, free = free - first // WEEK * WEEK, free + (last - first) // WEEK * WEEK + 3 * WEEK
+    """The recordings and labels of all residents on one timeline in UTC, at least a week apart.
 
-        def moved(times: Ints, zone: str = home.zone, shift: int = shift) -> Ints:
-            """The hour that clocks repeat must not put events out of order."""
-            order = np.argsort(times, axis=None, kind="stable")
-            return (np.maximum.accumulate(wall_clock(times.ravel()[order], zone)) + shift)[np.argsort(order)].reshape(
-                times.shape
-            )
+    Each resident's local times are moved by whole weeks, which keeps the hour and the day of the week.
+    """
+    names = [IDLE, *sorted({name for resident in people for name in resident.labels.names[1:]})]
+    recordings = []
+    label_columns = []
+    next_free = WEEK
+    for resident in people:
+        labels = resident.labels
+        originals = resident.home.real.recordings
+        first = min(originals[0].start, labels.covered[0, 0])
+        last = max(originals[-1].end, labels.covered[-1, 1])
+        moved = partial(_moved, zone=resident.home.zone, shift=next_free - first // WEEK * WEEK)
+        next_free += (last - first) // WEEK * WEEK + 3 * WEEK
 
-        for each in own:
-            start, end = moved(np.array([each.start, each.end])).tolist()
-            recordings.append(Recording(replace(each.stream, time=moved(each.stream.time)), start, end, "UTC"))
-        activity = np.array(list(map(names.index, labels.names)))[labels.activity]
-        columns.append((moved(labels.start), moved(labels.end), activity, spans.united(moved(labels.covered))))
-    return recordings, Labels(names, *map(np.concatenate, zip(*columns, strict=True)))
+        for recording in originals:
+            start, end = moved(np.array([recording.start, recording.end])).tolist()
+            stream = replace(recording.stream, time=moved(recording.stream.time))
+            recordings.append(Recording(stream, start, end, "UTC"))
+        activity = np.array([names.index(name) for name in labels.names])[labels.activity]
+        label_columns.append((moved(labels.start), moved(labels.end), activity, spans.united(moved(labels.covered))))
+    return recordings, Labels(names, *map(np.concatenate, zip(*label_columns, strict=True)))
+
+
+def _moved(times: Ints, zone: str, shift: int) -> Ints:
+    """The times as the zone's clocks show them, plus the shift."""
+    order = np.argsort(times, axis=None, kind="stable")
+    # The hour that clocks repeat in autumn must not put events out of order.
+    rising = np.maximum.accumulate(wall_clock(times.ravel()[order], zone))
+    return (rising + shift)[np.argsort(order)].reshape(times.shape)

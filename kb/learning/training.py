@@ -1,4 +1,4 @@
-"""What is to be learned, and which learner does it."""
+"""The options of learning, checked, and what follows from them: the windows, whose labels count, and the stages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,27 +10,25 @@ import numpy as np
 from kb.data.fleet import Fleet
 from kb.data.home import Home
 from kb.data.residents import Resident, performers, residents
-from kb.models.model import DEFINERS, PERCEIVERS, Model, ModelSettings, all_models, check_method, named
+from kb.models.methods import DEFAULT_METHOD, METHODS, LearningTask, Method, method_named
+from kb.models.model import Model, ModelSettings, all_models, named
 from kb.ontology.vocabulary import Vocabulary
 from kb.recognition.stages import Stages, check_windows
 from kb.support.settings import Settings
 from perception.errors import InputError
 from reasoning.arrays import Ints
 from reasoning.certainty.trust import learn_trust
-from reasoning.evidence.learner import learn_evidence
 from reasoning.homes.windows import Recording
 from reasoning.language.theory import EventRule, Subsequences, Theory
 from reasoning.learning.labels import Labels
-from reasoning.learning.learner import LearnedModel, RuleLearner
-from reasoning.learning.network import learn_network, perceptron, svm
+from reasoning.learning.learner import LearnedModel
 from reasoning.learning.vectors import Vectoriser
 from reasoning.sequences.filters import Filters
-from reasoning.sequences.learner import learn_sequences, step_rules
 from reasoning.spans import SECOND, contain
 
 
 class LearningOptions(TypedDict, total=False):
-    """The options of learning."""
+    """The options that `kb learn` and `kb evaluate` share."""
 
     method: str
     causal: bool  # Use no later reading.
@@ -43,9 +41,9 @@ class LearningOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Training:
-    """`LearningOptions`, with its models found."""
+    """`LearningOptions` that agree with each other, with the models `start` (of --start-from) and `starter`."""
 
-    method: str = "rules"
+    method: str = DEFAULT_METHOD
     causal: bool = False
     start: Model | None = None
     weights_only: bool = False
@@ -55,76 +53,85 @@ class Training:
     shared: bool = False
 
     def __post_init__(self) -> None:
-        check_method(self.method)
-        if self.start and (self.method, self.start.description.method) != ("rules", "rules"):
+        method = self._method
+        if self.start and not (method.extends_rules and method_named(self.start.description.method).extends_rules):
             raise InputError("--start-from takes rules, and learns rules. Leave it out.")
         if self.weights_only and self.start is None:
             raise InputError("--weights-only refits the rules of a model. Name it with --start-from.")
-        if self.sequences and (self.causal or self.weights_only):
+        if self._learns_subsequences and (self.causal or self.weights_only):
             raise InputError("subsequences are learned whole, from finished activities. Leave that option out.")
-        if self.shared and (self.sequences or self.perceived or self.method in (*PERCEIVERS, *DEFINERS)):
-            raise InputError(
-                "that model names what one home has, so it cannot be shared. Use rules, evidence, svm or ann."
-            )
+        if self.shared and (self._learns_subsequences or self.perceived or not method.shareable):
+            *others, last = (name for name in METHODS if METHODS[name].shareable)
+            message = "that model names what one home has, so it cannot be shared."
+            raise InputError(f"{message} Use {', '.join(others)} or {last}.")
 
     @classmethod
-    def of(cls, root: Path, settings: Settings, **how: Unpack[LearningOptions]) -> "Training":
-        models, options = all_models(root), dict[str, Any](how)
-        start = named(models, name) if (name := options.pop("start_from", None)) else None
-        return cls(
-            start=start, starter=next((each for each in models if each.name == settings.starter), None), **options
-        )
+    def of(cls, root: Path, settings: Settings, **options: Unpack[LearningOptions]) -> "Training":
+        """The training for these options in the workspace at `root`."""
+        models = all_models(root)
+        fields = dict[str, Any](options)
+        start_name = fields.pop("start_from", None)
+        start = named(models, start_name) if start_name else None
+        starter = next((model for model in models if model.name == settings.starter), None)
+        return cls(start=start, starter=starter, **fields)
+
+    @property
+    def _method(self) -> Method:
+        return method_named(self.method)
+
+    @property
+    def _base(self) -> Model | None:
+        """The model whose windows, filters and event rules the new one takes over."""
+        return self.start or self.starter
+
+    @property
+    def _learns_subsequences(self) -> bool:
+        return self._method.extends_rules and self._base is not None and bool(self._base.rules.of(Subsequences))
 
     @property
     def description(self) -> ModelSettings:
-        """The windows and filters of what is learned: those of `start`, or else of the starter."""
-        model = self.start or self.starter
-        like = model.description if model else ModelSettings()
-        filters = (like.filters or Filters()) if self.sequences else None
-        own = ModelSettings(
+        """The new model's settings, as far as they are known before learning: its method, windows and filters."""
+        base = self._base.description if self._base else ModelSettings()
+        settings = ModelSettings(
             self.method,
-            "0",
-            like.window_seconds,
-            windows=like.windows,
-            window_events=like.window_events,
-            filters=filters,
+            window_seconds=base.window_seconds,
+            windows=base.windows,
+            window_events=base.window_events,
+            filters=(base.filters or Filters()) if self._learns_subsequences else None,
         )
-        match str(self.window or "").lower().replace("events", " events").split():
-            case _ if self.method in PERCEIVERS:
-                return replace(own, windows="step")
+        if self._method.perceiver:
+            return replace(settings, windows="step")
+        words = str(self.window or "").lower().replace("events", " events").split()
+        match words:
             case [] | ["statistical"] if self.window != 0:
-                return own
+                return settings
             case [("activity" | "recording") as kind]:
-                return replace(own, windows=kind)
+                return replace(settings, windows=kind)
             case [count, "events"] if count.isdecimal():
-                return replace(own, windows="events", window_events=int(count))
+                return replace(settings, windows="events", window_events=int(count))
             case [seconds] if seconds.isdecimal():
-                return replace(own, windows="time", window_seconds=int(seconds))
+                return replace(settings, windows="time", window_seconds=int(seconds))
         raise InputError(f"{self.window} is no window. Give seconds, or 20events, activity, recording or statistical.")
 
     def with_statistical_window(self, labels: Labels) -> "Training":
-        """With a statistical window made one of the labels' median length."""
+        """The same training, in which the window `statistical` has become the median length of these labels."""
         if str(self.window).lower() != "statistical" or not len(labels.start):
             return self
         from reasoning.learning.event_sequences import statistical_length
 
         return replace(self, window=statistical_length(labels) // SECOND)
 
-    @property
-    def sequences(self) -> bool:
-        model = self.start or self.starter
-        return self.method == "rules" and model is not None and bool(model.rules.of(Subsequences))
-
     def people(self, homes: list[Home], span: tuple[int, int], actor: str | None) -> list[Resident]:
+        """The residents to learn from, each with their labels. A perceiver's labels are annotated sub-activities."""
         for home in homes:
             check_windows(self.description, home)
-        return performers(homes) if self.method in PERCEIVERS else residents(homes, span, actor)
+        return performers(homes) if self._method.perceiver else residents(homes, span, actor)
 
     def unlabelled(self, fleet: Fleet, actor: str | None) -> InputError:
-        """Why there are no `people`."""
-        actors = sorted({name for own in fleet.entries.values() for entry in own for name in entry.actors})
-        if self.method in PERCEIVERS:
+        """The error that says why `people` gave nobody."""
+        if self._method.perceiver:
             return InputError("no recording has both tracks and annotated sub-activities. Ingest both.")
+        actors = sorted({name for entries in fleet.entries.values() for entry in entries for name in entry.actors})
         if actor and actor not in actors:
             return InputError(f"no label is of {actor}. The actors are: {', '.join(actors) or 'none'}.")
         if not any(map(fleet.has_readings, fleet.labelled)):
@@ -133,42 +140,36 @@ class Training:
         return InputError("no labels and readings share that time. Check their dates, and --from and --to.")
 
     def stages(self, home: Home, time: Ints) -> Stages:
-        """What comes before the recogniser, fitted on that time. Event rules are those of `start` or the starter."""
-        from kb.data.perceived import fit_perceiver
-
+        """The trust, perceiver and event rules that come before the recogniser, fitted on the spans in `time`."""
         if self.shared:
             return Stages(None, None, Theory())
-        wanted, model = self.perceived or self.method in PERCEIVERS, self.start or self.starter
-        heard = [each.stream[np.flatnonzero(contain(time, each.stream.time))] for each in home.real.recordings]
-        return Stages(
-            None if home.slots else learn_trust(heard, self.causal),
-            fit_perceiver(home, time, PERCEIVERS.get(self.method, "best")) if wanted else None,
-            Theory(tuple(model.rules.of(EventRule))) if model else Theory(),
-        )
+        trust = None
+        if home.axis.has_clock:
+            streams = [recording.stream for recording in home.real.recordings]
+            trust = learn_trust([stream[np.flatnonzero(contain(time, stream.time))] for stream in streams], self.causal)
+        perceiver = None
+        if self.perceived or self._method.perceiver:
+            from kb.data.perceived import fit_perceiver
+
+            perceiver = fit_perceiver(home, time, self._method.perceiver or "best")
+        event_rules = self._base.rules.of(EventRule) if self._base else []
+        return Stages(trust, perceiver, Theory(tuple(event_rules)))
 
     def learn(self, vocabulary: Vocabulary, recordings: Sequence[Recording], labels: Labels) -> LearnedModel:
-        description = self.description
-        if self.method in PERCEIVERS:
-            return step_rules(vocabulary.domain, labels.names[1:])
-        if description.filters:
-            return learn_sequences(vocabulary.domain, recordings, labels, description.filters)
-        margin = self.starter.description.label_margin_seconds * SECOND if self.starter else 0
-        labels = replace(labels, start=labels.start - margin, end=labels.end + margin)
+        """The model that the method learns from these labels."""
+        settings = self.description
+        # A subsequence is made of the steps inside a label, so a margin would add those of its neighbours.
+        if self.starter and not settings.filters:
+            margin = self.starter.description.label_margin_seconds * SECOND
+            labels = replace(labels, start=labels.start - margin, end=labels.end + margin)
         vectoriser = Vectoriser(
             vocabulary.domain,
             vocabulary.titles,
-            description.segmentation.at(labels.start, labels.end),
-            self.causal,
-            self.method in ("evidence", "svm"),
-            self.shared,
+            settings.segmentation.at(labels.start, labels.end),
+            causal=self.causal,
+            weighted=self._method.weighted_features,
+            shared=self.shared,
         )
-        if self.method in DEFINERS:
-            from reasoning.learning.defined_classes import learn_classes
-
-            return learn_classes(vectoriser, recordings, labels, self.method)
-        if self.method in ("ann", "svm"):
-            return learn_network(vectoriser, recordings, labels, svm if self.method == "svm" else perceptron)
-        if self.method == "evidence":
-            return learn_evidence(vectoriser, recordings, labels)
-        rules = vocabulary.resolved(self.start.rules) if self.start else None
-        return RuleLearner(vectoriser, rules, self.weights_only).learn(recordings, labels)
+        start = vocabulary.resolved(self.start.rules) if self.start else None
+        task = LearningTask(vectoriser, recordings, labels, start, self.weights_only, settings.filters)
+        return self._method.learn(task)
