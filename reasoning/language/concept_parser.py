@@ -10,6 +10,7 @@ from reasoning.language.sexpr import Form
 from reasoning.language.theory import Refusal
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+CONSTANTS = {"*top*": c.TOP, "*bottom*": c.BOTTOM}
 CONNECTIVES = c.CONJUNCTIONS + c.DISJUNCTIONS
 WEIGHTED = ("w-sum", "w-sum-zero", "w-max", "w-min")
 ORDERED = ("owa", "choquet", "sugeno", "q-sugeno")
@@ -36,6 +37,7 @@ USAGE = {
 
 
 def word(form: Form, what: str = "a name") -> str:
+    """The text of an atom. `what` says what was expected, for the error that a list gets."""
     if form.items is not None:
         raise InputError(f"expected {what} here, not a list.", form.place)
     return form.text
@@ -46,6 +48,7 @@ def name(form: Form) -> c.Name:
 
 
 def role(form: Form) -> c.Role:
+    """The role that `R` or `(inverse R)` stands for."""
     match form.items:
         case [keyword, inner] if keyword.text.lower() == "inverse":
             return role(inner).inverted()
@@ -57,7 +60,7 @@ def is_number(form: Form) -> bool:
 
 
 def check_commas(forms: list[Form]) -> None:
-    """A comma parts items, so 1,5 would be read as two numbers."""
+    """Raises `InputError` at what may be a decimal comma. Commas separate items, so 1,5 is two numbers."""
     for first, second in pairwise(forms):
         _, _, column, line = first.place
         if is_number(first) and second.text.isdecimal() and line.startswith(f"{first.text},{second.text}", column - 1):
@@ -65,12 +68,14 @@ def check_commas(forms: list[Form]) -> None:
 
 
 class ConceptParser:
-    """Knows the truth constants and modifiers that the file declares."""
+    """Reads numbers and concepts, given the truth constants and modifiers that the file declares."""
 
     def __init__(self, constants: dict[str, float], modifiers: set[str]) -> None:
-        self.constants, self.modifiers = constants, modifiers
+        self.constants = constants
+        self.modifiers = modifiers
 
     def number(self, form: Form) -> float:
+        """The value of a number or of a truth constant."""
         if is_number(form) and math.isfinite(value := float(form.text)):
             return value
         if form.text in self.constants:
@@ -78,41 +83,56 @@ class ConceptParser:
         raise Refusal(f"expected a number, not {form}. Variables and expressions need a solver.", form.place)
 
     def degree(self, form: Form) -> float:
-        if not 0 <= (value := self.number(form)) <= 1:
+        """A number from 0 to 1."""
+        value = self.number(form)
+        if not 0 <= value <= 1:
             raise InputError(f"{form} is not between 0 and 1.", form.place)
         return value
 
     def concept(self, form: Form) -> c.Concept:
+        """The concept that the form spells. Raises `InputError`, with the right usage, if it spells none."""
         if form.items is None:
-            return {"*top*": c.TOP, "*bottom*": c.BOTTOM}.get(form.text.lower()) or name(form)
+            return CONSTANTS.get(form.text.lower()) or name(form)
         if not form.items:
             raise InputError("expected a concept between these brackets.", form.place)
         if form.text == "{":
             return c.joined("g-or", *(c.Nominal(word(item), item.place) for item in form.items))
+
         first, *rest = form.items
-        if first.text.lower() in USAGE:
-            if concept := self._keyword(first.text.lower(), rest, form):
+        keyword = first.text.lower()
+        if keyword in USAGE:
+            if concept := self._keyword(keyword, rest, form):
                 return concept
-            raise InputError(f"write this as {USAGE[first.text.lower()]}.", form.place)
-        if len(rest) == 1 and first.text == "[":
-            test = re.fullmatch(r"([<>]=)(.+)", "".join(item.text for item in first.items or ()))
-            if test is None:
-                raise InputError("write a threshold as ([>= 0.5] C) or ([<= 0.5] C).", first.place)
-            return c.Threshold(test[1], self.degree(Form(test[2], first.place)), self.concept(rest[0]))
-        if len(rest) == 1 and (is_number(first) or first.text in self.constants):
-            return self._weighted("w-sum", [form], form)
-        if (
-            len(rest) == 1
-            and first.items is None
-            and (first.text in self.modifiers or not suggestion(first.text, USAGE))
-        ):
-            return c.Modified(name(first), self.concept(rest[0]))
+            raise InputError(f"write this as {USAGE[keyword]}.", form.place)
+        if len(rest) == 1:
+            if first.text == "[":
+                return self._threshold(first, rest[0])
+            if is_number(first) or first.text in self.constants:
+                return self._weighted("w-sum", [form], form)
+            if self._may_be_modifier(first):
+                return c.Modified(name(first), self.concept(rest[0]))
+
         if is_number(first):
             raise InputError("write a weighted concept as (0.5 C), with a decimal point.", first.place)
         hint = suggestion(first.text, USAGE) or " Expected a keyword such as and, or, not, some or w-sum."
         raise InputError(f"{first} cannot start a concept.{hint}", first.place)
 
+    def _may_be_modifier(self, form: Form) -> bool:
+        """Whether the form can name a modifier. Another file may declare it, so only a misspelt keyword cannot."""
+        if form.items is not None:
+            return False
+        return form.text in self.modifiers or not suggestion(form.text, USAGE)
+
+    def _threshold(self, bracket: Form, operand: Form) -> c.Threshold:
+        text = "".join(item.text for item in bracket.items or ())
+        match = re.fullmatch(r"([<>]=)(.+)", text)
+        if match is None:
+            raise InputError("write a threshold as ([>= 0.5] C) or ([<= 0.5] C).", bracket.place)
+        test, bound = match.groups()
+        return c.Threshold(test, self.degree(Form(bound, bracket.place)), self.concept(operand))
+
     def _keyword(self, kind: str, arguments: list[Form], form: Form) -> c.Concept | None:
+        """The concept that a keyword makes of its arguments, or None if they do not fit it."""
         match kind, arguments:
             case _, [_, *_] if kind in CONNECTIVES:
                 return c.joined(kind, *map(self.concept, arguments))
@@ -122,7 +142,8 @@ class ConceptParser:
                 return self._weighted(kind, arguments, form)
             case _, [Form(items=[*weights]), Form(items=[*operands])] if kind in ORDERED:
                 if weights and len(weights) == len(operands):
-                    degrees, concepts = tuple(map(self.degree, weights)), tuple(map(self.concept, operands))
+                    degrees = tuple(map(self.degree, weights))
+                    concepts = tuple(map(self.concept, operands))
                     return c.Aggregate(kind, degrees, concepts, place=form.place)
             case "q-owa", [quantifier, _, *_]:
                 return c.Aggregate(kind, (), tuple(map(self.concept, arguments[1:])), name(quantifier), form.place)
@@ -154,7 +175,8 @@ class ConceptParser:
         return None
 
     def _weighted(self, kind: str, pairs: list[Form], form: Form) -> c.Concept:
-        weights, operands = [], []
+        weights = []
+        operands = []
         for pair in pairs:
             if pair.items is None or len(pair.items) != 2:
                 raise InputError("expected a weight and a concept, as in (0.5 C), with a decimal point.", pair.place)

@@ -8,6 +8,8 @@ from perception.errors import Place
 
 @dataclass(frozen=True, slots=True)
 class Role:
+    """A role or feature. With `inverse`, the role is followed backwards."""
+
     name: str
     inverse: bool = False
     place: Place | None = field(default=None, compare=False, repr=False)
@@ -18,6 +20,8 @@ class Role:
 
 @dataclass(frozen=True, slots=True)
 class Name:
+    """A named concept, fuzzy set or modifier."""
+
     name: str
     place: Place | None = field(default=None, compare=False, repr=False)
 
@@ -32,6 +36,8 @@ class Nominal:
 
 @dataclass(frozen=True, slots=True)
 class Constant:
+    """The concept that has the same degree everywhere."""
+
     degree: float
 
 
@@ -70,6 +76,8 @@ class Threshold:
 
 @dataclass(frozen=True, slots=True)
 class Modified:
+    """The operand's degree, passed through a modifier such as "very"."""
+
     modifier: Name
     operand: "Concept"
 
@@ -84,6 +92,8 @@ class Some:
 
 @dataclass(frozen=True, slots=True)
 class All:
+    """A universal restriction."""
+
     role: Role
     operand: "Concept"
 
@@ -108,6 +118,8 @@ class AtLeast:
 
 @dataclass(frozen=True, slots=True)
 class Self:
+    """The degree to which the role relates an individual to itself."""
+
     role: Role
 
 
@@ -124,7 +136,8 @@ Unary = Not | Threshold | Modified | Some | All | SigmaCount | AtLeast
 Restriction = Some | All | SigmaCount | AtLeast | Self | Compare
 Concept = Name | Nominal | Constant | Connective | Aggregate | Unary | Self | Compare
 
-TOP, BOTTOM = Constant(1.0), Constant(0.0)
+TOP = Constant(1.0)
+BOTTOM = Constant(0.0)
 CONJUNCTIONS = ("and", "g-and", "l-and")
 DISJUNCTIONS = ("or", "g-or", "l-or")
 IMPLICATIONS = ("implies", "g-implies", "l-implies", "kd-implies", "z-implies")
@@ -161,6 +174,7 @@ def conjuncts(concept: Concept) -> Iterator[Concept]:
 
 
 def joined(kind: str, *operands: Concept) -> Concept:
+    """The operands under one connective, or the operand itself if there is only one."""
     return operands[0] if len(operands) == 1 else Connective(kind, operands)
 
 
@@ -168,4 +182,6 @@ def in_logic(kind: str, logic: str) -> str:
     """The connective that a plain `and`, `or` or `implies` stands for."""
     if kind not in ("and", "or", "implies"):
         return kind
-    return f"l-{kind}" if logic == "lukasiewicz" else "z-implies" if kind == "implies" else f"g-{kind}"
+    if logic == "lukasiewicz":
+        return f"l-{kind}"
+    return "z-implies" if kind == "implies" else f"g-{kind}"

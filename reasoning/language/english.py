@@ -13,7 +13,7 @@ TESTS = {">=": "at least", "<=": "at most", "=": "exactly"}
 
 
 def spaced(name: str) -> str:
-    """JustUsed and just_used as "just used". Ids such as M008 and TV keep their case."""
+    """The name as words: "just used" for JustUsed and for just_used. Ids such as M008 and TV keep their case."""
     if "_" in name:
         return name.replace("_", " ").strip()
     words = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z])", " ", name).split()
@@ -30,9 +30,13 @@ def _denied(words: str) -> str:
     return f"not {words}"
 
 
+def _nested(part: c.Concept) -> str:
+    """The words for a part of a concept, in brackets if it has several operands."""
+    return f"({english(part)})" if isinstance(part, c.Connective | c.Aggregate) else english(part)
+
+
 def english(concept: c.Concept) -> str:
-    def inner(part: c.Concept) -> str:
-        return f"({english(part)})" if isinstance(part, c.Connective | c.Aggregate) else english(part)
+    """The concept in words, or in fuzzyDL where there are no words for its form."""
 
     match concept:
         case c.TOP:
@@ -42,23 +46,25 @@ def english(concept: c.Concept) -> str:
         case c.Not(c.Name(name)):
             return _denied(spaced(name))
         case c.Not(operand):
-            return f"not {inner(operand)}"
+            return f"not {_nested(operand)}"
         case c.Connective(kind, (premise, conclusion)) if kind in c.IMPLICATIONS:
-            return f"if {inner(premise)} then {inner(conclusion)}"
+            return f"if {_nested(premise)} then {_nested(conclusion)}"
         case c.Connective(kind, operands):
-            return (", and " if kind in c.CONJUNCTIONS else ", or ").join(map(inner, operands))
+            separator = ", and " if kind in c.CONJUNCTIONS else ", or "
+            return separator.join(map(_nested, operands))
         case c.Aggregate("w-sum", weights, operands):
-            return " + ".join(f"{number(w)} × {inner(each)}" for w, each in zip(weights, operands, strict=True))
+            terms = zip(weights, operands, strict=True)
+            return " + ".join(f"{number(weight)} × {_nested(part)}" for weight, part in terms)
         case c.Modified(modifier, operand):
-            return f"{spaced(modifier.name)} {inner(operand)}"
+            return f"{spaced(modifier.name)} {_nested(operand)}"
         case c.Some(role, operand) if not role.inverse:
-            return f"{spaced(role.name)}: {'anything' if operand == c.TOP else inner(operand)}"
+            return f"{spaced(role.name)}: {'anything' if operand == c.TOP else _nested(operand)}"
         case c.All(role, operand) if not role.inverse:
-            return f"{spaced(role.name)}: only {inner(operand)}"
+            return f"{spaced(role.name)}: only {_nested(operand)}"
         case c.SigmaCount(role, operand, fuzzy_set):
-            return f"{spaced(role.name)}: {inner(operand)}, {spaced(fuzzy_set.name)}"
+            return f"{spaced(role.name)}: {_nested(operand)}, {spaced(fuzzy_set.name)}"
         case c.AtLeast(count, role, operand):
-            return f"{spaced(role.name)}: {inner(operand)}, at least {number(count)} times"
+            return f"{spaced(role.name)}: {_nested(operand)}, at least {number(count)} times"
         case c.Compare(test, role, value):
             return f"{spaced(role.name)} is {TESTS[test]} {value if isinstance(value, str) else number(value)}"
     return concept_text(concept)

@@ -13,6 +13,7 @@ CONDITIONS = (
 
 
 def read_pattern(reader: ConceptParser, form: Form) -> p.Pattern:
+    """The pattern that the form spells: the body of a define-event or define-action."""
     pattern = _pattern(reader, form)
     if len(list(p.premises(pattern))) > MAX_PREMISES:
         raise InputError(f"this rule has over {MAX_PREMISES} premises. Make a part of it an event.", form.place)
@@ -20,7 +21,10 @@ def read_pattern(reader: ConceptParser, form: Form) -> p.Pattern:
 
 
 def _split(form: Form) -> tuple[str, list[Form]]:
-    return (form.items[0].text.lower(), form.items[1:]) if form.items and form.text == "(" else ("", [])
+    """The keyword and arguments of a list in round brackets. Any other form has the empty keyword."""
+    if form.items and form.text == "(":
+        return form.items[0].text.lower(), form.items[1:]
+    return "", []
 
 
 def _pattern(reader: ConceptParser, form: Form) -> p.Pattern:
@@ -32,9 +36,9 @@ def _pattern(reader: ConceptParser, form: Form) -> p.Pattern:
         case "and" | "or", [only]:
             return _pattern(reader, only)
         case "or", [_, *_] as options:
-            return p.Either(tuple(_pattern(reader, each) for each in options))
+            return p.Either(tuple(_pattern(reader, option) for option in options))
         case "and", [trigger, *conditions]:
-            return p.Provided(_pattern(reader, trigger), tuple(_condition(reader, each) for each in conditions))
+            return p.Provided(_pattern(reader, trigger), tuple(_condition(reader, part) for part in conditions))
     raise InputError(f"expected an event here, which gives the time: {PATTERNS}.", form.place)
 
 
@@ -44,13 +48,21 @@ def _condition(reader: ConceptParser, form: Form) -> p.Condition:
         case "not", [operand]:
             return p.Combined("not", (_condition(reader, operand),))
         case "and" | "or" as kind, [_, *_] as operands:
-            return p.Combined(kind, tuple(_condition(reader, each) for each in operands))
+            return p.Combined(kind, tuple(_condition(reader, part) for part in operands))
         case "implies", [premise, conclusion]:
-            return p.Combined("or", (p.Combined("not", (_condition(reader, premise),)), _condition(reader, conclusion)))
-        case "after" | "before" | "within" as kind, [*bounds, event] if len(bounds) in (2, 1 + (kind == "within")):
-            low, high = [p.TICK, *map(reader.number, bounds)][-2:]
-            least = -p.FARTHEST if kind == "within" else 0
-            if not least <= low <= high <= p.FARTHEST:
-                raise InputError(f"give seconds from {least} to {p.FARTHEST}, the lesser first.", form.place)
-            return p.Near(*((-high, -low) if kind == "before" else (low, high)), _pattern(reader, event))
+            denied = p.Combined("not", (_condition(reader, premise),))
+            return p.Combined("or", (denied, _condition(reader, conclusion)))
+        case "after" | "before" | "within" as kind, [low, high, event]:
+            return _near(reader, kind, reader.number(low), reader.number(high), event, form)
+        case "after" | "before" as kind, [high, event]:
+            return _near(reader, kind, p.TICK, reader.number(high), event, form)
     raise InputError(f"expected a condition here: {CONDITIONS}.", form.place)
+
+
+def _near(reader: ConceptParser, kind: str, low: float, high: float, event: Form, form: Form) -> p.Near:
+    least = -p.FARTHEST if kind == "within" else 0
+    if not least <= low <= high <= p.FARTHEST:
+        raise InputError(f"give seconds from {least} to {p.FARTHEST}, the lesser first.", form.place)
+    if kind == "before":
+        return p.Near(-high, -low, _pattern(reader, event))
+    return p.Near(low, high, _pattern(reader, event))

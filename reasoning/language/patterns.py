@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reasoning.language.concepts import Concept
 
 TICK = 1e-6  # The least difference between two times, in seconds.
-FARTHEST = 86400
+FARTHEST = 86400  # The most seconds that a condition may look back or ahead.
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Fires:
 
 @dataclass(frozen=True)
 class Provided:
-    """The trigger, as far as the conditions hold at its time."""
+    """The trigger, with the least of its own certainty and those of the conditions at its time."""
 
     trigger: "Pattern"
     conditions: "tuple[Condition, ...]"
@@ -27,6 +27,8 @@ class Provided:
 
 @dataclass(frozen=True)
 class Either:
+    """Happens whenever one of the patterns does."""
+
     patterns: "tuple[Pattern, ...]"
 
 
@@ -52,6 +54,7 @@ Condition = Near | Combined
 
 
 def parts(node: Pattern | Condition) -> tuple[Pattern | Condition, ...]:
+    """The patterns and conditions that the node is directly made of."""
     match node:
         case Provided(trigger, conditions):
             return trigger, *conditions
@@ -63,6 +66,7 @@ def parts(node: Pattern | Condition) -> tuple[Pattern | Condition, ...]:
 
 
 def premises(node: Pattern | Condition) -> Iterator[Fires]:
+    """Every `Fires` in the node, from left to right."""
     if isinstance(node, Fires):
         yield node
     for part in parts(node):

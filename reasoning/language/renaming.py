@@ -18,11 +18,17 @@ def transformed(tree: T, change: Callable[[Any], Any]) -> T:
     def visit(value: Any) -> Any:
         if type(value) is tuple:
             items = tuple(map(visit, value))
-            return value if all(new is old for new, old in zip(items, value, strict=True)) else items
+            unchanged = all(new is old for new, old in zip(items, value, strict=True))
+            return value if unchanged else items
         if not is_dataclass(value) or isinstance(value, type):
             return value
-        parts = {each.name: getattr(value, each.name) for each in fields(value) if each.compare}
-        changed = {name: new for name, part in parts.items() if (new := visit(part)) is not part}
+        changed = {}
+        for field in fields(value):
+            if field.compare:  # Places are no part of the tree.
+                old = getattr(value, field.name)
+                new = visit(old)
+                if new is not old:
+                    changed[field.name] = new
         return change(replace(value, **changed) if changed else value)
 
     result: T = visit(tree)
@@ -30,12 +36,16 @@ def transformed(tree: T, change: Callable[[Any], Any]) -> T:
 
 
 def renamed(theory: t.Theory, aliases: Aliases) -> t.Theory:
-    """A plain name that the theory defines is its own, even if it is also a label in the ontology."""
-    own = {name for name in theory.defined if ":" not in name and " " not in name}
+    """The theory with each alias replaced by the name that it stands for.
+
+    A plain name that the theory defines is kept, even if it is also a label in the ontology.
+    """
+    defined = {name for name in theory.defined if ":" not in name and " " not in name}
 
     def rename(node: Any) -> Any:
-        if type(node) in KINDS and node.name in aliases[KINDS[type(node)]] and node.name not in own:
-            return replace(node, name=aliases[KINDS[type(node)]][node.name])
+        kind = KINDS.get(type(node))
+        if kind and node.name in aliases[kind] and node.name not in defined:
+            return replace(node, name=aliases[kind][node.name])
         if isinstance(node, t.Assertion) and node.individual in aliases["individual"]:
             return replace(node, individual=aliases["individual"][node.individual])
         return node

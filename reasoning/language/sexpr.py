@@ -1,4 +1,4 @@
-"""S-expressions that remember where they stand."""
+"""Reads S-expressions, and keeps the file, line and column of each for error messages."""
 
 import re
 from typing import NamedTuple
@@ -28,19 +28,21 @@ class Form(NamedTuple):
 
 
 def quote(name: str) -> str:
-    """The name as one atom, whatever it holds."""
+    """The name as one atom: in quotation marks if it holds a space, a bracket or another special character."""
     if re.fullmatch(BARE, name):
         return name
     return '"' + re.sub(r'(["\\])', r"\\\1", re.sub(r"\s", " ", name)) + '"'
 
 
 def read_forms(text: str, file: str) -> list[Form]:
+    """The top-level forms of the text. Raises `InputError` at an unmatched bracket or quotation mark."""
     top: list[Form] = []
     unclosed: list[Form] = []
     items = top
     for number, line in enumerate(text.split("\n"), 1):
         for match in TOKEN.finditer(line):
-            token, place = match[0], Place(file, number, match.start() + 1, line)
+            token = match[0]
+            place = Place(file, number, match.start() + 1, line)
             if token in CLOSERS:
                 if len(unclosed) == MAX_NESTING:
                     raise InputError(f"nested more than {MAX_NESTING} deep. Give the inner part a name.", place)

@@ -16,6 +16,8 @@ class Refusal(InputError):
 
 @dataclass(frozen=True)
 class Statement:
+    """An axiom, assertion or query, with its place in a file. Statements compare without their places."""
+
     place: Place | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
@@ -42,11 +44,15 @@ class Definition(Statement):
 
 @dataclass(frozen=True)
 class Disjoint(Statement):
+    """No individual has a degree above 0 in two of the concepts."""
+
     concepts: tuple[Concept, ...]
 
 
 @dataclass(frozen=True)
 class Crisp(Statement):
+    """The named concept has only the degrees 0 and 1."""
+
     name: Name
 
 
@@ -76,6 +82,8 @@ class RoleTrait(Statement):
 
 @dataclass(frozen=True)
 class FeatureRange(Statement):
+    """The datatype of a feature's values and, for numbers, the least and the greatest."""
+
     role: Role
     datatype: str
     bounds: tuple[float, ...] = ()
@@ -154,6 +162,8 @@ class Support(Statement):
 
 @dataclass(frozen=True)
 class Query(Statement):
+    """A question for `kb ask`. `kind` is its fuzzyDL keyword, and `text` the query as it is printed."""
+
     kind: str
     text: str
     concept: Concept
@@ -173,12 +183,15 @@ S = TypeVar("S", bound=Statement)
 
 @dataclass(frozen=True)
 class Theory:
+    """The statements of one or more rule files, in order."""
+
     statements: tuple[Statement, ...] = ()
 
     def __add__(self, other: "Theory") -> "Theory":
         return Theory(self.statements + other.statements)
 
     def of(self, kind: type[S]) -> list[S]:
+        """The statements of one class, in order."""
         return [statement for statement in self.statements if isinstance(statement, kind)]
 
     @cached_property
@@ -192,46 +205,57 @@ class Theory:
 
     @cached_property
     def fuzzy_sets(self) -> dict[str, Shape | Modified]:
+        """The shape of each fuzzy set and modifier, by name."""
         shapes: dict[str, Shape | Modified] = {}
-        for each in self.of(FuzzySet):
-            if shapes.setdefault(each.name.name, each.shape) != each.shape:
-                raise InputError(f"{each.name.name} already has another shape. Rename one of the two.", each.place)
+        for fuzzy_set in self.of(FuzzySet):
+            name = fuzzy_set.name.name
+            if shapes.setdefault(name, fuzzy_set.shape) != fuzzy_set.shape:
+                raise InputError(f"{name} already has another shape. Rename one of the two.", fuzzy_set.place)
         return shapes
 
     @property
     def defined(self) -> set[str]:
-        """The names that it gives a meaning of their own."""
-        return {
-            each.name.name for each in self.statements if isinstance(each, Definition | FuzzySet | Feature | EventRule)
-        }
+        """The names of the concepts, fuzzy sets, features and events that the theory defines."""
+        kinds = (Definition, FuzzySet, Feature, EventRule)
+        return {statement.name.name for statement in self.statements if isinstance(statement, kinds)}
 
     def refuse_foreign(self) -> None:
-        for each in self.of(Foreign):
-            raise Refusal(f"{each.text} cannot be evaluated as a fuzzy rule. Remove it, or use kb reason.", each.place)
+        """Raises `Refusal` at the first OWL axiom that fuzzyDL has no form for."""
+        if foreign := self.of(Foreign):
+            message = f"{foreign[0].text} cannot be evaluated as a fuzzy rule. Remove it, or use kb reason."
+            raise Refusal(message, foreign[0].place)
 
     def concepts(self) -> Iterator[Concept]:
         """Every concept that a statement holds, sub-concepts included."""
         for statement in self.statements:
             for value in vars(statement).values():
-                for item in value if type(value) is tuple else (value,):
+                items = value if type(value) is tuple else (value,)
+                for item in items:
                     if isinstance(item, Concept):
                         yield from walk(item)
                     elif isinstance(item, Subsequence):
                         yield from item.pairs
                     elif isinstance(item, Pattern):
-                        yield from (part for each in premises(item) for part in walk(each.sources))
+                        for premise in premises(item):
+                            yield from walk(premise.sources)
 
 
 def subclasses(theory: Theory, root: str) -> set[str]:
-    """The root and the names that the theory puts under it."""
+    """The root and all the names that the theory's inclusions put under it, directly or not."""
     children: dict[str, list[str]] = {}
-    for each in theory.of(Inclusion):
-        head = each.head
-        for parent in head.operands if isinstance(head, Connective) and head.kind in CONJUNCTIONS else (head,):
-            if isinstance(each.body, Name) and isinstance(parent, Name):
-                children.setdefault(parent.name, []).append(each.body.name)
-    found, waiting = set[str](), [root]
+    for inclusion in theory.of(Inclusion):
+        if not isinstance(inclusion.body, Name):
+            continue
+        head = inclusion.head
+        parents = head.operands if isinstance(head, Connective) and head.kind in CONJUNCTIONS else (head,)
+        for parent in parents:
+            if isinstance(parent, Name):
+                children.setdefault(parent.name, []).append(inclusion.body.name)
+
+    reached: set[str] = set()
+    waiting = [root]
     while waiting:
-        found.add(name := waiting.pop())
-        waiting += [child for child in children.get(name, ()) if child not in found]
-    return found
+        name = waiting.pop()
+        reached.add(name)
+        waiting += [child for child in children.get(name, ()) if child not in reached]
+    return reached

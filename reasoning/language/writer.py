@@ -12,6 +12,7 @@ from reasoning.language.sexpr import quote
 
 
 def number(value: float) -> str:
+    """The shortest text that reads back as this number, without a trailing ".0"."""
     return repr(float(value)).removesuffix(".0")
 
 
@@ -20,10 +21,12 @@ def _role(role: c.Role) -> str:
 
 
 def _list(*items: str) -> str:
+    """The items in round brackets. Empty ones are left out."""
     return f"({' '.join(filter(None, items))})"
 
 
 def concept_text(concept: c.Concept) -> str:
+    """The concept in fuzzyDL, on one line."""
     inner = [concept_text(part) for part in c.parts(concept)]
     match concept:
         case c.Name(name):
@@ -68,6 +71,7 @@ def concept_text(concept: c.Concept) -> str:
 
 
 def pattern_text(node: p.Pattern | p.Condition) -> str:
+    """The pattern or condition as it stands in a define-event."""
     inner = map(pattern_text, p.parts(node))
     match node:
         case p.Fires(c.Name() | c.Nominal() as sources, False):
@@ -75,8 +79,11 @@ def pattern_text(node: p.Pattern | p.Condition) -> str:
         case p.Fires(sources, stops):
             return _list("stops" if stops else "fires", concept_text(sources))
         case p.Near(low, high) if low > 0 or high < 0:
-            bounds = sorted((abs(low), abs(high)))
-            return _list("after" if low > 0 else "before", *map(number, bounds[bounds[0] == p.TICK :]), *inner)
+            keyword = "after" if low > 0 else "before"
+            nearest, farthest = sorted((abs(low), abs(high)))
+            if nearest == p.TICK:  # The default.
+                return _list(keyword, number(farthest), *inner)
+            return _list(keyword, number(nearest), number(farthest), *inner)
         case p.Near(low, high):
             return _list("within", number(low), number(high), *inner)
         case p.Combined(kind):
@@ -85,7 +92,9 @@ def pattern_text(node: p.Pattern | p.Condition) -> str:
 
 
 def statement_text(statement: t.Statement) -> str:
-    degree = "" if (value := getattr(statement, "degree", 1)) == 1 else number(value)
+    """The statement in fuzzyDL. An OWL axiom that has no such form becomes a comment."""
+    value = getattr(statement, "degree", 1)
+    degree = "" if value == 1 else number(value)
     match statement:
         case t.Logic(name):
             return _list("define-fuzzy-logic", name)
@@ -119,27 +128,12 @@ def statement_text(statement: t.Statement) -> str:
         case t.FuzzySet(name, t.Shape(kind, numbers)):
             keyword = "define-modifier" if kind.endswith("modifier") else "define-fuzzy-concept"
             return _list(keyword, quote(name.name), f"{kind}({', '.join(map(number, numbers))})")
-        case t.Subsequences(activity, subsequences, position):
-            triples = [
-                [*map(concept_text, each.pairs), str(each.optional).lower(), str(each.repetitions)]
-                for each in subsequences
-            ]
-            lines = [f"({', '.join(each)})" for each in triples] + [
-                f"(position {quote(each.name)})" for each in (position,) if each
-            ]
-            return "\n  ".join([f"(define-subsequences {quote(activity.name)}", *lines]) + ")"
+        case t.Subsequences():
+            return _subsequences_text(statement)
         case t.EventRule(name, pattern, level):
             return _list(f"define-{level}", quote(name.name), pattern_text(pattern))
-        case t.Feature(name, fires, stops, within, decay, full, equation):
-            sources = [
-                _list(key, concept_text(each)) for key, each in (("fires", fires), ("stops", stops)) if each != c.BOTTOM
-            ]
-            settings = {"within": within, "decay": decay, "full": full} | (
-                {} if equation == 3 else {"equation": equation}
-            )
-            return _list(
-                "define-feature", quote(name.name), *sources, *(_list(k, number(n)) for k, n in settings.items())
-            )
+        case t.Feature():
+            return _feature_text(statement)
         case t.Support(concept, activities, reliability):
             return _list("supports", concept_text(concept), _list(*map(concept_text, activities)), number(reliability))
         case t.Foreign(text):
@@ -147,6 +141,31 @@ def statement_text(statement: t.Statement) -> str:
         case t.Query(text=text):
             return text
     raise TypeError(statement)
+
+
+def _subsequences_text(statement: t.Subsequences) -> str:
+    lines = [f"(define-subsequences {quote(statement.activity.name)}"]
+    for subsequence in statement.subsequences:
+        optional = "true" if subsequence.optional else "false"
+        items = [*map(concept_text, subsequence.pairs), optional, str(subsequence.repetitions)]
+        lines.append(f"({', '.join(items)})")
+    if statement.position:
+        lines.append(_list("position", quote(statement.position.name)))
+    return "\n  ".join(lines) + ")"
+
+
+def _feature_text(feature: t.Feature) -> str:
+    items = ["define-feature", quote(feature.name.name)]
+    if feature.fires != c.BOTTOM:
+        items.append(_list("fires", concept_text(feature.fires)))
+    if feature.stops != c.BOTTOM:
+        items.append(_list("stops", concept_text(feature.stops)))
+    items.append(_list("within", number(feature.within)))
+    items.append(_list("decay", number(feature.decay)))
+    items.append(_list("full", number(feature.full)))
+    if feature.equation != t.Feature.equation:
+        items.append(_list("equation", number(feature.equation)))
+    return _list(*items)
 
 
 def canonical(tree: T, logic: str) -> T:
@@ -171,4 +190,5 @@ def canonical(tree: T, logic: str) -> T:
 
 
 def theory_text(theory: t.Theory) -> str:
+    """The theory as the text of a `.fdl` file."""
     return "".join(f"{statement_text(statement)}\n" for statement in theory.statements)
