@@ -9,6 +9,8 @@ from reasoning.language.concepts import Role
 
 
 class Gate(NamedTuple):
+    """An instruction on the individuals of one sort. `source` is the column that it reads, or the role it follows."""
+
     op: Op
     sort: str
     operands: tuple[int, ...] = ()
@@ -17,7 +19,11 @@ class Gate(NamedTuple):
 
 
 class Circuit:
-    """Gates are numbered as they are made, so operands come first. Only a variable is fed by a later gate."""
+    """Gates, numbered as they are made. Each method that makes a gate returns its number.
+
+    Operands come before the gates that use them. The only way back is `feeds`, which maps the variable of a recursive
+    name to the later gate that computes its next value.
+    """
 
     def __init__(self) -> None:
         self.gates: list[Gate] = []
@@ -25,6 +31,7 @@ class Circuit:
         self._numbers: dict[Gate, int] = {}
 
     def add(self, gate: Gate) -> int:
+        """The gate's number, which is that of an equal gate if there is one."""
         number = self._numbers.setdefault(gate, len(self.gates))
         if number == len(self.gates):
             self.gates.append(gate)
@@ -34,6 +41,7 @@ class Circuit:
         return self.add(Gate(Op.INPUT, column.sort, source=column))
 
     def variable(self, sort: str) -> int:
+        """A new variable. Its number is made a part of it, so that no two variables are shared."""
         return self.add(Gate(Op.VARIABLE, sort, numbers=(len(self.gates),)))
 
     def constant(self, sort: str, degree: float) -> int:
@@ -45,13 +53,17 @@ class Circuit:
         return gate.numbers[0] if gate.op == Op.LINEAR and not gate.operands else None
 
     def linear(self, bias: float, weights: Iterable[float], operands: Sequence[int]) -> int:
-        sort, terms = self.gates[operands[0]].sort, dict[int, float]()
+        """The bias plus the weighted sum of the operands, clipped to [0, 1]."""
+        sort = self.gates[operands[0]].sort
+        terms: dict[int, float] = {}
         for weight, operand in zip(weights, operands, strict=True):
-            if (value := self.value(operand)) is not None:
+            value = self.value(operand)
+            if value is not None:
                 bias += weight * value
             elif weight:
                 terms[operand] = terms.get(operand, 0) + weight
-        if not terms or bias + sum(max(weight, 0) for weight in terms.values()) <= 0:
+        greatest = bias + sum(max(weight, 0) for weight in terms.values())
+        if not terms or greatest <= 0:
             return self.constant(sort, bias)
         if bias == 0 and list(terms.values()) == [1]:
             return next(iter(terms))
@@ -67,6 +79,7 @@ class Circuit:
         return self._extreme(Op.MAXIMUM, operands, neutral=0)
 
     def _extreme(self, op: Op, operands: Sequence[int], neutral: float) -> int:
+        """The minimum or maximum. Constants at `neutral` drop out, and one at the other end decides it."""
         sort = self.gates[operands[0]].sort
         kept = sorted({operand for operand in operands if self.value(operand) != neutral})
         if any(self.value(operand) == 1 - neutral for operand in kept):
@@ -76,7 +89,9 @@ class Circuit:
         return kept[0] if kept else operands[0]
 
     def trapezoid(self, operand: int, shape: Trapezoid) -> int:
+        """The operand's membership in the shape."""
         return self.add(Gate(Op.TRAPEZOID, self.gates[operand].sort, (operand,), shape))
 
     def at_most(self, first: int, second: int) -> int:
+        """1 where the first gate's degree is at most the second's, else 0."""
         return self.add(Gate(Op.AT_MOST, self.gates[first].sort, (first, second)))

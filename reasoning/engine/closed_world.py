@@ -11,7 +11,7 @@ PERFORMS = "performsActivity"
 
 
 def detached(kind: str, premise: c.Concept, strength: c.Concept) -> c.Concept:
-    """The least degree of the conclusion at which an implication of this kind has the given strength."""
+    """The least degree of the conclusion at which an implication of this kind has the given strength (modus ponens)."""
     if strength == c.TOP and kind != "kd-implies":
         return premise
     match kind:
@@ -20,8 +20,13 @@ def detached(kind: str, premise: c.Concept, strength: c.Concept) -> c.Concept:
         case "g-implies":
             return c.Connective("g-and", (premise, strength))
         case "kd-implies":
-            return c.Connective("g-and", (strength, c.Not(c.Connective("z-implies", (premise, c.Not(strength))))))
-    return c.Connective("g-and", (premise, c.Not(c.Connective("z-implies", (strength, c.BOTTOM)))))
+            return c.Connective("g-and", (strength, _exceeds(premise, c.Not(strength))))
+    return c.Connective("g-and", (premise, _exceeds(strength, c.BOTTOM)))
+
+
+def _exceeds(first: c.Concept, second: c.Concept) -> c.Concept:
+    """The concept that is 1 where the first has a greater degree than the second, and 0 elsewhere."""
+    return c.Not(c.Connective("z-implies", (first, second)))
 
 
 def rules_of(theory: Theory) -> dict[str, list[c.Concept]]:
@@ -31,12 +36,13 @@ def rules_of(theory: Theory) -> dict[str, list[c.Concept]]:
     definition of an implication that nothing refers to is a rule that holds of every window.
     """
     rules: dict[str, list[c.Concept]] = defaultdict(list)
-    definitions = {each.name: each.concept for each in theory.of(Definition)}
+    definitions = {definition.name: definition.concept for definition in theory.of(Definition)}
     inclusions = theory.of(Inclusion)
-    bodies = [*definitions.values(), *(each.body for each in inclusions)]
+    bodies = [*definitions.values(), *(inclusion.body for inclusion in inclusions)]
     mentioned = {part for body in bodies for part in c.walk(body) if isinstance(part, c.Name)}
 
     def conclude(head: c.Concept, body: c.Concept, place: Place | None) -> None:
+        """Adds the body to the rules of each name that the head concludes."""
         match head:
             case c.TOP:
                 pass
@@ -60,20 +66,23 @@ def rules_of(theory: Theory) -> dict[str, list[c.Concept]]:
             conclude(concept, c.TOP, definition.place)
     for rule in theory.of(EventRule):
         rules.setdefault(rule.name.name, [])
-    for each in inclusions:
-        if isinstance(each.body, c.Name) and each.kind == "z-implies":
-            rules.setdefault(each.body.name, [])
-        if not _performs(body := _direct(each.body)):
-            strength = c.Constant(each.degree)
-            conclude(_direct(each.head), detached(c.in_logic(each.kind, theory.logic), body, strength), each.place)
+    for inclusion in inclusions:
+        if isinstance(inclusion.body, c.Name) and inclusion.kind == "z-implies":
+            rules.setdefault(inclusion.body.name, [])
+        body = _direct(inclusion.body)
+        if not _performs(body):  # The domain of performsActivity, and the like, speak of actors and not of windows.
+            premise = detached(c.in_logic(inclusion.kind, theory.logic), body, c.Constant(inclusion.degree))
+            conclude(_direct(inclusion.head), premise, inclusion.place)
     return dict(rules)
 
 
 def _performs(concept: c.Concept) -> bool:
+    """Whether the concept has a `(some performsActivity …)` anywhere in it."""
     return any(isinstance(part, c.Some) and part.role.name == PERFORMS for part in c.walk(concept))
 
 
 def _direct(concept: c.Concept) -> c.Concept:
+    """The concept with each `(some performsActivity A)` replaced by `A`."""
     match concept:
         case c.Some(c.Role(name, False), c.Name() as activity) if name == PERFORMS:
             return activity

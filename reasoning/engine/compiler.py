@@ -11,7 +11,7 @@ import numpy as np
 from perception.errors import InputError, suggestion
 from reasoning.engine import operators
 from reasoning.engine.circuit import Circuit, Gate
-from reasoning.engine.interpretation import Column, Range, Signature, feature_value
+from reasoning.engine.interpretation import Column, Range, Signature, Trapezoid, feature_value
 from reasoning.engine.opcodes import EPSILON, Op
 from reasoning.engine.program import Program, assemble
 from reasoning.engine.strata import strata
@@ -44,10 +44,15 @@ def circuit_of(
 
 
 class _Compiler:
+    """Turns concepts into gates. A name is compiled once for each sort that it is asked of."""
+
     def __init__(self, rules: Rules, theory: Theory, signature: Signature) -> None:
-        self.rules, self.theory, self.signature = rules, theory, signature
+        self.rules = rules
+        self.theory = theory
+        self.signature = signature
         self.circuit = Circuit()
         self.named: dict[tuple[str, c.Name], int] = {}
+        # The names that are being compiled, each with its variable once it has turned out to be recursive.
         self.unfinished: dict[tuple[str, c.Name], int | None] = {}
         self.concepts = set(rules).union(*signature.concepts.values(), *signature.universal.values())
         self.features = set[str]().union(*signature.features.values())
@@ -55,9 +60,10 @@ class _Compiler:
         self.depth = 0
 
     def concept(self, sort: str, concept: c.Concept) -> int:
+        """The gate that gives the concept's degree on the individuals of the sort."""
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            name = next(reversed(self.unfinished))[1]
+            _, name = next(reversed(self.unfinished))
             raise Refusal(f"rules are chained more than {MAX_DEPTH} deep at {name.name}. Flatten them.", name.place)
         gate = self._concept(sort, concept)
         self.depth -= 1
@@ -84,7 +90,8 @@ class _Compiler:
                 return operators.aggregate(circuit, self._with_weights(concept), gates)
             case c.Threshold(test, bound, operand):
                 gate = self.concept(sort, operand)
-                return circuit.minimum(gate, circuit.trapezoid(gate, operators.comparison(test, bound, EPSILON)))
+                passes = circuit.trapezoid(gate, operators.comparison(test, bound, EPSILON))
+                return circuit.minimum(gate, passes)
             case c.Modified(modifier, operand):
                 return self._membership(modifier, self.concept(sort, operand))
             case c.Compare(test, role, value):
@@ -106,14 +113,17 @@ class _Compiler:
         assert_never(concept)
 
     def _input(self, column: Column, supplied: bool) -> int:
+        """The gate that reads the column, or 0 if interpretations do not supply it."""
         return self.circuit.input(column) if supplied else self.circuit.constant(column.sort, 0)
 
     def _name(self, sort: str, name: c.Name) -> int:
+        """The gate of a name: the greatest of its column and of the bodies of its rules."""
         key = sort, name
         if key in self.named:
             return self.named[key]
         if key in self.unfinished:
-            variable = self.unfinished[key] = self.unfinished[key] or self.circuit.variable(sort)
+            variable = self.unfinished[key] or self.circuit.variable(sort)
+            self.unfinished[key] = variable
             return variable
         if name.name not in self.concepts:
             hint = suggestion(name.name, self.concepts) or " Define it, or add the class to an ontology."
@@ -121,14 +131,17 @@ class _Compiler:
         if name.name in self.signature.universal.get(sort, ()):
             return self.circuit.constant(sort, 1)
         self.unfinished[key] = None
-        told = self._input(Column(sort, "concept", name.name), name.name in self.signature.concepts.get(sort, ()))
-        gate = self.circuit.maximum(told, *[self.concept(sort, body) for body in self.rules.get(name.name, ())])
-        if (recursive := self.unfinished.pop(key)) is not None:
-            self.circuit.feeds[recursive] = gate
+        asserted = self._input(Column(sort, "concept", name.name), name.name in self.signature.concepts.get(sort, ()))
+        bodies = [self.concept(sort, body) for body in self.rules.get(name.name, ())]
+        gate = self.circuit.maximum(asserted, *bodies)
+        recursion = self.unfinished.pop(key)
+        if recursion is not None:
+            self.circuit.feeds[recursion] = gate
         self.named[key] = gate
         return gate
 
     def _target(self, sort: str, role: c.Role) -> str | Range | None:
+        """Where the role leads from this sort: a sort, a range, or None if the sort has no such edges."""
         if role not in self.roles:
             if role.inverted() in self.roles:
                 raise Refusal(f"{role.name} cannot be followed backwards. Start from its other end.", role.place)
@@ -137,7 +150,9 @@ class _Compiler:
         return self.signature.roles.get((sort, role))
 
     def _restriction(self, op: Op, sort: str, role: c.Role, filler: c.Concept) -> int:
-        circuit, target = self.circuit, self._target(sort, role)
+        """The gate of a SOME or COUNT of the role's fillers."""
+        circuit = self.circuit
+        target = self._target(sort, role)
         if target is None:
             return circuit.constant(sort, 0)
         gate = self.concept(target.target if isinstance(target, Range) else target, filler)
@@ -147,13 +162,16 @@ class _Compiler:
             return circuit.add(Gate(op, sort, (gate,), source=(sort, role)))
         return operators.in_range(circuit, op, sort, target, gate)
 
-    def _feature(self, sort: str, role: c.Role, test: c.Concept | tuple[float, float, float, float]) -> int:
+    def _feature(self, sort: str, role: c.Role, test: c.Concept | Trapezoid) -> int:
+        """The gate of a test on a feature's value. It is 0 where there is no value, even if the test is a negation."""
         if role.inverse or role.name not in self.signature.features.get(sort, ()):
             return self.circuit.constant(sort, 0)
         value = self.circuit.input(Column(sort, "feature", role.name))
         if isinstance(test, tuple):
             return self.circuit.trapezoid(value, test)
-        return self.circuit.minimum(self._values(test, value, role), self._values(c.TOP, value, role))
+        membership = self._values(test, value, role)
+        has_value = self._values(c.TOP, value, role)
+        return self.circuit.minimum(membership, has_value)
 
     def _values(self, values: c.Concept, gate: int, role: c.Role) -> int:
         """The membership of a gate's value in a filler that is made of fuzzy sets."""
@@ -172,6 +190,7 @@ class _Compiler:
         raise InputError(f"{role.name} has numbers as values, so it takes a fuzzy set here.", role.place)
 
     def _membership(self, name: c.Name, gate: int, within: tuple[c.Name, ...] = ()) -> int:
+        """The membership of a gate's value in a fuzzy set. `within` holds the sets that led to this one."""
         shape = self._shape(name)
         if isinstance(shape, Shape):
             weights, pieces = zip(*operators.trapezoids(shape, name.place), strict=True)
@@ -179,7 +198,9 @@ class _Compiler:
         if name in within or len(within) > MAX_DEPTH:
             raise InputError(f"{name.name} is a modification of itself. Base it on a shape.", name.place)
         assert isinstance(shape.operand, c.Name)
-        return self._membership(shape.modifier, self._membership(shape.operand, gate, (*within, name)), (*within, name))
+        within = (*within, name)
+        unmodified = self._membership(shape.operand, gate, within)
+        return self._membership(shape.modifier, unmodified, within)
 
     def _shape(self, name: c.Name) -> Shape | c.Modified:
         if name.name not in self.theory.fuzzy_sets:
@@ -195,6 +216,7 @@ class _Compiler:
         if not isinstance(shape, Shape) or shape.kind not in ("right-shoulder", "linear"):
             raise InputError("a quantifier must be a right-shoulder or linear fuzzy set.", concept.quantifier.place)
         shares = np.linspace(0, 1, len(concept.operands) + 1)
-        pieces = operators.trapezoids(shape, concept.place)
-        levels = sum(weight * np.interp(shares, piece[:2], (0, 1)) for weight, piece in pieces) + 0 * shares
+        levels = np.zeros_like(shares)
+        for weight, piece in operators.trapezoids(shape, concept.place):
+            levels += weight * np.interp(shares, piece[:2], (0, 1))
         return replace(concept, kind="owa", weights=tuple(b - a for a, b in pairwise(levels.tolist())))

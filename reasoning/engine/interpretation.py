@@ -30,17 +30,19 @@ class Edges(NamedTuple):
 
     @classmethod
     def of(cls, size: int, sources: Ints, targets: Ints, degrees: Floats) -> "Edges":
-        """From edges in any order, among `size` sources."""
+        """The role with these edges, given in any order, on `size` individuals."""
         order = np.argsort(sources, kind="stable")
         return cls(np.searchsorted(sources[order], np.arange(size + 1)), targets[order], degrees[order])
 
 
 @dataclass(frozen=True)
 class Range:
-    """A role that is never materialised, to targets that are sorted by their feature `key`, a whole number.
+    """A role given by nearness, such as "the events of the last ten minutes". Its edges are never stored.
 
-    The edge's degree is the lesser of the target's `certainty` feature and a trapezoid, whose rising side is measured
-    from the source's feature `lower` and whose falling side from its feature `upper`. Sources are sorted by both.
+    Targets are of the sort `target`, and sorted by their feature `key`, a whole number such as a time. An edge's
+    degree is the lesser of the target's `certainty` feature and its key's membership in the trapezoid `shape`. The
+    rising side is measured from the source's feature `lower`, and the falling side from its feature `upper`. Sources
+    are sorted by both.
     """
 
     target: str
@@ -62,7 +64,10 @@ class Signature:
 
 
 class Interpretation(NamedTuple):
-    """A concept without a column is 0, a feature without one is missing, and a role without edges is empty."""
+    """The data that a program runs on: the size of each sort, its columns, and the edges of its roles.
+
+    A concept without a column is 0, a feature without one is missing, and a role without edges is empty.
+    """
 
     sizes: Mapping[str, int]
     columns: Mapping[Column, Floats]
@@ -70,7 +75,7 @@ class Interpretation(NamedTuple):
 
 
 def feature_value(value: float | str) -> float:
-    """Features are numbers; a text stands as a 52-bit digest, which only equality tests can use."""
+    """The value as a number. A text becomes a 52-bit digest, which only equality tests can use."""
     if isinstance(value, str):
         return float(int.from_bytes(blake2b(value.encode(), digest_size=7).digest()) >> 4)
     return value

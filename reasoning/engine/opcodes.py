@@ -7,20 +7,30 @@ EPSILON = 1e-9
 
 
 class Op(IntEnum):
-    INPUT = 0  # Filled before the program runs.
-    LINEAR = 1  # numbers[0] + Σ numbers[k + 1] × operand k, clipped to [0, 1].
+    """What an instruction computes from its operands, which are columns, and from its constant `numbers`."""
+
+    # Filled before the program runs.
+    INPUT = 0
+    # numbers[0] + Σ numbers[k + 1] × operand k, clipped to [0, 1].
+    LINEAR = 1
     MINIMUM = 2
     MAXIMUM = 3
-    TRAPEZOID = 4  # Membership of the operand; 0 where it is missing.
-    AT_MOST = 5  # 1 where the first operand is at most the second, else 0.
-    SUPPORT = (
-        6  # The individuals where both operands' lesser is above numbers[0] and at most numbers[1], then their count.
-    )
-    SOME = 7  # Over stored edges.
+    # The operand's membership in the trapezoid `numbers`; 0 where the operand is missing.
+    TRAPEZOID = 4
+    # 1 where the first operand is at most the second, else 0.
+    AT_MOST = 5
+    # A list of the individuals at which numbers[0] < min(first operand, second) <= numbers[1], ending in their count.
+    SUPPORT = 6
+    # The greatest, and the sum, of "edge and filler" over the stored edges of a role.
+    SOME = 7
     COUNT = 8
-    SOME_IN_RANGE = 9  # Operands: filler, its support, certainty, key, lower, upper, then any NEAREST columns.
+    # The same over a range role. Operands: filler, its support, certainty, key, lower, upper, any NEAREST columns.
+    SOME_IN_RANGE = 9
     COUNT_IN_RANGE = 10
-    VARIABLE = 11  # Starts at 0; a recursive stratum raises it.
+    # Recursion: a VARIABLE starts at 0, RAISE lifts it to its operand, and REPEAT jumps back if any variable rose.
+    VARIABLE = 11
     RAISE = 12
-    REPEAT = 13  # Jumps back if a variable rose.
-    NEAREST = 14  # Operands: support, key, bound. The offset of the nearest key on the side that numbers[0] gives.
+    REPEAT = 13
+    # The offset from a bound to the nearest key: after it if numbers[0] > 0, else before.
+    # Operands: support, key, bound.
+    NEAREST = 14

@@ -14,6 +14,7 @@ ROUNDING = 1e-6
 
 
 def connective(circuit: Circuit, kind: str, operands: list[int]) -> int:
+    """The gate of a conjunction, disjunction or implication. `kind` names its logic, as g-and does."""
     ones = [1] * len(operands)
     match kind, operands:
         case "g-and", _:
@@ -30,11 +31,14 @@ def connective(circuit: Circuit, kind: str, operands: list[int]) -> int:
             return circuit.maximum(circuit.negation(a), b)
         case "g-implies", [a, b]:
             return circuit.maximum(circuit.at_most(a, b), b)
-    return circuit.at_most(*operands)
+    return circuit.at_most(*operands)  # z-implies
 
 
 def aggregate(circuit: Circuit, concept: Aggregate, operands: list[int]) -> int:
-    kind, weights, sort = concept.kind, concept.weights, circuit.gates[operands[0]].sort
+    """The gate of a weighted combination, given the gates of its operands."""
+    kind = concept.kind
+    weights = concept.weights
+    sort = circuit.gates[operands[0]].sort
     if kind in ("w-sum", "w-sum-zero", "owa") and sum(weights) > 1 + ROUNDING:
         message = f"these weights sum to {sum(weights):.6g}. Lower them so that they sum to at most 1."
         raise InputError(message, concept.place)
@@ -72,24 +76,35 @@ def descending(circuit: Circuit, operands: list[int]) -> list[int]:
 
 
 def in_range(circuit: Circuit, op: Op, sort: str, role: Range, filler: int) -> int:
-    """A SOME or COUNT over a range role."""
-    sure, key = (circuit.input(Column(role.target, "feature", name)) for name in ("certainty", role.key))
-    lower, upper = (circuit.input(Column(sort, "feature", name)) for name in (role.lower, role.upper))
+    """The gate of a SOME or COUNT over a range role."""
+    certainty = circuit.input(Column(role.target, "feature", "certainty"))
+    key = circuit.input(Column(role.target, "feature", role.key))
+    lower = circuit.input(Column(sort, "feature", role.lower))
+    upper = circuit.input(Column(sort, "feature", role.upper))
 
     def support(above: float, most: float) -> int:
-        return circuit.add(Gate(Op.SUPPORT, role.target, (filler, sure), (above, most)))
+        return circuit.add(Gate(Op.SUPPORT, role.target, (filler, certainty), (above, most)))
 
-    (a, b, c, d), nearest, most = role.shape, [], 1.0
-    if op == Op.SOME and lower == upper and b <= 0 <= c:
-        # Of the targets that are beyond doubt, only the nearest on each side matters, and all such roles share those.
-        most, sides = nextafter(1, 0), [-1] * (a < 0 or d == 0) + [1] * (d > 0)
-        nearest = [circuit.add(Gate(Op.NEAREST, sort, (support(most, 1), key, lower), (side,))) for side in sides]
-    operands = filler, support(0, most), sure, key, lower, upper, *nearest
+    start, top_start, top_end, end = role.shape
+    nearest = []
+    most = 1.0
+    if op == Op.SOME and lower == upper and top_start <= 0 <= top_end:
+        # Of the targets of degree 1, only the nearest on each side matters, and all such roles share those two.
+        # Only the other targets are left to visit one by one.
+        most = nextafter(1, 0)
+        certain = support(most, 1)
+        if start < 0 or end == 0:
+            nearest.append(circuit.add(Gate(Op.NEAREST, sort, (certain, key, lower), (-1,))))
+        if end > 0:
+            nearest.append(circuit.add(Gate(Op.NEAREST, sort, (certain, key, lower), (1,))))
+    operands = (filler, support(0, most), certainty, key, lower, upper, *nearest)
     return circuit.add(Gate(Op.SOME_IN_RANGE if op == Op.SOME else Op.COUNT_IN_RANGE, sort, operands, role.shape))
 
 
 def comparison(test: str, value: float, slack: float = 0) -> Trapezoid:
-    low, high = -inf if test == "<=" else value - slack, inf if test == ">=" else value + slack
+    """The upright trapezoid that holds the numbers which pass the test, or miss it by at most `slack`."""
+    low = -inf if test == "<=" else value - slack
+    high = inf if test == ">=" else value + slack
     return low, low, high, high
 
 

@@ -10,17 +10,21 @@ from reasoning.language.theory import Refusal
 
 
 def strata(circuit: Circuit, outputs: list[int], names: Mapping[int, Name]) -> list[list[int]]:
-    """The gates that the outputs need. Refuses recursion in which a name can lower itself."""
+    """The gates that the outputs need, in groups in running order.
+
+    Raises `Refusal` at recursion in which a name can lower itself.
+    """
     needs: dict[int, tuple[int, ...]] = {}
     waiting = list(outputs)
     while waiting:
-        if (gate := waiting.pop()) not in needs:
+        gate = waiting.pop()
+        if gate not in needs:
             needs[gate] = (circuit.feeds[gate],) if gate in circuit.feeds else circuit.gates[gate].operands
             waiting += needs[gate]
     if needs.keys().isdisjoint(circuit.feeds):
         return [[gate] for gate in sorted(needs)]
 
-    import networkx as nx
+    import networkx as nx  # Slow to load, and only recursion needs it.
 
     condensed = nx.condensation(nx.DiGraph(needs).reverse())
     members = {node: sorted(gates) for node, gates in condensed.nodes(data="members")}
@@ -34,10 +38,14 @@ def strata(circuit: Circuit, outputs: list[int], names: Mapping[int, Name]) -> l
 def _check_monotone(
     circuit: Circuit, stratum: list[int], needs: Mapping[int, tuple[int, ...]], names: Mapping[int, Name]
 ) -> None:
-    """Two-colours the stratum by direction: every named gate must rise with every other."""
+    """Raises `Refusal` unless every named gate of the stratum rises with every other.
+
+    Starting from one of them, each gate gets a sign: 1 if the first rises with it, and -1 if the first falls.
+    """
     inside = set(stratum)
     named = [gate for gate in stratum if gate in names]
-    signs, waiting = {named[0]: 1}, [named[0]]
+    signs = {named[0]: 1}
+    waiting = [named[0]]
     while waiting:
         gate = waiting.pop()
         for operand, slope in zip(needs[gate], _slopes(circuit.gates[gate]), strict=True):
@@ -46,7 +54,8 @@ def _check_monotone(
             sign = signs[gate] * slope
             if operand not in signs:
                 waiting.append(operand)
-            if signs.setdefault(operand, sign) != sign or sign == 0 or (operand in names and sign < 0):
+            goes_both_ways = signs.setdefault(operand, sign) != sign or sign == 0
+            if goes_both_ways or (operand in names and sign < 0):
                 name = names[named[-1]]
                 message = f"{name.name} depends on its own negation, so it has no single degree. Break the cycle."
                 raise Refusal(message, name.place)
@@ -62,5 +71,8 @@ def _slopes(gate: Gate) -> list[int]:
         case Op.AT_MOST:
             return [-1, 1]
         case Op.TRAPEZOID:
-            return [1 if gate.numbers[2] == inf else -1 if gate.numbers[1] == -inf else 0]
+            _, top_start, top_end, _ = gate.numbers
+            if top_end == inf:
+                return [1]
+            return [-1] if top_start == -inf else [0]
     return [1] * len(gate.operands)

@@ -16,7 +16,11 @@ THING = "thing"
 
 
 class Structure:
-    """Degrees only rise. Edges are kept closed under the theory's role axioms as they are added."""
+    """Individuals that are added one by one, with degrees that only rise.
+
+    Edges are kept closed under the theory's role axioms as they are added. `changes` counts everything that was added
+    or raised, so that a caller can tell when nothing more follows.
+    """
 
     def __init__(self, theory: Theory) -> None:
         self.names: list[str] = []
@@ -26,12 +30,13 @@ class Structure:
         self.changes = 0
         self._lukasiewicz = theory.logic == "lukasiewicz"
         self._crisp = theory.logic == "classical"
-        self._traits = {(each.trait, each.role.name) for each in theory.of(RoleTrait)}
+        self._traits = {(axiom.trait, axiom.role.name) for axiom in theory.of(RoleTrait)}
         self._supers: dict[str, list[RoleInclusion]] = defaultdict(list)
-        for each in theory.of(RoleInclusion):
-            self._supers[each.sub.name].append(each)
+        for inclusion in theory.of(RoleInclusion):
+            self._supers[inclusion.sub.name].append(inclusion)
 
     def add(self, name: str) -> int:
+        """The number of a new individual with this name."""
         individual = len(self.names)
         self.names.append(name)
         self.changes += 1
@@ -41,16 +46,19 @@ class Structure:
         return individual
 
     def assign(self, concept: str, individual: int, degree: float) -> None:
+        """Raises the individual's degree in the concept to at least this."""
         if degree > self.concepts[concept].get(individual, 0) + EPSILON / 100:
             self.concepts[concept][individual] = degree
             self.changes += 1
 
     def relate(self, role: Role, source: int, target: int, degree: float) -> None:
+        """Raises the edge's degree to at least this, and those of the edges that it entails."""
         waiting = [(role, source, target, degree)]
         while waiting:
             role, x, y, degree = waiting.pop()
             if role.inverse:
-                role, x, y = role.inverted(), y, x
+                role = role.inverted()
+                x, y = y, x
             if degree > EPSILON and (self._crisp or ("crisp-role", role.name) in self._traits):
                 degree = 1.0
             if degree > self.fillers[role][x].get(y, 0) + EPSILON / 100:
@@ -59,12 +67,16 @@ class Structure:
                 waiting += self._entailed(role, x, y, degree)
 
     def _entailed(self, role: Role, x: int, y: int, degree: float) -> Iterator[tuple[Role, int, int, float]]:
+        """The edges that follow in one step from the edge from x to y, each as role, source, target and degree."""
         for axiom in self._supers[role.name]:
             wider = axiom.role.inverted() if axiom.sub.inverse else axiom.role
-            yield wider, x, y, degree + axiom.degree - 1 if self._lukasiewicz else degree
+            wider_degree = degree + axiom.degree - 1 if self._lukasiewicz else degree
+            yield wider, x, y, wider_degree
         if ("transitive", role.name) in self._traits:
-            yield from ((role, x, z, self._both(degree, d)) for z, d in self.fillers[role][y].items())
-            yield from ((role, w, y, self._both(degree, d)) for w, d in self.fillers[role.inverted()][x].items())
+            for successor, onward in self.fillers[role][y].items():
+                yield role, x, successor, self._both(degree, onward)
+            for predecessor, backward in self.fillers[role.inverted()][x].items():
+                yield role, predecessor, y, self._both(degree, backward)
 
     def _both(self, a: float, b: float) -> float:
         return a + b - 1 if self._lukasiewicz else min(a, b)
@@ -77,7 +89,7 @@ class Structure:
         columns = {}
         for column in (column for column in program.inputs if column.sort == THING):
             if column.kind == "nominal":
-                columns[column] = self._dense(column, ((each, 1.0) for each in named[column.name]))
+                columns[column] = self._dense(column, ((individual, 1.0) for individual in named[column.name]))
             elif column.kind == "self":
                 edges = self.fillers[Role(column.name)]
                 columns[column] = self._dense(column, ((x, fillers.get(x, 0)) for x, fillers in edges.items()))
