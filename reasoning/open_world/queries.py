@@ -17,27 +17,29 @@ SOMEBODY = "\n"  # A name that no file can spell.
 
 
 class QueryAnswer(NamedTuple):
+    """A query as it was written, and its degree or value."""
+
     query: str
     answer: float | Literal["inconsistent"]
 
 
 def answer_queries(theory: t.Theory) -> list[QueryAnswer]:
-    """Answers the theory's queries in order. Raises `Refusal`, with a line, where it cannot be exact."""
+    """The answers to the theory's queries, in order. Raises `Refusal` where one cannot be exact."""
     queries = theory.of(t.Query)
     goals = [query.concept for query in queries if query.kind != "bnp?"]
+    # The parts of a double negation are the goal and its negation, and a query may assert either.
     base = KnowledgeBase(theory, [c.Not(c.Not(goal)) for goal in goals])
     try:
         model = Chase(base)
     except Clash:
         return [QueryAnswer(query.text, "inconsistent") for query in queries]
-    return [
-        QueryAnswer(each.text, round(_answer(each, model), DIGITS) + 0.0)
-        for query in queries
-        for each in _split(query, base)
-    ]
+    single_queries = [single for query in queries for single in _split(query, base)]
+    # Adding 0.0 turns -0.0 into 0.0.
+    return [QueryAnswer(query.text, round(_answer(query, model), DIGITS) + 0.0) for query in single_queries]
 
 
 def _split(query: t.Query, base: KnowledgeBase) -> list[t.Query]:
+    """The query itself or, for all-instances?, a min-instance? for each individual."""
     if query.kind != "all-instances?":
         return [query]
     texts = {name: f"(min-instance? {quote(name)} {concept_text(query.concept)})" for name in base.individuals}
@@ -45,7 +47,10 @@ def _split(query: t.Query, base: KnowledgeBase) -> list[t.Query]:
 
 
 def _answer(query: t.Query, model: Chase) -> float:
-    base, concept, individual = model.base, query.concept, query.individual or SOMEBODY
+    """The answer to one query about a consistent knowledge base. A least degree is 1 minus the negation's greatest."""
+    base = model.base
+    concept = query.concept
+    individual = query.individual or SOMEBODY
     anyone = [SOMEBODY, *base.individuals]
     match query.kind:
         case "sat?":
@@ -59,9 +64,12 @@ def _answer(query: t.Query, model: Chase) -> float:
             return 1 - _greatest(base, anyone, c.Not(concept), query)
         case "max-sat?":
             return _greatest(base, anyone, concept, query)
-        case "defuzzify-som?" | "defuzzify-mom?" | "defuzzify-lom?":
-            smallest, largest = maxima(model, query)
-            return {"som": smallest, "mom": (smallest + largest) / 2, "lom": largest}[query.kind[-4:-1]]
+        case "defuzzify-som?":
+            return min(maxima(model, query))
+        case "defuzzify-mom?":
+            return sum(maxima(model, query)) / 2
+        case "defuzzify-lom?":
+            return max(maxima(model, query))
         case "bnp?":
             shape = base.theory.fuzzy_sets.get(concept.name) if isinstance(concept, c.Name) else None
             if not isinstance(shape, t.Shape) or shape.kind != "triangular":
@@ -74,23 +82,31 @@ def _greatest(base: KnowledgeBase, individuals: list[str], concept: c.Concept, q
     """The greatest degree that one of the individuals can consistently be given, by bisection."""
 
     def consistent(degree: float) -> bool:
-        for individual in individuals:
-            try:
-                Chase(base, [t.Assertion(individual, concept, degree, place=query.place)])
-            except Clash:
-                continue
-            except t.Refusal:
-                message = (
-                    f"{query.text} depends on choices that the knowledge base leaves open, so no exact answer can be"
-                )
-                raise t.Refusal(f"{message} derived bottom-up. Use a complete fuzzyDL reasoner.", query.place) from None
-            return True
-        return False
+        assertions = (t.Assertion(individual, concept, degree, place=query.place) for individual in individuals)
+        return any(_has_model(base, assertion, query) for assertion in assertions)
 
     if consistent(1.0):
         return 1.0
     low, high = 0.0, 1.0
     for _ in range(BISECTIONS):
         middle = (low + high) / 2
-        low, high = (middle, high) if consistent(middle) else (low, middle)
+        if consistent(middle):
+            low = middle
+        else:
+            high = middle
     return low
+
+
+def _has_model(base: KnowledgeBase, assertion: t.Assertion, query: t.Query) -> bool:
+    """Whether the knowledge base stays consistent with the assertion. Refuses the query if that cannot be told."""
+    try:
+        Chase(base, [assertion])
+    except Clash:
+        return False
+    except t.Refusal:
+        raise t.Refusal(
+            f"{query.text} depends on choices that the knowledge base leaves open, so no exact answer can be "
+            "derived bottom-up. Use a complete fuzzyDL reasoner.",
+            query.place,
+        ) from None
+    return True

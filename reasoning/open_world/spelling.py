@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, NamedTuple, get_args
@@ -28,6 +28,8 @@ LONGEST = 200  # Nobody types a longer name.
 
 
 class Mention(NamedTuple):
+    """A name, and whether it stands as a concept, a role or an individual."""
+
     kind: str
     name: str
 
@@ -41,79 +43,77 @@ class Spelling:
         self.stated: dict[Mention, list[t.Statement]] = defaultdict(list)
         self.asked: dict[Mention, Place | None] = {}
         for statement in theory.statements:
-            for term, place in _mentions(statement):
+            for mention, place in _mentions(statement):
                 if isinstance(statement, t.Query):
-                    self.asked.setdefault(term, place or statement.place)
+                    self.asked.setdefault(mention, place or statement.place)
                 else:
-                    self.stated[term].append(statement)
-        self.unknown = [term for term in self.asked if term not in self.stated and term.name not in declared]
+                    self.stated[mention].append(statement)
+        self.unknown = [
+            mention for mention in self.asked if mention not in self.stated and mention.name not in declared
+        ]
 
     def notes(self) -> list[str]:
         """A remark on each name that only queries use."""
-        return [f"{self.asked[term]}: nothing is stated about {term.name}." for term in self.unknown]
+        return [f"{self.asked[mention]}: nothing is stated about {mention.name}." for mention in self.unknown]
 
     def answers(self) -> list[QueryAnswer]:
         """The answers to the theory's queries. Raises `InputError` if one would rest on a misspelt name."""
-        for term in self.unknown:
-            self._check_asked(term)
-        slips = dict(self._slips())
-        if not slips:
+        for mention in self.unknown:
+            self._check_asked(mention)
+        typos = dict(self._typos())
+        if not typos:
             return answer_queries(self.theory)
         answers = _attempt(self.theory)
-        if _attempt(_corrected(self.theory, slips)) != answers:
-            term = self._culprit(slips, answers)
-            reason = f"{term.name} is used nowhere else. Did you mean {slips[term]}?"
-            raise _error(term, reason, self._place(term))
+        if _attempt(_corrected(self.theory, typos)) != answers:
+            mention = self._culprit(typos, answers)
+            reason = f"{mention.name} is used nowhere else. Did you mean {typos[mention]}?"
+            raise _error(mention, reason, self._place(mention))
         return answer_queries(self.theory) if answers is None else answers
 
-    def _check_asked(self, term: Mention) -> None:
+    def _check_asked(self, mention: Mention) -> None:
         """Raises if a name that only queries use is like a stated one."""
-        stated = [other.name for other in self.stated if other.kind == term.kind]
+        stated = [other.name for other in self.stated if other.kind == mention.kind]
         names = {name.casefold(): name for name in sorted([*stated, *self.declared])}
-        folded = term.name.casefold()
-        variants = _shortened(folded)
-        close = get_close_matches(folded, names, n=1, cutoff=0.7) or [
-            name for name in names if min(len(name), len(folded)) >= SHORTEST and variants & _shortened(name)
-        ]
-        if close:
-            reason = f"nothing is stated about {term.name}. Did you mean {names[close[0]]}?"
-            raise _error(term, reason, self.asked[term])
-        if kinds := [kind for kind in NOUNS if Mention(kind, term.name) in self.stated]:
-            reason = f"{term.name} is {NOUNS[kinds[0]]}, but stands here as {NOUNS[term.kind]}. Check the order."
-            raise _error(term, reason, self.asked[term])
+        if meant := _closest(mention.name.casefold(), names):
+            reason = f"nothing is stated about {mention.name}. Did you mean {names[meant]}?"
+            raise _error(mention, reason, self.asked[mention])
+        if kinds := [kind for kind in NOUNS if Mention(kind, mention.name) in self.stated]:
+            reason = f"{mention.name} is {NOUNS[kinds[0]]}, but stands here as {NOUNS[mention.kind]}. Check the order."
+            raise _error(mention, reason, self.asked[mention])
 
-    def _slips(self) -> Iterator[tuple[Mention, str]]:
+    def _typos(self) -> Iterator[tuple[Mention, str]]:
         """Each name that one statement alone uses, with another that is a letter away."""
         alike: dict[tuple[str, ...], list[Mention]] = defaultdict(list)
-        keys = {term: _keys(term) for term in self.stated}
-        for term in self.stated:
-            for key in keys[term]:
-                alike[key].append(term)
-        taken = set()  # Of two such names, only one is the slip.
-        for term in reversed(self.stated):
-            if term in taken or term in self.asked or term.name in self.declared or self._uses(term) > 1:
+        keys = {mention: _keys(mention) for mention in self.stated}
+        for mention in self.stated:
+            for key in keys[mention]:
+                alike[key].append(mention)
+        taken = set()  # Of two such names, only one is the typo.
+        for mention in reversed(self.stated):
+            if mention in taken or mention in self.asked or mention.name in self.declared or self._uses(mention) > 1:
                 continue
-            others = {other for key in keys[term] for other in alike[key]} - {term}
-            others = {other for other in others if not self._are_siblings(term, other)}
+            others = {other for key in keys[mention] for other in alike[key]} - {mention}
+            others = {other for other in others if not self._are_siblings(mention, other)}
             if others:
                 meant = max(sorted(others), key=self._uses)
                 taken.add(meant)
-                yield term, meant.name
+                yield mention, meant.name
 
-    def _uses(self, term: Mention) -> int:
-        return len({statement.place for statement in self.stated[term]})
+    def _uses(self, mention: Mention) -> int:
+        """The number of statements that use the name."""
+        return len({statement.place for statement in self.stated[mention]})
 
-    def _are_siblings(self, term: Mention, other: Mention) -> bool:
+    def _are_siblings(self, mention: Mention, other: Mention) -> bool:
         """Whether both are defined, or the same is said of both, which shows that two names were meant."""
-        statement = self.stated[term][0]
-        if _defines(statement, term):
+        statement = self.stated[mention][0]
+        if _defines(statement, mention):
             return any(_defines(stated, other) for stated in self.stated[other])
-        (corrected,) = _corrected(t.Theory((statement,)), {term: other.name}).statements
+        (corrected,) = _corrected(t.Theory((statement,)), {mention: other.name}).statements
         return _ungraded(corrected) in map(_ungraded, self.stated[other])
 
-    def _culprit(self, slips: Mapping[Mention, str], answers: list[QueryAnswer] | None) -> Mention:
-        """A slip whose correction, with those before it, changes the answers."""
-        pairs = list(slips.items())
+    def _culprit(self, typos: Mapping[Mention, str], answers: list[QueryAnswer] | None) -> Mention:
+        """A typo whose correction, with those before it, changes the answers. It is found by bisection."""
+        pairs = list(typos.items())
         harmless, harmful = 0, len(pairs)
         while harmful - harmless > 1:
             middle = (harmless + harmful) // 2
@@ -123,9 +123,9 @@ class Spelling:
                 harmful = middle
         return pairs[harmful - 1][0]
 
-    def _place(self, term: Mention) -> Place | None:
-        statement = self.stated[term][0]
-        return dict(_mentions(statement))[term] or statement.place
+    def _place(self, mention: Mention) -> Place | None:
+        statement = self.stated[mention][0]
+        return dict(_mentions(statement))[mention] or statement.place
 
 
 def _mentions(statement: t.Statement) -> list[tuple[Mention, Place | None]]:
@@ -149,25 +149,39 @@ def _shortened(name: str) -> set[str]:
     return {name, *(name[:at] + name[at + 1 :] for at in range(len(name)))}
 
 
-def _keys(term: Mention) -> set[tuple[str, ...]]:
-    """What it shares with a slip of itself, which has the same first letter and place in a series."""
-    stem = SERIAL.sub("", term.name).casefold()
+def _closest(name: str, names: Collection[str]) -> str | None:
+    """The most similar of the names or, failing that, one that is a letter away; None if there is neither."""
+    if similar := get_close_matches(name, names, n=1, cutoff=0.7):
+        return similar[0]
+    variants = _shortened(name)
+    for other in names:
+        if min(len(other), len(name)) >= SHORTEST and variants & _shortened(other):
+            return other
+    return None
+
+
+def _keys(mention: Mention) -> set[tuple[str, ...]]:
+    """Keys that a name shares with its misspellings, which have the same first letter and place in a series."""
+    stem = SERIAL.sub("", mention.name).casefold()
     if not SHORTEST <= len(stem) <= LONGEST:
         return set()
-    serial = " ".join(SERIAL.findall(term.name))
+    serial = " ".join(SERIAL.findall(mention.name))
     variants = _shortened(stem) if len(stem) > SHORTEST else {stem}
-    return {(term.kind, stem[0], serial, variant) for variant in variants}
+    return {(mention.kind, stem[0], serial, variant) for variant in variants}
 
 
-def _defines(statement: t.Statement, term: Mention) -> bool:
-    return isinstance(statement, t.Definition | t.FuzzySet) and statement.name == c.Name(term.name)
+def _defines(statement: t.Statement, mention: Mention) -> bool:
+    return isinstance(statement, t.Definition | t.FuzzySet) and statement.name == c.Name(mention.name)
 
 
 def _ungraded(statement: t.Statement) -> t.Statement:
+    """The statement without its degree."""
     return replace(statement, degree=1.0) if isinstance(statement, t.Assertion | t.Inclusion) else statement
 
 
 def _corrected(theory: t.Theory, meant: Mapping[Mention, str]) -> t.Theory:
+    """The theory with each misspelt name replaced by the one that was meant."""
+
     def correct(node: Any) -> Any:
         if type(node) in KINDS and (name := meant.get(Mention(KINDS[type(node)], node.name))):
             return replace(node, name=name)
@@ -179,12 +193,13 @@ def _corrected(theory: t.Theory, meant: Mapping[Mention, str]) -> t.Theory:
 
 
 def _attempt(theory: t.Theory) -> list[QueryAnswer] | None:
+    """The answers to the theory's queries, or None if they are refused."""
     try:
         return answer_queries(theory)
     except InputError:
         return None
 
 
-def _error(term: Mention, reason: str, place: Place | None) -> InputError:
-    declaration = DECLARATIONS[term.kind].format(quote(term.name))
+def _error(mention: Mention, reason: str, place: Place | None) -> InputError:
+    declaration = DECLARATIONS[mention.kind].format(quote(mention.name))
     return InputError(f"{reason} If it is meant as written, add {declaration}.", place)
