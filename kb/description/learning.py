@@ -51,18 +51,36 @@ def describe(
 ) -> Description:
     """The class expression that best tells the individuals listed in `pos` from those in `neg`, in a closed world.
 
-    `seconds` and `expressions` bound each search, and each fold has one of its own.
+    Args:
+        ontology: A file in any of Protégé's syntaxes.
+        pos: A file that lists the positive examples, with one IRI or name on each line.
+        neg: The same for the negative examples.
+        seconds: The most time for each search.
+        folds: If given, the search is also cross-validated on this many folds, each with a search of its own.
+        algorithm: `beam`, `celoe` or `ocel`.
+        exclude: Properties that the expression must not use, such as one that gives the label away.
+        seed: For folds and samples.
+        expressions: If given, each search ends after the batch in which this many have been tested.
+
+    >>> _ = Path("things.ttl").write_text("@prefix : <urn:things#> . :mug a :Cup . :glass a :Cup . :sofa a :Seat .")
+    >>> _ = Path("pos.txt").write_text("mug")
+    >>> _ = Path("neg.txt").write_text("sofa")
+    >>> kb.describe("things.ttl", "pos.txt", "neg.txt").expression
+    'Cup'
     """
     documents = load(Path(ontology)).whole()
     # The union is a copy, which takes half as long again as the reading.
     graph = documents.graph if len(documents.documents) > 1 else documents.documents[0].graph
     assertions = Assertions(graph, [exclude] if isinstance(exclude, str) else exclude)
     positives, negatives = read_examples(assertions, Path(pos), Path(neg))
-    search = (algorithm, seconds, seed, expressions)
-    held_out = (None, None) if folds is None else cross_validate(assertions.facts, positives, negatives, folds, *search)
-    learned = learn(assertions.facts, positives, negatives, *search)
+    options = (algorithm, seconds, seed, expressions)
+    cv_f1 = cv_accuracy = None
+    if folds is not None:
+        cv_f1, cv_accuracy = cross_validate(assertions.facts, positives, negatives, folds, *options)
+    learned = learn(assertions.facts, positives, negatives, *options)
     best, *others = (
-        ScoredExpression(rendered(e.concept, assertions), e.f1, e.accuracy, e.length) for e in learned.best
+        ScoredExpression(rendered(scored.concept, assertions), scored.f1, scored.accuracy, scored.length)
+        for scored in learned.best
     )
     labels = ExampleLabels.in_order(len(positives), len(negatives))
     return Description(
@@ -74,6 +92,6 @@ def describe(
         alternatives=others,
         baseline=ScoredExpression("Thing", labels.f1(labels.everyone), labels.accuracy(labels.everyone), 1),
         unused=sorted(set(assertions.unused)),
-        cv_f1=held_out[0],
-        cv_accuracy=held_out[1],
+        cv_f1=cv_f1,
+        cv_accuracy=cv_accuracy,
     )

@@ -10,74 +10,97 @@ import numpy as np
 from reasoning.expressions import kernels
 from reasoning.expressions.bitsets import Words, words
 from reasoning.expressions.budget import Budget
+from reasoning.expressions.expression import Expression, joined
 from reasoning.expressions.labels import ExampleLabels
-from reasoning.expressions.terms import Expression, joined
 
 LONGEST = 40
 PATIENCE = 12  # Lengths without a better expression, after which the search ends.
 BATCH = 2**22  # Words read between two looks at the clock.
 
-Path = tuple[int, ...]
-Gap = tuple[Path, str, int, int]  # With a literal joined there: these examples, and those of the next that it covers.
-Offer = tuple[
-    float, Expression | None, Gap, Expression
-]  # The score of an expression with a literal in one of its gaps.
+Path = tuple[int, ...]  # The way from the root of an expression to a node: 0 for left, and 1 for right.
+# A place where a literal can be joined: the node, the connective, the examples that are then covered whatever the
+# literal is, and those that are covered if it covers them. Plain tuples, since a search makes very many.
+Gap = tuple[Path, str, int, int]
+# An expression that is scored but not yet built: its score, and the parent, gap and literal that make it.
+Candidate = tuple[float, Expression | None, Gap, Expression]
+Candidates = dict[tuple[int, int], list[Candidate]]  # By length and criterion.
 
 
 class Beam:
+    """Grows expressions from the literals, which come shortest first, on `size` examples.
+
+    Of each length it keeps the `width` expressions of best quality, the purest one and the most covering one.
+    """
+
     def __init__(self, literals: list[Expression], size: int, width: int, budget: Budget) -> None:
-        """`literals` come shortest first."""
-        self.literals, self.size, self.width, self.budget = literals, size, width, budget
-        self.table = np.ascontiguousarray(words([each.bits for each in literals], size).T)
-        lengths, starts = np.unique([each.length for each in literals], return_index=True)
+        self.literals = literals
+        self.size = size
+        self.width = width
+        self.budget = budget
+        self.table = np.ascontiguousarray(words([literal.bits for literal in literals], size).T)
+        lengths, starts = np.unique([literal.length for literal in literals], return_index=True)
         self.lengths: list[int] = lengths.tolist()
         self.starts = np.append(starts, len(literals))
 
     def front(self, labels: ExampleLabels) -> Iterator[tuple[float, Expression]]:
         """Ever longer expressions, each better on these labels than all before it, with their quality."""
-        masks, labelled = words(labels, self.size), labels.everyone
-        waiting = defaultdict[tuple[int, int], list[Offer]](list)
-        self._offer(None, [((), "or", 0, labelled)], masks, waiting)
-        record, reached, seen = -1.0, 0, set[int]()
-        for length, view in product(range(1, LONGEST + 1), range(kernels.VIEWS)):
-            if record == 1 or length > reached + PATIENCE:
+        masks = words(labels, self.size)
+        labelled = labels.everyone
+        candidates: Candidates = defaultdict(list)
+        self._add_candidates(None, [((), "or", 0, labelled)], masks, candidates)
+        best_quality = -1.0
+        best_length = 0
+        seen: set[int] = set()
+        for length, criterion in product(range(1, LONGEST + 1), range(kernels.CRITERIA)):
+            if best_quality == 1 or length > best_length + PATIENCE:
                 return
-            for term in islice(_unseen(waiting[length, view], labelled, seen), self.width if view == 0 else 1):
-                if (quality := labels.quality(term.bits)) > record:
-                    record, reached = quality, length
-                    yield quality, term
+            width = self.width if criterion == 0 else 1
+            for expression in islice(_unseen(candidates[length, criterion], labelled, seen), width):
+                quality = labels.quality(expression.bits)
+                if quality > best_quality:
+                    best_quality = quality
+                    best_length = length
+                    yield quality, expression
+                gaps = list(_gaps(expression, expression.bits, 0, labelled))
                 # A tie goes to the innermost gap, where the conditions found so far bind the new literal too.
-                self._offer(term, list(_gaps(term, term.bits, 0, labelled))[::-1], masks, waiting)
+                gaps.reverse()
+                self._add_candidates(expression, gaps, masks, candidates)
 
-    def _offer(
-        self, parent: Expression | None, gaps: list[Gap], masks: Words, waiting: dict[tuple[int, int], list[Offer]]
-    ) -> None:
-        """Files the best way to add a literal, for each length and view."""
+    def _add_candidates(self, parent: Expression | None, gaps: list[Gap], masks: Words, candidates: Candidates) -> None:
+        """Adds the best way to join a literal to the parent, for each length and criterion."""
         used = parent.length + 1 if parent else 0
         lengths = [used + length for length in self.lengths if used + length <= LONGEST]
-        starts, step = self.starts[: len(lengths) + 1], max(1, BATCH // self.table.size)
+        starts = self.starts[: len(lengths) + 1]
+        step = max(1, BATCH // self.table.size)
         for first in range(0, len(gaps), step):
             self.budget.check()
             batch = gaps[first : first + step]
-            kept, open_ = words([gap[2] for gap in batch], self.size), words([gap[3] for gap in batch], self.size)
+            kept = words([always for _, _, always, _ in batch], self.size)
+            open_ = words([possibly for _, _, _, possibly in batch], self.size)
             best, chosen = kernels.best_literals(self.table, starts, kept, open_, masks[0], masks[1])
-            self.budget.tested += len(batch) * int(starts[-1]) * (parent is not None)  # The stock counted its own.
-            for length, scores, places in zip(lengths, best.tolist(), chosen.tolist(), strict=True):
-                for view, (gap, literal) in enumerate(places):
-                    waiting[length, view].append((scores[view], parent, batch[gap], self.literals[literal]))
+            if parent is not None:  # The enumerator has counted the literals by themselves.
+                self.budget.tested += len(batch) * int(starts[-1])
+            for length, scores, choices in zip(lengths, best.tolist(), chosen.tolist(), strict=True):
+                for criterion, (gap, literal) in enumerate(choices):
+                    candidate = (scores[criterion], parent, batch[gap], self.literals[literal])
+                    candidates[length, criterion].append(candidate)
 
 
-def _unseen(offers: list[Offer], labelled: int, seen: set[int]) -> Iterator[Expression]:
-    """Best first, and one for each extension."""
-    for _, parent, (path, kind, _, _), literal in sorted(offers, key=itemgetter(0), reverse=True):
-        term = _grown(parent, path, kind, literal) if parent else literal
-        if term.bits & labelled not in seen:
-            seen.add(term.bits & labelled)
-            yield term
+def _unseen(candidates: list[Candidate], labelled: int, seen: set[int]) -> Iterator[Expression]:
+    """The candidates as expressions, best first, leaving out each whose extension has been seen."""
+    for _, parent, (path, kind, _, _), literal in sorted(candidates, key=itemgetter(0), reverse=True):
+        expression = _grown(parent, path, kind, literal) if parent else literal
+        if expression.bits & labelled not in seen:
+            seen.add(expression.bits & labelled)
+            yield expression
 
 
 def _gaps(node: Expression, whole: int, low: int, high: int, path: Path = (), within: str = "") -> Iterator[Gap]:
-    """The whole expression covers `low` if this node is false everywhere, and `high` if it is true."""
+    """The places at or below the node where a literal can be joined. `within` is the connective above the node.
+
+    The whole expression covers `whole` now. It would cover `low` if this node were false everywhere, and `high` if it
+    were true everywhere.
+    """
     if within != "and":
         yield path, "and", low, whole
     if within != "or":
@@ -86,12 +109,14 @@ def _gaps(node: Expression, whole: int, low: int, high: int, path: Path = (), wi
         for side, part in enumerate(node.parts):
             beside = low | (high & node.parts[1 - side].bits)
             bounds = (low, beside) if node.kind == "and" else (beside, high)
-            found = _gaps(part, whole, *bounds, (*path, side), node.kind)
-            # Joining a link of a chain of one connective is the same as joining the chain or one of its operands.
-            yield from (gap for gap in found if part.kind != node.kind or len(gap[0]) > len(path) + 1)
+            for gap in _gaps(part, whole, *bounds, (*path, side), node.kind):
+                # Joining a link of a chain of one connective is the same as joining the chain or one of its operands.
+                if part.kind != node.kind or len(gap[0]) > len(path) + 1:
+                    yield gap
 
 
 def _grown(node: Expression, path: Path, kind: str, literal: Expression) -> Expression:
+    """The expression with the literal joined to the node at the end of the path."""
     if not path:
         return joined(kind, node, literal)
     parts = list(node.parts)

@@ -13,12 +13,13 @@ from reasoning.arrays import Floats, Ints
 from reasoning.expressions.bitsets import Flags, Words
 
 Small = NDArray[np.int32]
-VIEWS = 3
-SKEW = 4.0  # How much more one kind of error weighs than the other, in the views that lean.
+CRITERIA = 3  # Quality, purity and coverage.
+SKEW = 4.0  # How much more one kind of error weighs than the other, in purity and in coverage.
 
 
 @intrinsic
 def _ones(_, word):
+    """The number of bits that are set in a word, by the processor's own instruction."""
     return types.int64(types.uint64), lambda context, builder, _, values: builder.ctpop(values[0])
 
 
@@ -38,22 +39,28 @@ def spread(reached: Flags, offsets: Ints, targets: Small) -> None:
 def count_fillers(
     fillers: Words, offsets: Ints, holders: Small, chain_offsets: Ints, chain: Small, counts: Small
 ) -> None:
-    """Adds to each holder its edges into each set of fillers. Whatever the chain leads back to is a filler too."""
+    """Adds to `counts[row, holder]` the holder's edges into the set `fillers[row]`.
+
+    `offsets` and `holders` are the edges in CSR form, from filler back to holder. `chain_offsets` and `chain` are the
+    edges of a transitive role in the same way: whatever they lead back to from a filler counts as a filler too.
+    """
     waiting = np.empty(len(offsets), np.int64)
     one = np.uint64(1)
     for row in range(len(fillers)):
-        met, found, size = fillers[row].copy(), counts[row], 0
+        met = fillers[row].copy()
+        row_counts = counts[row]
+        size = 0
         for index in range(len(met)):
             word = met[index]
             while word:
-                waiting[size] = 64 * index + _ones(~word & (word - one))
+                waiting[size] = 64 * index + _ones(~word & (word - one))  # The position of its lowest bit.
                 size += 1
                 word &= word - one
         while size:
             size -= 1
             filler = waiting[size]
             for edge in range(offsets[filler], offsets[filler + 1]):
-                found[holders[edge]] += 1
+                row_counts[holders[edge]] += 1
             if len(chain):
                 for edge in range(chain_offsets[filler], chain_offsets[filler + 1]):
                     earlier = chain[edge]
@@ -66,59 +73,76 @@ def count_fillers(
 
 @kernel
 def cardinalities(counts: Small, most: int) -> Ints:
-    """For each row, at most `most` counts above 1 that divide it evenly, as pairs of row and count."""
-    found, size = np.empty((len(counts) * most, 2), np.int64), 0
+    """Pairs of a row and a number worth trying in `min`: up to `most` quantiles of the row's counts above 1."""
+    pairs = np.empty((len(counts) * most, 2), np.int64)
+    size = 0
     for row in range(len(counts)):
         tally = np.bincount(counts[row])
-        several, passed, taken = tally[2:].sum(), 0, 0
+        above_one = tally[2:].sum()
+        passed = 0
+        taken = 0
         for count in range(2, len(tally)):
-            if tally[count] and passed * most >= taken * several:
-                found[size, 0], found[size, 1] = row, count
+            if tally[count] and passed * most >= taken * above_one:
+                pairs[size, 0] = row
+                pairs[size, 1] = count
                 size += 1
                 taken += 1
             passed += tally[count]
-    return found[:size]
+    return pairs[:size]
 
 
 @kernel
 def best_literals(
     literals: Words, starts: Ints, kept: Words, open_: Words, positives: Words, negatives: Words
 ) -> tuple[Floats, Ints]:
-    """Scores kept[gap] ∪ (open_[gap] ∩ literal) for each gap and literal, in three views.
+    """For each group of literals and each criterion, the best score, and the gap and literal that reach it.
 
-    They are quality, as `Labels` has it; purity, the mark of a good disjunct; and coverage, that of a good conjunct.
-    Literals are columns, in groups that begin at `starts`. Gives each group's best scores, and their gaps and literals.
+    A literal in a gap gives the extension kept[gap] ∪ (open_[gap] ∩ literal). Literals are columns, in groups that
+    begin at `starts`. The criteria are quality, as `ExampleLabels` has it; purity, the mark of a good disjunct; and
+    coverage, that of a good conjunct. `tp` and `fp` count true and false positives.
     """
-    groups, size = len(starts) - 1, starts[-1]
-    chosen, best = np.zeros((groups, VIEWS, 2), np.int64), np.full((groups, VIEWS), -np.inf)
-    hits, slips, scores = np.empty(size, np.int64), np.empty(size, np.int64), np.empty((VIEWS, size))
+    groups = len(starts) - 1
+    size = starts[-1]
+    best = np.full((groups, CRITERIA), -np.inf)
+    chosen = np.zeros((groups, CRITERIA, 2), np.int64)
+    added_tp, added_fp = np.empty(size, np.int64), np.empty(size, np.int64)
+    scores = np.empty((CRITERIA, size))
     for gap in range(len(kept)):
-        wanted = unwanted = kept_hits = kept_slips = 0
-        hits[:], slips[:] = 0, 0
+        positive_count = negative_count = kept_tp = kept_fp = 0
+        added_tp[:] = 0
+        added_fp[:] = 0
         for word in range(len(positives)):
-            wanted += _ones(positives[word])
-            unwanted += _ones(negatives[word])
-            kept_hits += _ones(kept[gap, word] & positives[word])
-            kept_slips += _ones(kept[gap, word] & negatives[word])
-            free, row = open_[gap, word] & ~kept[gap, word], literals[word]
-            for mask, total in ((free & positives[word], hits), (free & negatives[word], slips)):
+            positive_count += _ones(positives[word])
+            negative_count += _ones(negatives[word])
+            kept_tp += _ones(kept[gap, word] & positives[word])
+            kept_fp += _ones(kept[gap, word] & negatives[word])
+            free = open_[gap, word] & ~kept[gap, word]
+            row = literals[word]
+            for mask, total in ((free & positives[word], added_tp), (free & negatives[word], added_fp)):
                 if mask:
                     for literal in range(size):
                         total[literal] += _ones(row[literal] & mask)
-        share, odds = 0.5 / (wanted + unwanted), wanted / unwanted
-        purity, coverage = SKEW * max(odds, 1.0), min(odds, 1.0) / SKEW
+
+        half_share = 0.5 / (positive_count + negative_count)
+        odds = positive_count / negative_count
+        purity_cost = SKEW * max(odds, 1.0)
+        coverage_cost = min(odds, 1.0) / SKEW
         for literal in range(size):
-            hit, slip = hits[literal] + kept_hits, slips[literal] + kept_slips
-            scores[0, literal] = hit / (hit + slip + wanted) + (hit + unwanted - slip) * share
-            scores[1, literal] = hit - purity * slip
-            scores[2, literal] = hit - coverage * slip
+            tp, fp = added_tp[literal] + kept_tp, added_fp[literal] + kept_fp
+            scores[0, literal] = tp / (tp + fp + positive_count) + (tp + negative_count - fp) * half_share
+            scores[1, literal] = tp - purity_cost * fp
+            scores[2, literal] = tp - coverage_cost * fp
+
         for group in range(groups):
-            for view in range(VIEWS):
-                among, top, better = scores[view, starts[group] : starts[group + 1]], best[group, view], 0
-                for literal in range(len(among)):  # Counting vectorises, and seeking does not.
-                    better += among[literal] > top
+            for criterion in range(CRITERIA):
+                group_scores = scores[criterion, starts[group] : starts[group + 1]]
+                record = best[group, criterion]
+                better = 0
+                for literal in range(len(group_scores)):  # Counting vectorises, and seeking does not.
+                    better += group_scores[literal] > record
                 if better:
-                    at = among.argmax()
-                    best[group, view] = among[at]
-                    chosen[group, view, 0], chosen[group, view, 1] = gap, starts[group] + at
+                    winner = group_scores.argmax()
+                    best[group, criterion] = group_scores[winner]
+                    chosen[group, criterion, 0] = gap
+                    chosen[group, criterion, 1] = starts[group] + winner
     return best, chosen

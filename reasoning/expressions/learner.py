@@ -12,15 +12,15 @@ import numpy as np
 
 from perception.errors import InputError
 from reasoning.arrays import Ints
+from reasoning.expressions.beam_search import beam_search, folds
 from reasoning.expressions.bitsets import Flags, packed, unpacked
 from reasoning.expressions.budget import Budget, Spent
 from reasoning.expressions.enumeration import ExpressionEnumerator
+from reasoning.expressions.expression import atom
 from reasoning.expressions.facts import Facts
 from reasoning.expressions.labels import ExampleLabels
 from reasoning.expressions.scopes import ExampleScope
-from reasoning.expressions.terms import atom
 from reasoning.expressions.top_down import HEURISTICS, top_down
-from reasoning.expressions.validated import folds, validated
 from reasoning.language import concepts as c
 
 ALGORITHMS = ("beam", *HEURISTICS)
@@ -41,6 +41,8 @@ class Scored:
 
 @dataclass(frozen=True)
 class Learned:
+    """The result of a search, with the number of expressions that it tested and the time that it took."""
+
     best: list[Scored]  # The answer, then its runners-up.
     tested: int
     seconds: float
@@ -55,9 +57,24 @@ def learn(
     seed: int = 0,
     expressions: int | None = None,
 ) -> Learned:
-    """The best expressions found in `seconds`, or by the end of the batch in which `expressions` have been tested.
+    """The class expressions that best tell the positive examples from the negative ones, in a closed world.
 
     A search that the clock does not stop gives the same result for the same seed.
+
+    Args:
+        facts: What is known of the individuals.
+        positives: The numbers of the individuals that the expression should cover.
+        negatives: The numbers of those that it should not.
+        algorithm: `beam`, `celoe` or `ocel`.
+        seconds: The most time that the search may take.
+        seed: For inner folds and samples.
+        expressions: If given, the search ends after the batch in which this many have been tested.
+
+    >>> import numpy as np
+    >>> from reasoning import Facts
+    >>> answer = learn(Facts(3, classes={"Open": np.array([0, 1])}), positives=[0, 1], negatives=[2]).best[0]
+    >>> answer.concept, answer.f1
+    (Name(name='Open'), 1.0)
     """
     if algorithm not in ALGORITHMS:
         raise InputError(f"there is no algorithm {algorithm}. Choose from {', '.join(ALGORITHMS)}.")
@@ -78,7 +95,20 @@ def learn(
 
 
 def instances(facts: Facts, concept: c.Concept, individuals: Individuals | None = None) -> Flags:
-    """Whether each of the individuals, by default all, is an instance of the concept."""
+    """For each of the individuals, whether it is an instance of the concept.
+
+    Args:
+        facts: What is known of the individuals.
+        concept: A crisp class expression, such as one that `learn` gave.
+        individuals: Their numbers; by default all.
+
+    >>> import numpy as np
+    >>> from reasoning import Facts, learn
+    >>> facts = Facts(4, classes={"Open": np.array([0, 3])})
+    >>> concept = learn(facts, positives=[0], negatives=[1]).best[0].concept
+    >>> instances(facts, concept, [2, 3]).tolist()
+    [False, True]
+    """
     asked = np.arange(facts.size) if individuals is None else np.asarray(individuals, np.int64)
     scope = ExampleScope(facts, np.unique(asked))
     return unpacked(scope.extension(concept), scope.size)[scope.position[asked]]
@@ -95,17 +125,22 @@ def cross_validate(
     expressions: int | None = None,
 ) -> tuple[float, float]:
     """The mean F1 and accuracy on `count` stratified folds, each answered by a search on the others alone."""
-    if not 2 <= count <= (most := min(len(positives), len(negatives))):
+    rarer = min(len(positives), len(negatives))
+    if not 2 <= count <= rarer:
         raise InputError(
-            f"each fold needs examples of both kinds, and the rarer has {most}. Ask for 2 up to that many."
+            f"each fold needs examples of both kinds, and the rarer has {rarer}. Ask for 2 up to that many."
         )
-    examples, labels = np.concatenate([positives, negatives]), ExampleLabels.in_order(len(positives), len(negatives))
+    examples = np.concatenate([positives, negatives])
+    labels = ExampleLabels.in_order(len(positives), len(negatives))
     scores = []
-    for part in folds(labels, count, Random(seed)):
-        wanted, unwanted = (examples[unpacked(bits, len(examples))] for bits in labels.among(~part))
-        concept = learn(facts, wanted, unwanted, algorithm, seconds, seed, expressions).best[0].concept
-        [answers] = packed(instances(facts, concept, examples)[None])
-        scores.append((labels.among(part).f1(answers), labels.among(part).accuracy(answers)))
+    for fold in folds(labels, count, Random(seed)):
+        training = labels.among(~fold)
+        training_positives = examples[unpacked(training.positives, len(examples))]
+        training_negatives = examples[unpacked(training.negatives, len(examples))]
+        learned = learn(facts, training_positives, training_negatives, algorithm, seconds, seed, expressions)
+        [covered] = packed(instances(facts, learned.best[0].concept, examples)[None])
+        held_out = labels.among(fold)
+        scores.append((held_out.f1(covered), held_out.accuracy(covered)))
     f1, accuracy = np.mean(scores, axis=0).tolist()
     return f1, accuracy
 
@@ -113,18 +148,27 @@ def cross_validate(
 def _search(
     facts: Facts, positives: Individuals, negatives: Individuals, algorithm: str, budget: Budget, seed: int
 ) -> list[Scored]:
+    """The best expressions that the algorithm has found when it ends, or when its budget is spent."""
     scope = ExampleScope(facts, np.union1d(positives, negatives))
     labels = ExampleLabels(scope.bits(np.asarray(positives)), scope.bits(np.asarray(negatives)))
-    stock, best = ExpressionEnumerator(scope, budget, seed), [atom(c.TOP, scope.everyone)]
-    search = validated(stock, labels, seed) if algorithm == "beam" else top_down(stock, labels, HEURISTICS[algorithm])
+    enumerator = ExpressionEnumerator(scope, budget, seed)
+    if algorithm == "beam":
+        rankings = beam_search(enumerator, labels, seed)
+    else:
+        rankings = top_down(enumerator, labels, HEURISTICS[algorithm])
+    best = [atom(c.TOP, scope.everyone)]
     with suppress(Spent):
-        for found in search:
-            best = found
-    return [Scored(t.concept(), t.length, labels.f1(t.bits), labels.accuracy(t.bits)) for t in best[:SHOWN]]
+        for ranking in rankings:
+            best = ranking
+    return [
+        Scored(expression.concept(), expression.length, labels.f1(expression.bits), labels.accuracy(expression.bits))
+        for expression in best[:SHOWN]
+    ]
 
 
 @cache
 def _load_kernels() -> None:
-    """A tiny search that calls every kernel, so that compiling them takes none of a real one's time."""
+    """Runs a tiny search that calls every kernel, so that compiling them takes none of a real one's time."""
     edges = (np.array([0, 0, 1]), np.array([1, 2, 2]))
-    _search(Facts(3, roles={"r": edges, "t": edges}, transitive=["t"]), [0], [1, 2], "beam", Budget(np.inf, None), 0)
+    facts = Facts(3, roles={"r": edges, "t": edges}, transitive=["t"])
+    _search(facts, [0], [1, 2], "beam", Budget(np.inf, None), 0)

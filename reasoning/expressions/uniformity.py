@@ -1,27 +1,31 @@
-"""Of expressions that the examples cannot tell apart, one that repeats its parts says fewer things by chance."""
+"""Makes an expression repeat its parts where the examples allow. With fewer distinct parts, less of it is chance."""
 
 from collections.abc import Iterator
 from itertools import permutations
 
 from reasoning.expressions.enumeration import ExpressionEnumerator
-from reasoning.expressions.terms import Expression, atom
+from reasoning.expressions.expression import Expression, atom
 from reasoning.language import concepts as c
 
 
-def uniform(stock: ExpressionEnumerator, term: Expression) -> Expression:
-    """With parts replaced by other parts of the same length, wherever that changes no example."""
-    concept, lengths = term.concept(), {part.concept(): part.length for part in _parts(term)}
-    for old, new in permutations(sorted(lengths, key=lambda part: -lengths[part]), 2):
+def uniform(enumerator: ExpressionEnumerator, expression: Expression) -> Expression:
+    """The expression with parts replaced by other parts of the same length, wherever that changes no example."""
+    concept = expression.concept()
+    lengths = {part.concept(): part.length for part in _parts(expression)}
+    longest_first = sorted(lengths, key=lambda part: -lengths[part])
+    for old, new in permutations(longest_first, 2):
         if lengths[old] == lengths[new]:
-            stock.budget.check()
+            enumerator.budget.check()
             changed = _replaced(concept, old, new)
-            if len(set(c.walk(changed))) < len(set(c.walk(concept))) and stock.examples.extension(changed) == term.bits:
+            has_fewer_parts = len(set(c.walk(changed))) < len(set(c.walk(concept)))
+            if has_fewer_parts and enumerator.examples.extension(changed) == expression.bits:
                 concept = changed
-    return atom(concept, term.bits, term.length)
+    return atom(concept, expression.bits, expression.length)
 
 
-def _parts(term: Expression) -> Iterator[Expression]:
-    for literal in term.literals():
+def _parts(expression: Expression) -> Iterator[Expression]:
+    """The literals of the expression and of its fillers, at any depth."""
+    for literal in expression.literals():
         if not isinstance(literal.head, c.Nominal):  # Outside a restriction, it would name an individual.
             yield literal
         for filler in literal.parts:

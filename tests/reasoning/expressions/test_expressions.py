@@ -15,11 +15,11 @@ from kb.ontology.loading import load
 from reasoning.expressions import budget, learner
 from reasoning.expressions.bitsets import unpacked
 from reasoning.expressions.enumeration import ExpressionEnumerator
+from reasoning.expressions.expression import atom, joined
 from reasoning.expressions.facts import Facts
 from reasoning.expressions.learner import ALGORITHMS, cross_validate, instances, learn
 from reasoning.expressions.refinement import Operator
 from reasoning.expressions.scopes import ExampleScope
-from reasoning.expressions.terms import atom, joined
 from reasoning.expressions.uniformity import uniform
 from reasoning.language import concepts as c
 
@@ -89,19 +89,19 @@ def naive_checker(facts):
 def test_every_stored_extension_is_the_naive_one_and_refinements_narrow(seed):
     facts, random, examples = random_facts(seed), Random(seed), np.arange(30, 70)
     check, scope = naive_checker(facts), ExampleScope(facts, examples)
-    stock = ExpressionEnumerator(scope, budget.Budget(np.inf, None), seed)
-    terms = [each for n in range(1, 6) for each in stock.expressions(scope, n)]
-    assert {each.kind for each in terms} == {"atom", "and", "or", "some", "only", "min", "max"}
-    assert len({each.bits for each in terms}) == len(terms)
-    sample = terms[:60] + random.sample(terms, 100)
-    for term, growth in product(sample[::2], range(3)):
-        refined = [each for batch in Operator(stock).refinements(scope, term, growth) for each in batch]
-        assert all(each.bits & ~term.bits == 0 and each.length == term.length + growth for each in refined)
+    enumerator = ExpressionEnumerator(scope, budget.Budget(np.inf, None), seed)
+    expressions = [each for n in range(1, 6) for each in enumerator.expressions(scope, n)]
+    assert {each.kind for each in expressions} == {"atom", "and", "or", "some", "only", "min", "max"}
+    assert len({each.bits for each in expressions}) == len(expressions)
+    sample = expressions[:60] + random.sample(expressions, 100)
+    for expression, growth in product(sample[::2], range(3)):
+        refined = [each for batch in Operator(enumerator).refinements(scope, expression, growth) for each in batch]
+        assert all(each.bits & ~expression.bits == 0 and each.length == expression.length + growth for each in refined)
         sample += refined[-1:]
-    for term in sample:
-        expected = check(term.concept(), examples)
-        assert unpacked(term.bits, len(examples)).tolist() == expected
-        assert instances(facts, term.concept(), examples[::-1]).tolist() == expected[::-1]
+    for expression in sample:
+        expected = check(expression.concept(), examples)
+        assert unpacked(expression.bits, len(examples)).tolist() == expected
+        assert instances(facts, expression.concept(), examples[::-1]).tolist() == expected[::-1]
 
 
 @pytest.mark.parametrize(("algorithm", "seed"), list(product(ALGORITHMS, range(2))))
@@ -143,9 +143,9 @@ def test_validation_keeps_noise_out_of_the_answer():
 def test_of_equal_expressions_the_one_that_repeats_itself_is_taken():
     edges = (np.array([0, 1, 2]), np.array([3, 4, 5]))
     facts = Facts(6, {"A": np.array([0, 4]), "B": np.array([4])}, {"r": edges})
-    stock = ExpressionEnumerator(scope := ExampleScope(facts, np.arange(3)), budget.Budget(np.inf, None), 0)
-    [[some]] = stock.restricted(scope.link(R), "some", [atom(c.Name("B"), 0b010)])
-    found = uniform(stock, joined("or", atom(c.Name("A"), 0b001), some)).concept()
+    enumerator = ExpressionEnumerator(scope := ExampleScope(facts, np.arange(3)), budget.Budget(np.inf, None), 0)
+    [[some]] = enumerator.restricted(scope.link(R), "some", [atom(c.Name("B"), 0b010)])
+    found = uniform(enumerator, joined("or", atom(c.Name("A"), 0b001), some)).concept()
     assert found == c.joined("g-or", c.Name("A"), c.Some(R, c.Name("A")))
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from perception.errors import InputError
 from reasoning.language import concepts as c
-from reasoning.language import parser
+from reasoning.language import fuzzy_set_parser, parser
 from reasoning.language.english import english
 from reasoning.language.parser import parse
 from reasoning.language.theory import Definition, Refusal
@@ -81,7 +81,7 @@ def test_real_files_survive_writing_and_reading(data):
 
 WORDS = [
     *parser.USAGE,
-    *parser.SHAPES,
+    *fuzzy_set_parser.SHAPES,
     "and",
     "some",
     "w-sum",
