@@ -30,6 +30,7 @@ from perception.errors import InputError
 from reasoning import spans
 
 FOLDER = Path(__file__).parent
+TIMELINE_SCRIPTS = "drawing.js", "timeline.js", "reasons.js", "controls.js"  # Joined into one module.
 MOST_LISTED = 50  # In each list under "Data quality".
 
 
@@ -48,7 +49,7 @@ def environment(*other_folders: Path) -> Environment:
 
 def scripted(*page_scripts: Path) -> dict[str, str]:
     """The timeline's script followed by a page's own, and the hash by which the page allows no other."""
-    paths = FOLDER / "drawing.js", FOLDER / "timeline.js", *page_scripts
+    paths = [*(FOLDER / name for name in TIMELINE_SCRIPTS), *page_scripts]
     script = "".join(path.read_text(encoding="utf-8") for path in paths)
     return {"script": script, "script_hash": b64encode(sha256(script.encode()).digest()).decode()}
 

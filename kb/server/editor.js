@@ -1,51 +1,91 @@
 // The SPARQL editor. It asks /sparql as any other client does.
 const MOST_ROWS = 500;
-let running, spaces = [];
+let latestQuery; // Its AbortController.
+let namespaces = []; // Pairs of a prefix and an IRI, the longest IRI first.
 
-function cell(term) {
-  const [prefix, space] = (term?.type === "uri" && spaces.find(([, each]) => term.value.startsWith(each))) || [];
-  const short = space ? `${prefix}:${term.value.slice(space.length)}` : term?.value;
-  return element("td", { title: term?.datatype ?? term?.value ?? "" }, short ?? "");
+function prefixed(iri) {
+  const match = namespaces.find(([, namespace]) => iri.startsWith(namespace));
+  if (!match) return iri;
+  const [prefix, namespace] = match;
+  return `${prefix}:${iri.slice(namespace.length)}`;
+}
+
+function answerCell(term) {
+  if (!term) return element("td");
+  const text = term.type === "uri" ? prefixed(term.value) : term.value;
+  return element("td", { title: term.datatype ?? term.value }, text);
 }
 
 function answerTable({ head, results, boolean }) {
   if (!results) return element("h3", {}, String(boolean));
-  const rows = results.bindings.slice(0, MOST_ROWS).map((row) => element("tr", {}, ...head.vars.map((name) => cell(row[name]))));
-  return element("table", {}, element("tr", {}, ...head.vars.map((name) => element("th", {}, name))), ...rows);
+  const header = element("tr", {}, ...head.vars.map((name) => element("th", {}, name)));
+  const tableRow = (binding) => element("tr", {}, ...head.vars.map((name) => answerCell(binding[name])));
+  return element("table", {}, header, ...results.bindings.slice(0, MOST_ROWS).map(tableRow));
+}
+
+function answerSummary(answer, seconds) {
+  const count = answer.results?.bindings.length ?? 1;
+  const summary = `${count.toLocaleString("en")} ${count === 1 ? "row" : "rows"} in ${seconds.toFixed(1)} s`;
+  return count > MOST_ROWS ? `${summary}; the first ${MOST_ROWS} are shown` : summary;
+}
+
+async function runQuery(signal) {
+  const body = new URLSearchParams({
+    query: $("query").value, from: timeIn($("from")), to: timeIn($("to")), home: household ?? "",
+  });
+  const headers = { Accept: "application/sparql-results+json" };
+  const response = await ask("sparql", { method: "POST", body, headers, signal });
+  return response.json();
 }
 
 $("editor").onsubmit = async (event) => {
   event.preventDefault();
-  running?.abort();
-  const own = (running = new AbortController()), began = performance.now();
-  const body = new URLSearchParams({ query: $("query").value, from: timeIn($("from")), to: timeIn($("to")), home: household ?? "" });
-  ($("took").textContent = "Running"), ($("stop").hidden = false);
-  let shown, took = "";
+  latestQuery?.abort();
+  const thisQuery = new AbortController();
+  latestQuery = thisQuery;
+  $("took").textContent = "Running";
+  $("stop").hidden = false;
+  const began = performance.now();
+  let result;
+  let summary = "";
   try {
-    const found = await (await ask("sparql", { method: "POST", body, signal: own.signal, headers: { Accept: "application/sparql-results+json" } })).json();
-    const count = found.results?.bindings.length ?? 1;
-    took = `${count.toLocaleString("en")} row${count === 1 ? "" : "s"} in ${((performance.now() - began) / 1000).toFixed(1)} s${count > MOST_ROWS ? `; the first ${MOST_ROWS} are shown` : ""}`;
-    shown = answerTable(found);
+    const answer = await runQuery(thisQuery.signal);
+    summary = answerSummary(answer, (performance.now() - began) / 1000);
+    result = answerTable(answer);
   } catch (error) {
-    shown = element("pre", {}, own.signal.aborted ? "Stopped." : error.message);
+    result = element("pre", {}, thisQuery.signal.aborted ? "Stopped." : error.message);
   }
-  if (own === running) $("answer").replaceChildren(shown), ($("took").textContent = took), ($("stop").hidden = true);
+  if (thisQuery !== latestQuery) return;
+  $("answer").replaceChildren(result);
+  $("took").textContent = summary;
+  $("stop").hidden = true;
 };
-$("stop").onclick = () => running.abort();
-$("query").onkeydown = ({ key, ctrlKey, metaKey }) => void (key === "Enter" && (ctrlKey || metaKey) && $("editor").requestSubmit());
 
+$("stop").onclick = () => latestQuery.abort();
+
+$("query").onkeydown = ({ key, ctrlKey, metaKey }) => {
+  if (key === "Enter" && (ctrlKey || metaKey)) $("editor").requestSubmit();
+};
+
+// An example asks about the time in view, unless the user has given another.
 async function openExample({ target }) {
   for (const button of $("examples").children) button.ariaPressed = button === target;
-  if (home && !$("from").value && !$("to").value) fill($("from"), view[0]), fill($("to"), view[1]);
+  if (home && !$("from").value && !$("to").value) {
+    setTime($("from"), view[0]);
+    setTime($("to"), view[1]);
+  }
   try {
-    $("query").value = await (await ask(route("examples", target.textContent, household))).text();
+    $("query").value = await askText(route("examples", target.textContent, household));
   } catch (error) {
     $("answer").replaceChildren(element("pre", {}, error.message));
   }
 }
 
 function offerExamples({ examples, prefixes }) {
-  spaces = Object.entries(prefixes).sort((a, b) => b[1].length - a[1].length);
-  if (String(examples) !== String([...$("examples").children].map((each) => each.textContent))) $("examples").replaceChildren(...examples.map((name) => element("button", { type: "button", onclick: openExample }, name)));
+  namespaces = Object.entries(prefixes).sort(([, a], [, b]) => b.length - a.length);
+  const offered = [...$("examples").children].map((button) => button.textContent);
+  if (String(examples) === String(offered)) return;
+  const buttons = examples.map((name) => element("button", { type: "button", onclick: openExample }, name));
+  $("examples").replaceChildren(...buttons);
 }
 
