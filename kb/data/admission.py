@@ -57,7 +57,7 @@ class Admission:
                 record.lifted += sorted(path_digests(self.store.root, entry.paths))
             else:
                 records.append(record)
-        if entry.recordings:
+        if not entry.has_clock:
             return Rest(None if any(record.paths for record in records) else entry)
         return without(self.store, entry, Barred.by(records, self._zone))
 
@@ -72,7 +72,7 @@ class Admission:
                 stored = self.store.rows(near, kind)
                 new = _missing(rows, stored)
                 known += rows.height - new.height
-                if entry.recordings:
+                if not entry.has_clock:
                     _check_annotations(entry, new, stored)
                 elif kind == "readings" and new.height:
                     others = [old for old in near if old not in versions]

@@ -27,7 +27,7 @@ def barring(store: Store, manifest: Manifest, entry: Entry, zone: str) -> list[F
 
     @cache
     def marks_in(start: int, end: int) -> set[str]:
-        if entry.recordings:
+        if not entry.has_clock:
             return {recordings_mark(entry)}
         content = store.content(entry)
         within = pl.col("time").to_physical().is_between(start, end, closed="left")
@@ -51,20 +51,19 @@ def barring(store: Store, manifest: Manifest, entry: Entry, zone: str) -> list[F
 
 
 def recordings_mark(entry: Entry) -> str:
-    """What tells a file that counts frames, under any name."""
+    """A digest by which a file that counts frames is known under any name."""
     return digest(repr((entry.format, sorted(entry.recordings), sorted(entry.sources), sorted(entry.activities))))
 
 
 def whole_time(entry: Entry) -> list[int]:
-    """From the first to the last moment of which the entry says anything."""
-    bounds = [bound for span in entry.observes + entry.covers for bound in span] + [
-        entry.extent[0],
-        entry.extent[1] + 1,
-    ]
-    return [min(bounds), max(bounds)]
+    """The span from the first to the last moment of which the entry says anything."""
+    first_row, last_row = entry.extent
+    bounds = [bound for span in entry.observes + entry.covers for bound in span]
+    return [min([first_row, *bounds]), max([last_row + 1, *bounds])]
 
 
 def reaches(entry: Entry, barred: Barred) -> bool:
+    """Whether any of the barred time lies in the entry's."""
     first, last = whole_time(entry)
     return any(start < last and first < end for start, end in (*barred.with_offset, *barred.wall_clock))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kb.data.store import Entry
+from kb.data.manifest import Entry
 from perception.logs.log import INSTANT, shaped
 from reasoning import spans
 from reasoning.arrays import Ints
@@ -16,7 +16,10 @@ CORRECTIONS = "corrections"  # Their format, and the file by which kb forget kno
 
 @dataclass(frozen=True)
 class Correction:
-    """`time` has several spans once its middle is forgotten. Without an actor it speaks of everyone."""
+    """One label that a person gave by hand.
+
+    `time` has several spans once its middle is forgotten. Without an actor it speaks of everyone.
+    """
 
     id: str
     home: str
@@ -26,11 +29,11 @@ class Correction:
 
 
 def corrections(entries: Sequence[Entry]) -> list[Correction]:
-    """The oldest first."""
+    """The corrections among the entries, the oldest first."""
     return [
-        Correction(each.id, each.home, each.activities[0], next(iter(each.actors), None), each.covers)
-        for each in entries
-        if each.format == CORRECTIONS
+        Correction(entry.id, entry.home, entry.activities[0], next(iter(entry.actors), None), entry.covers)
+        for entry in entries
+        if entry.format == CORRECTIONS
     ]
 
 
@@ -39,25 +42,32 @@ def corrected(labels: pl.DataFrame, made: Sequence[Correction]) -> pl.DataFrame:
     # The store gives equal rows once, so the corrections' own rows would not tell which came last.
     files = labels.filter(pl.col("file") != CORRECTIONS).with_columns(pl.col("time", "end").to_physical())
     parts = []
-    for actor in dict.fromkeys([*files["actor"].unique(maintain_order=True), *(each.actor for each in made)]):
+    for actor in dict.fromkeys(
+        [*files["actor"].unique(maintain_order=True), *(correction.actor for correction in made)]
+    ):
         start, end, latest = _latest(made, actor)
-        own = [
+        rows = [
             (index + 1, *span, made[index].activity, actor)
             for *span, index in zip(start.tolist(), end.tolist(), latest.tolist(), strict=True)
             if made[index].actor == actor
         ]
-        marked = pl.DataFrame(own, ["line", "time", "end", "activity", "actor"], orient="row")
+        marked = pl.DataFrame(rows, ["line", "time", "end", "activity", "actor"], orient="row")
         parts += [
             _outside(files.filter(pl.col("actor").eq_missing(actor)), np.column_stack([start, end])),
-            shaped(marked.with_columns(file=pl.lit(CORRECTIONS)).head(len(own)), files.schema),
+            shaped(marked.with_columns(file=pl.lit(CORRECTIONS)).head(len(rows)), files.schema),
         ]
     return pl.concat(parts).with_columns(pl.col("time", "end").cast(INSTANT)).sort("time", maintain_order=True)
 
 
 def _latest(made: Sequence[Correction], actor: str | None) -> tuple[Ints, Ints, Ints]:
-    """The spans in which any correction speaks of the actor, and for each the index of the last that does."""
-    said = [(index, each) for index, each in enumerate(made) if None in (actor, each.actor) or each.actor == actor]
-    rows = np.array([(index, *span) for index, each in said for span in each.time], np.int64).reshape(-1, 3)
+    """The starts and ends of the spans in which corrections speak of the actor, and the index of the last that does."""
+    numbered_spans = [
+        (index, *span)
+        for index, correction in enumerate(made)
+        if actor is None or correction.actor in (None, actor)
+        for span in correction.time
+    ]
+    rows = np.array(numbered_spans, np.int64).reshape(-1, 3)
     bounds = np.unique(rows[:, 1:])
     latest = np.full(len(bounds), -1)  # From each bound to the next.
     for index, (first, last) in zip(rows[:, 0], np.searchsorted(bounds, rows[:, 1:]), strict=True):
@@ -68,7 +78,10 @@ def _latest(made: Sequence[Correction], actor: str | None) -> tuple[Ints, Ints, 
 
 
 def _outside(rows: pl.DataFrame, time: Ints) -> pl.DataFrame:
-    free, start, end = spans.complement(time), rows["time"].to_numpy(), rows["end"].to_numpy()
+    """The pieces of the labels that lie outside that time."""
+    free = spans.complement(time)
+    start = rows["time"].to_numpy()
+    end = rows["end"].to_numpy()
     first = np.searchsorted(free[:, 1], start, side="right")
     row, span = spans.ranges(first, np.maximum(first, np.searchsorted(free[:, 0], end)))
     return rows[row].with_columns(time=np.maximum(start[row], free[span, 0]), end=np.minimum(end[row], free[span, 1]))

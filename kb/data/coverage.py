@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from kb.data.days import days_between
-from kb.data.store import Entry
+from kb.data.manifest import Entry
 from reasoning import spans
 
 
@@ -32,5 +32,6 @@ def covered(entry: Entry, readings: pl.DataFrame, labels: pl.DataFrame, zone: st
 
 
 def whole_days(first: int, last: int, zone: str) -> list[int]:
+    """The span from the midnight before the first time to the midnight after the last."""
     bounds = days_between(first, last, zone)[1]
     return [int(bounds[0]), int(bounds[-1])]

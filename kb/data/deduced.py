@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def deduced(home: Home, rules: Theory) -> Home:
-    """Each derived event is a further event in the stream, from a source whose class is the rule's conclusion."""
+    """The home with what the event rules derive. Each such event comes from a source of the conclusion's class."""
     if not rules.of(EventRule):
         return home
     from reasoning.events.joins import deduce
@@ -26,16 +26,18 @@ def deduced(home: Home, rules: Theory) -> Home:
     return replace(home, vocabulary=vocabulary, deduced=deduce(chain, home.recordings))
 
 
-def derived_rows(found: "Deductions") -> pl.DataFrame:
+def derived_rows(deductions: "Deductions") -> pl.DataFrame:
     """The derived events as readings that last no time."""
-    source = pl.Series([derived_source(each.name.name) for each in found.rules]).gather(found.rule)
-    rows = pl.DataFrame({"time": pl.Series(found.time).cast(INSTANT), "source": source, "certainty": found.certainty})
+    source = pl.Series([derived_source(rule.name.name) for rule in deductions.rules]).gather(deductions.rule)
+    rows = pl.DataFrame(
+        {"time": pl.Series(deductions.time).cast(INSTANT), "source": source, "certainty": deductions.certainty}
+    )
     return rows.with_columns(end="time", word=pl.lit("on"))
 
 
 def chained(vocabulary: Vocabulary, home: str, rules: Theory) -> tuple[Vocabulary, Chain]:
     """The vocabulary with a source for each conclusion, and the compiled rules. Raises `InputError` at a cycle."""
-    levels = {each.name.name: each.level for each in rules.of(EventRule)}
+    levels = {rule.name.name: rule.level for rule in rules.of(EventRule)}
     vocabulary = vocabulary.with_derived(home, levels)
     heads = {name: vocabulary.sensor(home, derived_source(name)).number for name in levels}
     return vocabulary, Chain(vocabulary.domain, rules, heads)

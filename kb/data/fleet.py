@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Fleet:
+    """The homes that a command works on, with the settings and the vocabulary that they share."""
+
     root: Path
     entries: dict[str, list[Entry]]  # Of each home that was asked for.
     imputed: list[str]
@@ -37,7 +39,7 @@ class Fleet:
         with Store(root).open() as manifest:
             build = Build.of(root)
             _check_names(root, manifest, settings, home)
-            entries = {name: own for name, own in manifest.by_home().items() if home in (None, name)}
+            entries = {name: files for name, files in manifest.by_home().items() if home in (None, name)}
             return cls(root, entries, manifest.imputed, settings, load_vocabulary(root, ontology), build)
 
     @property
@@ -47,7 +49,11 @@ class Fleet:
     @property
     def labelled(self) -> list[str]:
         """The homes with labels, or with recordings that may have annotated sub-activities."""
-        return [name for name, own in self.entries.items() if any(each.covers or each.recordings for each in own)]
+        return [
+            name
+            for name, entries in self.entries.items()
+            if any(entry.covers or not entry.has_clock for entry in entries)
+        ]
 
     def axis(self, name: str) -> TimeAxis:
         """The home's time axis, for which no rows are read."""
@@ -57,9 +63,11 @@ class Fleet:
         return any(entry.recordings for entry in self.entries[name])
 
     def has_readings(self, name: str) -> bool:
+        """Whether the home has readings or tracks, and not only labels."""
         return any(entry.parts.keys() & {"readings", "tracks"} for entry in self.entries[name])
 
     def only(self) -> Home:
+        """The one home. Raises `InputError` if there are none or several."""
         if not self.entries:
             raise InputError("nothing has been ingested yet. Add a log with kb ingest FILE.")
         if len(self.entries) > 1:
@@ -67,6 +75,7 @@ class Fleet:
         return self.home(*self.entries)
 
     def home(self, name: str) -> Home:
+        """One home with its rows, which are read now."""
         return self._read(name, self.vocabulary_of(name))
 
     def together(self) -> list[Home]:
@@ -77,6 +86,7 @@ class Fleet:
         return [self._read(name, vocabulary) for name in self.entries]
 
     def vocabulary_of(self, name: str) -> Vocabulary:
+        """The vocabulary with this home's sensors, and no other's."""
         alone = self.vocabulary.sensors.keys() <= {name}
         return (self.vocabulary if alone else self._by_home.of(name)).knowing(self._sources([name]))
 
@@ -88,36 +98,44 @@ class Fleet:
         return [(name, source) for name in names for entry in self.entries[name] for source in entry.sources]
 
     def _read(self, name: str, vocabulary: Vocabulary) -> Home:
+        """The home with its stored rows, and with the perceived and imputed ones that follow from them."""
         store = Store(self.root)
-
-        def read(own: list[Entry], known: Vocabulary) -> Home:
-            rows = spelled_alike(own, store.rows(own, "readings"), store.rows(own, "labels"))
-            return Home(name, *rows, store.rows(own, "refused"), known, self.settings, store.tracks(own))
-
         try:
-            home = read(self.entries[name], vocabulary)
+            home = self._stored(store, name, self.entries[name], vocabulary)
         except Damaged:
             # Long work holds no lock, so a later commit may have replaced the files. The home is then read as of that.
             with store.open() as manifest:
-                own = manifest.of(name)
-                added = [(name, source) for entry in own for source in entry.sources]
+                entries = manifest.of(name)
+                added = [(name, source) for entry in entries for source in entry.sources]
                 others = self._sources(vocabulary.sensors.keys() & self.entries.keys())
-                home = read(own, vocabulary.knowing(others + added))
-        if home.slots:
-            from kb.data.perceived import with_tracks
-            from kb.models.model import PERCEIVERS, all_models, latest_learned
-
-            home = with_tracks(
-                self.build, home, next(iter(latest_learned(all_models(self.root), name, *PERCEIVERS)), None)
-            )
+                home = self._stored(store, name, entries, vocabulary.knowing(others + added))
+        if not home.axis.has_clock:
+            home = self._with_tracks(home)
         return with_imputed(self.build, home) if name in self.imputed else home
+
+    def _stored(self, store: Store, name: str, entries: list[Entry], vocabulary: Vocabulary) -> Home:
+        readings = store.rows(entries, "readings")
+        labels = store.rows(entries, "labels")
+        refused = store.rows(entries, "refused")
+        tracks = store.tracks(entries)
+        entries, readings, labels = spelled_alike(entries, readings, labels)
+        return Home(name, entries, readings, labels, refused, vocabulary, self.settings, tracks)
+
+    def _with_tracks(self, home: Home) -> Home:
+        from kb.data.perceived import with_tracks
+        from kb.models.model import PERCEIVERS, all_models, latest_learned
+
+        perceivers = latest_learned(all_models(self.root), home.name, *PERCEIVERS)
+        return with_tracks(self.build, home, next(iter(perceivers), None))
 
 
 def _check_names(root: Path, manifest: Manifest, settings: Settings, home: str | None) -> None:
+    """Raises `InputError` if the home that is asked for, or one with excluded time, does not exist."""
     homes = manifest.homes
     if home is not None and home not in homes:
         hint = suggestion(home, homes) or f" The homes are: {', '.join(homes) or 'none yet'}."
         raise InputError(f"{home} is no home of this workspace.{hint}")
-    for unknown in (each.home for each in settings.exclude if homes and each.home and each.home not in homes):
-        message = f"time is excluded for {unknown}, which is no home.{suggestion(unknown, homes)}"
+    unknown = [exclusion.home for exclusion in settings.exclude if exclusion.home and exclusion.home not in homes]
+    if homes and unknown:
+        message = f"time is excluded for {unknown[0]}, which is no home.{suggestion(unknown[0], homes)}"
         raise InputError(message, Place(str(root / "kb.toml")))

@@ -41,7 +41,7 @@ def forget(root: Path, file: Path | None, start: Moment | None, end: Moment | No
         if not chosen:
             raise InputError(f"nothing has been ingested{f' for {home}' if home else ''}.")
         chosen = _from_file(chosen, file) if file else chosen
-        if span != spans.ALWAYS and all(entry.recordings for entry in chosen):
+        if span != spans.ALWAYS and not any(entry.has_clock for entry in chosen):
             raise InputError("these recordings count frames, and lie in no time. Forget them with --file or --home.")
         homes = sorted({entry.home for entry in chosen})
         before = _counts(store, manifest, homes)
@@ -76,9 +76,12 @@ def _clear_watch_notes(store: Store, home: str, entries: list[Entry]) -> None:
 
 
 def _counts(store: Store, manifest: Manifest, homes: list[str]) -> dict[str, int]:
+    """How many readings, labels and frames these homes have."""
     counts: dict[str, int] = {kind: sum(store.rows(manifest.of(home), kind).height for home in homes) for kind in KINDS}
-    if tracks := [rows for home in homes if (rows := store.tracks(manifest.of(home))) is not None]:
-        counts["frames"] = sum(rows.n_unique(["recording", "frame"]) for rows in tracks)
+    for home in homes:
+        tracks = store.tracks(manifest.of(home))
+        if tracks is not None:
+            counts["frames"] = counts.get("frames", 0) + tracks.n_unique(["recording", "frame"])
     return counts
 
 
@@ -89,7 +92,8 @@ def _from_file(entries: list[Entry], file: Path) -> list[Entry]:
     if named:
         return named
     named = [entry for entry in entries if Path(entry.path).parts[-len(file.parts) :] == file.parts]
-    if len(paths := {entry.path for entry in named}) != 1:
+    paths = {entry.path for entry in named}
+    if len(paths) != 1:
         hint = f" Give one of {', '.join(sorted(paths))}." if paths else ""
         hint = hint or suggestion(file.name, (Path(entry.path).name for entry in entries))
         raise InputError(f"{file} does not name one ingested file.{hint}")
@@ -97,14 +101,16 @@ def _from_file(entries: list[Entry], file: Path) -> list[Entry]:
 
 
 def _remove(store: Store, manifest: Manifest, entries: list[Entry], span: tuple[int, int]) -> None:
+    """Takes the entries' rows in the span out of the manifest."""
     barred = Barred(spans.united(span), spans.united(span))
     rests: dict[str, Entry | None] = {}
     for entry in entries:
         if span == spans.ALWAYS:
             rests[entry.id] = None
-        elif not entry.recordings:  # Frames lie in no span of the clock.
+        elif entry.has_clock:
             rests[entry.id] = without(store, entry, barred).entry
-    manifest.files = [rest for entry in manifest.files if (rest := rests.get(entry.id, entry))]
+    remaining = (rests.get(entry.id, entry) for entry in manifest.files)
+    manifest.files = [entry for entry in remaining if entry is not None]
 
 
 def _records(
@@ -113,7 +119,7 @@ def _records(
     """What keeps the rows out from now on. The entries are of one home, and the manifest is without those rows."""
     home = entries[0].home
     whole_file = by_file and span == spans.ALWAYS
-    if entries[0].recordings:
+    if not entries[0].has_clock:
         return [
             Forgotten(home, [*span], zone, _paths(store, entry), [recordings_mark(entry)], whole_file)
             for entry in entries

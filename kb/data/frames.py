@@ -1,4 +1,4 @@
-"""Recordings that count frames. Each is stored on a day of its own, so that the rest of the pipeline needs no case."""
+"""Recordings that count frames. Each is stored on a day of its own, its slot, as if it had a clock."""
 
 from collections.abc import Mapping
 from typing import TypeVar
@@ -18,14 +18,17 @@ Time = TypeVar("Time", int, pl.Expr)
 
 
 def instant(slot: pl.Expr, frame: pl.Expr | int) -> pl.Expr:
+    """The stored time of a frame of the recording in this slot."""
     return (ORIGIN + slot * DAY + frame * FRAME).cast(INSTANT)
 
 
 def slot_span(slot: int) -> list[int]:
+    """The stored time that the recording in this slot may take up."""
     return [ORIGIN + slot * DAY, ORIGIN + slot * DAY + (LAST_FRAME + 2) * FRAME]
 
 
 def slot_of(time: Time) -> Time:
+    """The slot of the recording at a stored time."""
     return (time - ORIGIN) // DAY
 
 
@@ -36,7 +39,7 @@ def frame_of(time: Time) -> Time:
 
 
 def step_readings(steps: pl.DataFrame, slots: Mapping[str, int]) -> pl.DataFrame:
-    """A step is a reading that lasts. Its source names its sub-activity and objects."""
+    """The steps as readings that last, each from a source that names its sub-activity and objects."""
     slot = pl.col("recording").replace_strict(slots, return_dtype=pl.Int64)
     objects = pl.col("objects").list.eval(pl.element().str.replace_all(r"[\[\],]", " ")).list.unique().list.sort()
     using = pl.when(objects.list.len() > 0).then(pl.format(" [{}]", objects.list.join(", "))).otherwise(pl.lit(""))
@@ -59,7 +62,7 @@ def on_the_clock(motion: MotionLog, known: Mapping[str, int], file: str) -> tupl
     The file's recordings, in its tracks too, take the letter case of those that are known.
     """
     motion.respell(known)
-    names = pl.concat(each["recording"] for each in (motion.tracks, motion.steps, motion.activities)).unique().sort()
+    names = pl.concat(rows["recording"] for rows in (motion.tracks, motion.steps, motion.activities)).unique().sort()
     frames = pl.concat([motion.tracks["frame"], motion.steps["first"], motion.steps["last"]])
     if not frames.is_between(0, LAST_FRAME).all():
         raise InputError(f"frames must count from 0 to {LAST_FRAME:,} at most. Split the recording.", Place(file))

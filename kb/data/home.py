@@ -1,26 +1,26 @@
 """One home's stored rows, read through the ontology: states, recordings and bound labels."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from kb.data.corrections import corrected, corrections
 from kb.data.store import Entry
+from kb.data.streams import imputed_stream, stream_of
 from kb.data.time_axis import TimeAxis, axis_of
 from kb.ontology.vocabulary import Sensor, Vocabulary, derived_source, folded
 from kb.support.settings import Settings
 from kb.support.times import Moment, span
 from reasoning import spans
-from reasoning.arrays import Floats, Ints
+from reasoning.arrays import Ints
 from reasoning.health.expectations import Expectation
 from reasoning.health.verdict import Health, judge
 from reasoning.homes.recordings import RecordingCutter
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Home:
+    """One home's rows, and what follows from them. Each derived view is worked out when it is first asked for."""
+
     name: str
     entries: list[Entry]
     readings: pl.DataFrame
@@ -43,7 +45,8 @@ class Home:
     verdict: Health | None = None  # On more readings than it holds, in place of a judgement of its own.
 
     def __post_init__(self) -> None:
-        if self.labels.height and (made := corrections(self.entries)):
+        made = corrections(self.entries) if self.labels.height else []
+        if made:
             object.__setattr__(self, "labels", corrected(self.labels, made))
 
     @property
@@ -52,10 +55,16 @@ class Home:
 
     @cached_property
     def sources(self) -> list[str]:
+        """The names under which its sensors are logged, then those of perceived and of derived events."""
         perceived = self.readings["source"].unique(maintain_order=True) if self.positions is not None else ()
         logged = (source for entry in self.entries for source in entry.sources)
         derived = map(derived_source, self.deduced.chain.heads if self.deduced else ())
         return list(dict.fromkeys([*logged, *perceived, *derived]))
+
+    @cached_property
+    def sensors(self) -> dict[str, Sensor]:
+        """The sensor that each source denotes."""
+        return {source: self.vocabulary.sensor(self.name, source) for source in self.sources}
 
     @cached_property
     def axis(self) -> TimeAxis:
@@ -78,6 +87,7 @@ class Home:
 
     @cached_property
     def tracks(self) -> "dict[str, Track]":
+        """The skeleton track of each recording that has one."""
         from perception.motion.tracks import tracks_of
 
         return {} if self.positions is None else tracks_of(self.positions)
@@ -94,58 +104,37 @@ class Home:
 
     @cached_property
     def _earlier(self) -> "Home":
-        """Without what was added last. A home must never cache itself: the cycle would keep its rows in memory."""
+        """The home without what was added last. Never itself: that cycle would keep its rows in memory."""
         return replace(self, imputed=None) if self.deduced is None else replace(self, deduced=None)
 
     @property
     def first_derived_row(self) -> int:
+        """The row number that the stream gives to the first derived event."""
         return self.readings.height + (0 if self.imputed is None else self.imputed.height)
 
     @cached_property
     def certainty(self) -> pl.Expr:
-        """That of a reading: no more than its sensor's reliability."""
-        bounds = {source: self.vocabulary.sensor(self.name, source).reliability for source in self.sources}
+        """The expression for a reading's certainty, which is no more than its sensor's reliability."""
+        bounds = {source: sensor.reliability for source, sensor in self.sensors.items()}
         if min(bounds.values(), default=1) == 1:
             return pl.col("certainty")
         return pl.col("certainty").clip(upper_bound=pl.col("source").replace_strict(bounds, return_dtype=pl.Float64))
 
     @cached_property
     def stream(self) -> Stream:
-        """An interval is two events. Overlapping intervals of one sensor are united."""
+        """Its real, imputed and derived events, in order of time."""
         if self.deduced is not None:
             return self.observed.stream.merged(self.deduced.stream(self.first_derived_row))
         if self.imputed is not None:
-            numbers = {source: self.vocabulary.sensor(self.name, source).number for source in self.sources}
-            states = {"on": State.ON.value, "off": State.OFF.value}
-            columns = self.imputed.select(
-                pl.col("time").to_physical(),
-                pl.col("source").replace_strict(numbers, return_dtype=pl.Int64),
-                pl.col("word").replace_strict(states, default=State.NONE.value, return_dtype=pl.Int8),
-                self.certainty,
-                "number",
-                pl.int_range(pl.len()).alias("row") + self.readings.height,
-            )
-            return self.real.stream.merged(Stream(*(each.to_numpy() for each in columns)))
-        sensors = [self.vocabulary.sensor(self.name, source) for source in self.sources]
-        source = self.readings["source"].cast(pl.Enum(self.sources)).to_physical().to_numpy().astype(np.intp)
-        state, value = _states(self.readings, sensors, source)
-        rows = self.readings.select(pl.col("time", "end").to_physical(), self.certainty).with_row_index("row")
-        rows = rows.with_columns(
-            sensor=np.array([each.number for each in sensors], np.int64)[source], state=state, value=value
-        )
-        if ignored := [each.number for each in sensors if each.ignored]:
-            rows = rows.filter(~pl.col("sensor").is_in(ignored))
-        if rows["end"].null_count() < rows.height:
-            rows = pl.concat([rows.filter(pl.col("end").is_null()), _edges(rows.drop_nulls("end"))])
-        if not rows["time"].is_sorted():
-            rows = rows.sort("time", maintain_order=True)
-        # Writable, or numba would compile each kernel again for read-only arrays.
-        return Stream(*(rows[each.name].to_numpy(writable=True) for each in fields(Stream)))
+            added = imputed_stream(self.imputed, self.sensors, self.certainty, first_row=self.readings.height)
+            return self.real.stream.merged(added)
+        return stream_of(self.readings, self.sensors, self.certainty)
 
     @cached_property
     def excluded(self) -> list[tuple[int, int]]:
-        own = [each for each in self.settings.exclude if each.home in (None, self.name)]
-        return [span(each.start, each.end, self.zone) for each in own]
+        """The spans that kb.toml says to treat as having no data."""
+        exclusions = [exclusion for exclusion in self.settings.exclude if exclusion.home in (None, self.name)]
+        return [span(exclusion.start, exclusion.end, self.zone) for exclusion in exclusions]
 
     @cached_property
     def logged_time(self) -> Ints:
@@ -159,7 +148,7 @@ class Home:
             return self.observed.health
         if self.imputed is not None:
             return self.real.health.mended_by(self.stream[np.flatnonzero(self.stream.row >= self.readings.height)])
-        if self.slots:  # Frames lie in no time, so nothing lasts too long.
+        if not self.axis.has_clock:  # Frames lie in no time, so nothing lasts too long.
             return Health()
         return self.verdict or self.judged([self.stream])
 
@@ -167,8 +156,7 @@ class Home:
     def expectations(self) -> list[Expectation]:
         """What is plausible for each sensor, by its number."""
         expectations = [Expectation()] * len(self.vocabulary.individuals)
-        for source in self.sources:
-            sensor = self.vocabulary.sensor(self.name, source)
+        for sensor in self.sensors.values():
             expectations[sensor.number] = sensor.expected
         return expectations
 
@@ -179,6 +167,7 @@ class Home:
         return judge(streams, self.logged_time, self.expectations, fixed_limit)
 
     def cutter(self) -> RecordingCutter:
+        """A cutter of its stream into recordings, which may be given a slice of the stream at a time."""
         watched = spans.without(self.logged_time, self.health.silences.unexplained)
         return RecordingCutter(watched, self.excluded, self.zone)
 
@@ -191,7 +180,7 @@ class Home:
 
     def source_of(self, sensor: int) -> str:
         """The first name under which the sensor with this number is logged."""
-        return next(source for source in self.sources if self.vocabulary.sensor(self.name, source).number == sensor)
+        return next(source for source, candidate in self.sensors.items() if candidate.number == sensor)
 
     @cached_property
     def bound_labels(self) -> pl.DataFrame:
@@ -205,52 +194,19 @@ class Home:
     def covered(self) -> Ints:
         """The time of which the labels speak."""
         ignored = self.bound_labels.filter(pl.col("activity").is_null()).select("start", "end").to_numpy()
-        return spans.without([each for entry in self.entries for each in entry.covers], ignored)
+        return spans.without([span for entry in self.entries for span in entry.covers], ignored)
 
     def covered_for(self, actor: str) -> Ints:
         """The part of that time which is in files that label this actor."""
-        own = [each for entry in self.entries if actor in entry.actors for each in entry.covers]
-        return spans.without(own, spans.complement(self.covered))
+        labelled = [span for entry in self.entries if actor in entry.actors for span in entry.covers]
+        return spans.without(labelled, spans.complement(self.covered))
 
     @cached_property
     def spellings(self) -> dict[str, str]:
         """For each class that exactly one of the home's labels denotes, that label as it was ingested."""
-        spelled: dict[str | None, dict[str, str]] = {}
-        for name in (name for entry in self.entries for name in entry.activities):
-            spelled.setdefault(self.vocabulary.activity(name), {}).setdefault(folded(name), name)
-        return {kind: next(iter(names.values())) for kind, names in spelled.items() if kind and len(names) == 1}
-
-
-def _states(readings: pl.DataFrame, sensors: list[Sensor], source: Ints) -> tuple[NDArray[np.int8], Floats]:
-    """What each reading says of its sensor, and its value if it is a measurement: 0 and 1 may be words."""
-    words = sorted({word for sensor in sensors for word in sensor.words} | {"0", "1"})
-    meanings = np.array([[each.words.get(word, State.NONE) for word in (*words, "")] for each in sensors], np.int8)
-    word = readings["word"].cast(pl.Enum(words), strict=False).to_physical().cast(pl.Int64).fill_null(len(words))
-    state = meanings.ravel()[source * (len(words) + 1) + word.to_numpy()]
-    value = readings["number"].to_numpy(writable=True)
-    numeric = np.flatnonzero(readings["number"].is_not_null())
-    own, number = source[numeric], value[numeric]
-    above = np.array([each.above for each in sensors], np.float64)[own]
-    measured = np.array([each.numeric or each.above is not None for each in sensors], bool)[own]
-    state[numeric[number > above]], state[numeric[number <= above]] = State.ON, State.OFF
-    for bit in (0, 1):
-        said = ~measured & (number == bit)
-        state[numeric[said]], value[numeric[said]] = (
-            meanings.reshape(-1, len(words) + 1)[own[said], words.index(str(bit))],
-            np.nan,
-        )
-    return state, value
-
-
-def _edges(intervals: pl.DataFrame) -> pl.DataFrame:
-    kind = "sensor", "state"
-    reached = pl.col("end").cum_max().shift(1).over(kind)
-    intervals = intervals.sort("time", maintain_order=True)
-    intervals = intervals.with_columns(run=(pl.col("time") >= reached).fill_null(True).cum_sum().over(kind))
-    merged = intervals.group_by(*kind, "run", maintain_order=True).agg(
-        pl.col("row", "time", "value").first(), pl.col("end", "certainty").max()
-    )
-    merged = merged.select(intervals.drop("run").columns).with_row_index("order")
-    # The end is certain even where the interval is not: if the sensor was never on, turning off changes nothing.
-    ends = merged.with_columns(time="end", state=pl.lit(State.OFF.value, pl.Int8), value=np.nan, certainty=1.0)
-    return pl.concat([merged, ends]).sort("order", maintain_order=True).drop("order")
+        by_class: dict[str | None, dict[str, str]] = {}
+        for entry in self.entries:
+            for label in entry.activities:
+                labels = by_class.setdefault(self.vocabulary.activity(label), {})
+                labels.setdefault(folded(label), label)
+        return {kind: next(iter(labels.values())) for kind, labels in by_class.items() if kind and len(labels) == 1}

@@ -33,29 +33,30 @@ class Imputed:
 
 
 def summary(home: Home) -> Imputed:
+    """How many readings the home has, and how many each method adds."""
     counts = {} if home.imputed is None else dict(home.imputed["method"].value_counts().rows())
     return Imputed(home.name, home.readings.height, {method: counts[method] for method in METHODS if method in counts})
 
 
 def switch(root: Path, homes: list[str], on: bool) -> None:
+    """Turns imputation on or off for these homes."""
     if not homes:
         raise InputError("there are no readings yet. Add some with kb ingest FILE.")
     store = Store(root)
     with store.open() as manifest:
         manifest.imputed = sorted({*manifest.imputed, *homes} if on else {*manifest.imputed} - {*homes})
         store.commit(manifest)
-        for home in () if on else homes:
-            discard(Build.of(root), "imputed", home)
+        if not on:
+            for home in homes:
+                discard(Build.of(root), "imputed", home)
 
 
 def imputer(home: Home, time: Ints | None = None) -> "Imputer":
-    """Fitted on the home's real readings in that time, or on all."""
+    """An imputer fitted on the home's real readings in that time, or on all."""
     from reasoning.imputation.imputer import Imputer
 
-    sensors = (home.vocabulary.sensor(home.name, source) for source in home.sources)
-    recordings = _mendable(home)
-    methods = {sensor.number: set(sensor.imputation) for sensor in sensors}
-    return Imputer(home.vocabulary.domain, methods, recordings, time)
+    methods = {sensor.number: set(sensor.imputation) for sensor in home.sensors.values()}
+    return Imputer(home.vocabulary.domain, methods, _mendable(home), time)
 
 
 def _mendable(home: Home) -> list[Recording]:
@@ -68,12 +69,13 @@ def _mendable(home: Home) -> list[Recording]:
 
 
 def with_imputed(build: Build, home: Home) -> Home:
+    """The home with its imputed readings, from build/ if they are current there."""
     grounds = [entry.id for entry in home.entries], home.vocabulary.files, home.settings
     return _with(home, kept(build, "imputed", home.name, grounds, ROWS, lambda: _rows(home, None)))
 
 
 def fitted_on(home: Home, time: Ints) -> Home:
-    """With the readings that an imputer adds which has seen only that time."""
+    """The home with the readings that an imputer adds which has seen only that time."""
     return _with(home, shaped(_rows(home, time), ROWS))
 
 
@@ -84,7 +86,7 @@ def _with(home: Home, rows: pl.DataFrame) -> Home:
 
 def _rows(home: Home, time: Ints | None) -> pl.DataFrame:
     facts = ImputedFacts.joined(map(imputer(home, time).facts, _mendable(home)))
-    sources = {home.vocabulary.sensor(home.name, source).number: source for source in reversed(home.sources)}
+    sources = {sensor.number: source for source, sensor in reversed(home.sensors.items())}
     return pl.DataFrame(facts._asdict(), nan_to_null=True).select(
         pl.col("time").cast(INSTANT),
         "certainty",

@@ -13,6 +13,7 @@ from kb.data.admission import Admission
 from kb.data.frames import on_the_clock, slot_span
 from kb.data.staging import Staged, Staging, sources
 from kb.data.store import HOME, Entry, Manifest, Store, several
+from kb.data.time_axis import slots_of
 from kb.ontology.draft import Draft, Unclassified
 from kb.support.scheduler import Scheduler
 from kb.support.settings import read_settings
@@ -27,6 +28,8 @@ DEFAULT_HOME = "home"
 
 @dataclass(frozen=True)
 class Taken:
+    """What one home got from one file."""
+
     file: str
     format: str
     home: str
@@ -45,6 +48,8 @@ class Taken:
 
 @dataclass(frozen=True)
 class Ingested:
+    """The files that were taken, why others were skipped, and what the ontology could not classify."""
+
     files: list[Taken]
     skipped: list[str]
     unclassified: Unclassified
@@ -98,22 +103,24 @@ def ingest(
 
 
 def _check_one_home(read: list[Staged], chosen: str | None, path: Path) -> None:
+    """Raises `InputError` if a file that names several homes would all go to the chosen one."""
     named = list(dict.fromkeys(staged.log.home for staged in read if staged.log.home))
     if chosen and len(named) > 1:
         message = f"holds several homes, such as {named[0]} and {named[1]}, and names them."
         raise InputError(f"{message} Leave out --home and --homes.", Place(str(path)))
 
 
-def _check_clock(manifest: Manifest, home: str, path: Path, counts_frames: bool) -> None:
-    if any(bool(entry.recordings) != counts_frames for entry in manifest.of(home)):
+def _check_clock(manifest: Manifest, home: str, path: Path, has_clock: bool) -> None:
+    """Raises `InputError` if the home's files have another kind of time axis than this one."""
+    if any(entry.has_clock != has_clock for entry in manifest.of(home)):
         message = f"{home} cannot hold both readings by the clock and recordings that count frames."
         raise InputError(f"{message} Ingest this with --home NAME.", Place(str(path)))
 
 
 def _take(admission: Admission, draft: Draft, path: Path, home: str, staged: Staged, asked: bool) -> Taken:
-    """`asked` is whether the user or the file named the home."""
+    """What the home gains by admitting a staged log. `asked` is whether the user or the file named the home."""
     log = staged.log
-    _check_clock(admission.manifest, home, path, counts_frames=False)
+    _check_clock(admission.manifest, home, path, has_clock=True)
     if staged.entry is None:
         log.notes += draft.describe(home, log.sensors)
         return _taken(path, home, log)
@@ -146,8 +153,9 @@ def _only_of(entry: Entry | None, log: Log, store: Store) -> Log:
 
 
 def _take_frames(admission: Admission, path: Path, home: str, motion: MotionLog) -> Taken:
-    _check_clock(admission.manifest, home, path, counts_frames=True)
-    log, slots = on_the_clock(motion, admission.manifest.slots(home), str(path))
+    """What the home gains by admitting a file of recordings that count frames."""
+    _check_clock(admission.manifest, home, path, has_clock=False)
+    log, slots = on_the_clock(motion, slots_of(admission.manifest.of(home)), str(path))
     observes = [slot_span(slot) for slot in sorted(slots.values())]
     covers = spans.united(log.labels.select(pl.col("time", "end").to_physical()).to_numpy()).tolist()
     entry = Entry(uuid4().hex, str(path.resolve()), log.format, home, observes, covers, recordings=slots)
@@ -192,6 +200,7 @@ def draft_sensors(root: Path, home: str, readings: pl.DataFrame) -> None:
 
 
 def chosen_home(chosen: str | None, manifest: Manifest) -> str:
+    """The name of the home that is meant: the chosen one as the store spells it, or else the only one."""
     if chosen is not None and not HOME.fullmatch(chosen):
         raise InputError(f"{chosen} cannot name a home. Use up to 64 letters, digits, - and _.")
     if chosen is None and len(manifest.homes) > 1:
@@ -199,11 +208,15 @@ def chosen_home(chosen: str | None, manifest: Manifest) -> str:
     # The log of an only home that was forgotten must not return under the default name.
     forgotten = sorted({record.home for record in manifest.forgotten if not record.paths})
     homes = forgotten if not manifest.homes and len(forgotten) == 1 else manifest.homes
-    alike = [home for home in homes if chosen is None or home.casefold() == chosen.casefold()]
-    return chosen if chosen in alike else (alike or [chosen or DEFAULT_HOME])[0]
+    if chosen is None:
+        return homes[0] if homes else DEFAULT_HOME
+    if chosen in homes:
+        return chosen
+    return next((home for home in homes if home.casefold() == chosen.casefold()), chosen)
 
 
 def commit_draft(store: Store, manifest: Manifest, draft: Draft) -> None:
+    """Brings the generated ontology into line with the manifest, and publishes both."""
     for home in manifest.homes:
         draft.add_labels([name for entry in manifest.of(home) for name in entry.activities])
     draft.keep_only(

@@ -32,11 +32,14 @@ class Page(NamedTuple):
 
 
 def readings_of(rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
-    columns = zip(ROWS.items(), zip(*rows, strict=True), strict=False)
-    return shaped(pl.DataFrame([pl.Series(name, cells, kind) for (name, kind), cells in columns]), READINGS)
+    """The table of readings for rows whose cells are those of `ROWS`."""
+    cells_by_column = zip(*rows, strict=True)
+    columns = [pl.Series(name, cells, ROWS[name]) for name, cells in zip(ROWS, cells_by_column, strict=False)]
+    return shaped(pl.DataFrame(columns), READINGS)
 
 
 def append(path: Path, page: Page) -> None:
+    """Adds the page to the journal, and returns once it is on disk."""
     new = not path.exists()
     with path.open("ab") as stream:
         stream.write(json.dumps(page).encode() + b"\n")
@@ -44,12 +47,13 @@ def append(path: Path, page: Page) -> None:
         os.fsync(stream.fileno())
     # Or a power cut could lose the file's name. Windows opens no folder, and has no such need.
     if new and sys.platform != "win32":
-        os.fsync(folder := os.open(path.parent, os.O_RDONLY))
+        folder = os.open(path.parent, os.O_RDONLY)
+        os.fsync(folder)
         os.close(folder)
 
 
 def pages(path: Path) -> Iterator[Page]:
-    """A last line that was cut short was never acknowledged."""
+    """The journal's whole pages. A last line that was cut short was never acknowledged."""
     for line in path.read_bytes().split(b"\n")[:-1]:
         with suppress(ValueError, TypeError, RecursionError):
             yield Page(*json.loads(line))

@@ -27,21 +27,22 @@ def label(
     root: Path, start: Moment, end: Moment, activity: str, *, home: str | None = None,
     actor: str | None = None,
 ) -> Correction:  # fmt: skip
-    """Says what happened in this time, and in no other. There it wins over all other labels, which are kept."""
+    """The new correction, which says what happened in this time. It wins over other labels, which are kept."""
     store = Store(root)
     zone = read_settings(root).timezone
     first, last = span(start, end, zone)
     with store.open() as manifest:
         name = chosen_home(home, manifest)
-    own = Fleet.of(root, name).only()
-    if own.slots:
-        raise InputError("recordings that count frames lie in no time. Label them in a file, and ingest that.")
-    if not own.recordings or last <= own.recordings[0].start or own.recordings[-1].end <= first:
+    labelled = Fleet.of(root, name).only()
+    labelled.axis.require_clock("recordings that count frames lie in no time. Label them in a file, and ingest that.")
+    recordings = labelled.recordings
+    if not recordings or last <= recordings[0].start or recordings[-1].end <= first:
         raise InputError(f"{name} has no readings in that time. Choose a time on its timeline.")
     if last - first > 31 * spans.DAY:
         raise InputError("a correction lasts at most 31 days. Check the dates.")
-    said = {"activity": _spelled(own, _name(activity)), "actor": _name(actor) if actor else _actor_at(own, first)}
-    rows = shaped(pl.DataFrame([{"line": 1, "time": first, "end": last, **said}]), LABELS)
+    activity = _spelled(labelled, _name(activity))
+    actor = _name(actor) if actor else _actor_at(labelled, first)
+    rows = shaped(pl.DataFrame([{"line": 1, "time": first, "end": last, "activity": activity, "actor": actor}]), LABELS)
     entry = Entry(uuid4().hex, CORRECTIONS, CORRECTIONS, name, [], [[first, last]], zone=zone, partial=True)
     has_offset = span(start, end, "UTC") == span(start, end, "Etc/GMT-1")
     rows = rows.with_columns(pl.lit(not has_offset).alias(WALL_CLOCK))
@@ -56,13 +57,14 @@ def unlabel(root: Path, correction: str) -> None:
     """Undoes the correction with this id, so that the labels under it count again."""
     store = Store(root)
     with store.open() as manifest:
-        if correction not in (each.id for each in corrections(manifest.files)):
+        if correction not in (made.id for made in corrections(manifest.files)):
             raise InputError("there is no such correction. It may have been undone or forgotten already.")
         manifest.files = [entry for entry in manifest.files if entry.id != correction]
         commit_draft(store, manifest, Draft(root, manifest.drafted))
 
 
 def _name(text: str) -> str:
+    """The text with single spaces, if it can name an activity or an actor."""
     name = " ".join(text.split())
     if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
         raise InputError(f"a name has 1 to {LONGEST_NAME} printable characters. Type another.")
@@ -78,7 +80,7 @@ def _spelled(home: Home, activity: str) -> str:
 
 
 def _actor_at(home: Home, moment: int) -> str | None:
-    """Whose turn it is."""
+    """The actor of the last label before this moment. Raises `InputError` if residents live together."""
     rows = home.bound_labels
     if live_together(rows.drop_nulls("actor")):
         names = ", ".join(rows["actor"].drop_nulls().unique().sort())

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -42,7 +43,13 @@ class Entry:
 
     @property
     def paths(self) -> list[str]:
+        """Every place where the file may be."""
         return [self.path, *self.other_paths]
+
+    @property
+    def has_clock(self) -> bool:
+        """Whether its rows have real times. Otherwise they count frames."""
+        return not self.recordings
 
 
 @dataclass
@@ -55,19 +62,19 @@ class Manifest:
     root: str | None = None  # Where the workspace was at the last commit.
 
     def of(self, home: str) -> list[Entry]:
+        """The entries of one home, in the order in which they came."""
         return [entry for entry in self.files if entry.home == home]
 
     def forgotten_of(self, home: str) -> list[Forgotten]:
+        """What was forgotten of a home with this name, in any letter case."""
         return [record for record in self.forgotten if record.home.casefold() == home.casefold()]
 
     def by_home(self) -> dict[str, list[Entry]]:
+        """The entries of each home, with the homes in order of name."""
         homes: dict[str, list[Entry]] = {home: [] for home in self.homes}
         for entry in self.files:
             homes[entry.home].append(entry)
         return homes
-
-    def slots(self, home: str) -> dict[str, int]:
-        return {name: slot for entry in self.of(home) for name, slot in entry.recordings.items()}
 
     @property
     def homes(self) -> list[str]:
@@ -100,11 +107,11 @@ def parsed(text: bytes) -> Manifest:
 
 
 def checked(entry: Entry) -> Entry:
-    """Raises `ValueError` or `TypeError` for an entry that this program cannot have written."""
+    """The entry. Raises `ValueError` or `TypeError` if this program cannot have written it."""
     times = [bound for start, end in (*entry.observes, *entry.covers) for bound in (start, end)]
     names = [entry.id, *entry.paths, *entry.sources, *entry.activities, *entry.actors]
     names += entry.rooms.values()
-    if not HOME.fullmatch(entry.home) or {*map(type, times + entry.extent)} - {int} or {*map(type, names)} - {str}:
+    if not (HOME.fullmatch(entry.home) and _all_of_type(int, times + entry.extent) and _all_of_type(str, names)):
         raise ValueError
     if entry.zone is not None:
         checked_zone(entry.zone)
@@ -114,16 +121,20 @@ def checked(entry: Entry) -> Entry:
 def _checked_record(record: Forgotten) -> Forgotten:
     start, end = record.time
     names = [record.home, checked_zone(record.zone or "UTC"), *record.paths, *record.marks, *record.lifted]
-    if {type(start), type(end)} - {int} or {*map(type, names)} - {str} or max(abs(start), abs(end)) > spans.ALWAYS[1]:
+    if not (_all_of_type(int, record.time) and _all_of_type(str, names)) or max(abs(start), abs(end)) > spans.ALWAYS[1]:
         raise ValueError
     return record
 
 
+def _all_of_type(kind: type, values: Iterable[object]) -> bool:
+    return set(map(type, values)) <= {kind}
+
+
 def _forgotten_before(root: Path, manifest: Manifest) -> list[Forgotten]:
-    """The first release kept no record. But a file's time has a hole only where some of it was forgotten."""
+    """Records for what the first release forgot and did not note: the holes in its files' time."""
     records = []
     for entry in manifest.files:
-        if entry.format != LIVE and not entry.recordings:
+        if entry.format != LIVE and entry.has_clock:
             for hole in spans.complement(entry.observes)[1:-1].tolist():
                 observed = [span for other in manifest.of(entry.home) for span in other.observes]
                 of_all_files = not any(start < hole[1] and hole[0] < end for start, end in observed)

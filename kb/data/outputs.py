@@ -13,7 +13,8 @@ KEPT = ("kb.toml", "data", "rules", "ontologies", "queries")
 
 def checked_output(path: Path, *inputs: Path, root: Path | None = None, endings: Sequence[str] = ()) -> Path:
     """The path, unless it is a folder, an input, an ingested file, or a part of the workspace that it lies in."""
-    target, kept = path.resolve(), [each.resolve() for each in inputs]
+    target = path.resolve()
+    kept = [source.resolve() for source in inputs]
     with suppress(InputError):
         root = root or find_root(target.parent)
     if root:

@@ -29,13 +29,16 @@ def tracks(home: Home) -> list[SensorHistory]:
         return []
     faults = home.health.faults
     order = np.argsort(stream.sensor.astype(np.min_scalar_type(stream.sensor.max())), kind="stable")
-    sources = {home.vocabulary.sensor(home.name, source).number: source for source in reversed(home.sources)}
+    sources = {sensor.number: source for source, sensor in reversed(home.sensors.items())}
     ends = np.array([recording.end for recording in home.recordings] + [stream.time[-1] + 1])
     histories = []
     for events in np.split(order, np.flatnonzero(np.diff(stream.sensor[order])) + 1):
-        time, state = stream.time[events], stream.state[events]
+        time = stream.time[events]
+        state = stream.state[events]
         sensor = stream.sensor[events[0]]
-        until = np.minimum(np.r_[time[1:], ends[-1]], ends[np.searchsorted(ends[:-1], time, side="right")])
+        next_event = np.r_[time[1:], ends[-1]]
+        recording_end = ends[np.searchsorted(ends[:-1], time, side="right")]
+        until = np.minimum(next_event, recording_end)
         # A sensor that never reports off only says when it fires.
         held = (state == State.ON) & (state == State.OFF).any()
         shown = (state == State.ON) | (state == State.NONE)
@@ -52,4 +55,4 @@ def tracks(home: Home) -> list[SensorHistory]:
                 longest_on=int(np.diff(steady).max(initial=0)),
             )
         )
-    return sorted(histories, key=lambda track: track.source.casefold())
+    return sorted(histories, key=lambda history: history.source.casefold())

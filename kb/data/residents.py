@@ -1,6 +1,7 @@
 """Whose labels a model is learned from and scored on."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,10 @@ from reasoning.learning.labels import Labels
 
 
 class Resident(NamedTuple):
-    """`subjects` are the people who take turns as this resident, such as a study's participants, with their time."""
+    """One person's labels in a home.
+
+    `subjects` are the people who take turns as this resident, such as a study's participants, with their time.
+    """
 
     home: Home
     actor: str | None
@@ -22,46 +26,59 @@ class Resident(NamedTuple):
 
 
 def residents(homes: list[Home], span: tuple[int, int], actor: str | None) -> list[Resident]:
-    """People whose labels overlap in time live together, and are kept apart."""
-    found = []
-    for home in (home for home in homes if home.recordings):
-        rows = home.bound_labels.filter(pl.col("activity").is_not_null(), pl.col("activity") != IDLE)
-        people = {name: own for (name,), own in rows.partition_by("actor", as_dict=True).items()}
-        shared = live_together(rows)
-        covered = {name: home.covered if name is None else home.covered_for(name) for name in people}
-        turns = (
-            {}
-            if shared
-            else {name: spans.without(covered[name], spans.complement(_turns(rows, name))) for name in people if name}
-        )
-        for name, own in (people if shared or actor else {None: rows}).items():
-            labels = _labels(own, turns.get(name or "", covered.get(name, home.covered))).within(span)
-            if actor in (None, name) and len(labels.start):
-                found.append(Resident(home, name, labels, {} if actor else turns))
-    return found
+    """Those with labels in the span, or only this actor. People whose labels overlap in time are kept apart."""
+    return [resident for home in homes if home.recordings for resident in _residents_of(home, span, actor)]
+
+
+def _residents_of(home: Home, span: tuple[int, int], actor: str | None) -> Iterator[Resident]:
+    rows = home.bound_labels.filter(pl.col("activity").is_not_null(), pl.col("activity") != IDLE)
+    rows_by_actor = _by_actor(rows)
+    covered = {name: home.covered if name is None else home.covered_for(name) for name in rows_by_actor}
+    together = live_together(rows)
+    turns = {}
+    if not together:
+        turns = {name: spans.without(covered[name], spans.complement(_turns(rows, name))) for name in covered if name}
+    if not together and not actor:  # Those who take turns count as one resident.
+        rows_by_actor = {None: rows}
+    for name, their_rows in rows_by_actor.items():
+        time = turns[name] if name in turns else covered.get(name, home.covered)
+        labels = _labels(their_rows, time).within(span)
+        if actor in (None, name) and len(labels.start):
+            yield Resident(home, name, labels, {} if actor else turns)
 
 
 def live_together(labels: pl.DataFrame) -> bool:
-    def length(rows: pl.DataFrame) -> int:
-        return int(np.diff(spans.united(rows["start", "end"].to_numpy())).sum())
+    """Whether the labels of two actors overlap in time."""
 
-    return sum(map(length, labels.partition_by("actor"))) > length(labels)
+    def duration(rows: pl.DataFrame) -> int:
+        return int(np.diff(_time_of(rows)).sum())
+
+    return sum(map(duration, labels.partition_by("actor"))) > duration(labels)
 
 
 def performers(homes: list[Home]) -> list[Resident]:
     """Each home with its annotated sub-activities as the labels, and those who perform them as subjects."""
     from kb.data.perceived import annotated
 
-    found = []
-    for home in (home for home in homes if home.slots):
-        steps = {name: rows for name, rows in annotated(home).items() if name in home.tracks}
+    people = []
+    for home in homes:
+        if home.positions is None:
+            continue
+        steps = [rows for name, rows in annotated(home).items() if name in home.tracks]
         if steps:
             times = pl.col("time").to_physical().alias("start"), pl.col("end").to_physical()
-            rows = pl.concat(steps.values()).select(*times, "actor", activity="step").sort("start")
-            own = rows.drop_nulls("actor").partition_by("actor", as_dict=True)
-            subjects = {name: spans.united(each["start", "end"].to_numpy()) for (name,), each in own.items()}
-            found.append(Resident(home, None, _labels(rows, spans.united(rows["start", "end"].to_numpy())), subjects))
-    return found
+            rows = pl.concat(steps).select(*times, "actor", activity="step").sort("start")
+            subjects = {name: _time_of(theirs) for name, theirs in _by_actor(rows.drop_nulls("actor")).items()}
+            people.append(Resident(home, None, _labels(rows, _time_of(rows)), subjects))
+    return people
+
+
+def _by_actor(rows: pl.DataFrame) -> dict[Any, pl.DataFrame]:
+    return {name: theirs for (name,), theirs in rows.partition_by("actor", as_dict=True).items()}
+
+
+def _time_of(rows: pl.DataFrame) -> Ints:
+    return spans.united(rows["start", "end"].to_numpy())
 
 
 def _labels(rows: pl.DataFrame, covered: Ints) -> Labels:

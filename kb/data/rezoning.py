@@ -7,7 +7,8 @@ import polars as pl
 
 from kb.data.corrections import CORRECTIONS
 from kb.data.coverage import covered, observed
-from kb.data.store import LIVE, SCHEMAS, Content, Entry, Store
+from kb.data.manifest import LIVE, Entry
+from kb.data.parts import SCHEMAS, Content
 from kb.data.wall_clock import SKIPPED, WALL_CLOCK, moved
 from perception.logs.clock import instants
 from perception.logs.log import INSTANT, Options, shaped
@@ -17,15 +18,16 @@ TIMES = pl.col("time", "end")
 Spans = list[list[int]]
 
 
-def rezoned(store: Store, entry: Entry, old: str, new: str) -> Entry:
-    """The entry as an ingest in the new zone would have made it. Its parts are written, and not yet committed."""
-    before = store.content(entry)
+def rezoned(entry: Entry, before: Content, new: str) -> tuple[Entry, Content | None]:
+    """The entry as an ingest in the new zone would have made it, and its rows unless the stored ones still hold."""
+    old = str(entry.zone)
     flags = pl.concat([before.readings[WALL_CLOCK], before.labels[WALL_CLOCK], before.skipped[WALL_CLOCK]])
     result = replace(entry, id=uuid4().hex, zone=new)
     if not flags.any() and entry.format in (CORRECTIONS, LIVE):
-        return replace(entry, zone=new)
+        return replace(entry, zone=new), None
     if entry.format == CORRECTIONS:
-        return _correction(store, result, before, old, new)
+        result.covers = [moved(span, old, new) for span in entry.covers]
+        return result, _correction(before, result.covers)
 
     def adjusted(actual: Spans, usual_before: Spans, usual_after: Spans) -> Spans:
         """The usual time of the moved rows, with what the entry had over it and without what it lacked."""
@@ -46,24 +48,21 @@ def rezoned(store: Store, entry: Entry, old: str, new: str) -> Entry:
         covered(entry, before.readings, before.labels, old),
         covered(entry, after.readings, after.labels, new),
     )
-    store.write(result, after.readings, after.labels, after.refused, skipped=after.skipped)
-    return result
+    return result, after
 
 
-def _correction(store: Store, entry: Entry, content: Content, old: str, new: str) -> Entry:
-    """A correction is never kept aside: where clocks skipped its start or end, it takes in that hour."""
-    entry.covers = [moved(span, old, new) for span in entry.covers]
-    times = pl.DataFrame(entry.covers, ["time", "end"], orient="row").cast(INSTANT)
-    store.write(
-        entry, content.readings, times.join(content.labels.drop("time", "end").head(1), how="cross"), content.refused
-    )
-    return entry
+def _correction(content: Content, time: Spans) -> Content:
+    """A correction's rows at that time. It is never kept aside: where clocks skipped a bound, it takes in that hour."""
+    times = pl.DataFrame(time, ["time", "end"], orient="row").cast(INSTANT)
+    label = content.labels.drop("time", "end").head(1)
+    return content._replace(labels=times.join(label, how="cross"), skipped=content.skipped.clear())
 
 
 def _placed(entry: Entry, content: Content, old: str, new: str) -> Content:
     """The rows in the new zone. Those whose time its clocks skip are kept aside, and those kept aside so far return."""
     shown = TIMES.dt.convert_time_zone(old).dt.replace_time_zone("UTC")
-    placed, skipped = [], []
+    placed = []
+    skipped = []
     for rows, name in ((content.readings, "source"), (content.labels, "activity")):
         waiting = content.skipped.drop_nulls(name).select(rows.columns)
         written = pl.concat([rows.filter(WALL_CLOCK).with_columns(shown), waiting])
@@ -90,6 +89,7 @@ def _in_zone(rows: pl.DataFrame, zone: str, file: str) -> pl.DataFrame:
 
 
 def _refused(content: Content, skipped: pl.DataFrame, zone: str) -> pl.DataFrame:
+    """The refused rows, with those that this zone's clocks skipped in place of those that the old one's did."""
     was_skipped = pl.col("reason").str.starts_with(SKIPPED) & pl.col("line").is_in(content.skipped["line"].implode())
     now = skipped.unique("line", keep="first").select(
         "line",

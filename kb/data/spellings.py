@@ -20,7 +20,8 @@ def near_misses(classes: Mapping[str, str | None]) -> Iterator[tuple[str, str]]:
         numbers = re.findall(r"\d+", label)
         rivals = [key for key, other in earlier.items() if re.findall(r"\d+", other) == numbers]
         for key in get_close_matches(squeezed(label), rivals, n=1, cutoff=ALIKE):
-            if classes[other := earlier[key]] != classes[label]:
+            other = earlier[key]
+            if classes[other] != classes[label]:
                 remedy = "If they are one, correct the file, or make both labels denote one class."
                 yield label, f"{label} and {other} count as two activities. {remedy}"
         earlier.setdefault(squeezed(label), label)

@@ -5,11 +5,10 @@ import json
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Literal, NamedTuple
 from uuid import uuid4
 
 import polars as pl
@@ -18,26 +17,18 @@ from filelock import FileLock, Timeout
 from kb.data.forgotten import Barred, path_digests
 from kb.data.journal import Page, append, pages, readings_of
 from kb.data.manifest import HOME, LIVE, MALFORMED, Entry, Manifest, checked, parsed
-from kb.data.parts import months, once_each, read_parts
+from kb.data.parts import SCHEMAS, Content, Kind, months, once_each, read_parts
 from kb.data.samples import joined_labels, without_restated
 from kb.data.wall_clock import WALL_CLOCK, marked
 from kb.support.files import inside, private_folder, write_whole
 from kb.support.settings import read_settings
 from perception.errors import InputError, Place
-from perception.logs.log import LABELS, READINGS, REFUSED
+from perception.logs.log import LABELS
 from perception.motion.log import TRACKS
 from reasoning import spans
 
 __all__ = ["HOME", "LIVE", "PART", "SCHEMAS", "Content", "Damaged", "Entry", "Kind", "Manifest", "Store", "several"]
 
-Kind = Literal["readings", "labels", "refused", "skipped"]
-SCHEMAS: dict[Kind, pl.Schema] = {
-    "readings": READINGS,
-    "labels": LABELS,
-    "refused": pl.Schema({**REFUSED, "text": pl.String()}),
-    # Readings and labels at a time that the zone's clocks skipped. They have that time as if it were UTC.
-    "skipped": pl.Schema({**READINGS, **LABELS}),
-}
 PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused|skipped|tracks)\.parquet")
 WAIT_SECONDS = 120
 MERGED = 20_000  # Live readings go on joining an entry that has fewer.
@@ -47,16 +38,9 @@ class Damaged(InputError):
     """A file of the store is not as the manifest says."""
 
 
-class Content(NamedTuple):
-    """All the rows of one entry. Those with a time say whether it is `wall_clock`."""
-
-    readings: pl.DataFrame
-    labels: pl.DataFrame
-    refused: pl.DataFrame
-    skipped: pl.DataFrame
-
-
 class Store:
+    """A workspace's folder data/: a manifest of entries, their Parquet parts, and journals of live readings."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self.folder = private_folder(root, "data")
@@ -77,16 +61,22 @@ class Store:
             yield manifest
 
     def _follow_zone(self, manifest: Manifest) -> None:
-        zone = None
-        with suppress(InputError):  # While kb.toml is broken, kb watch goes on storing.
+        """Moves the entries to the zone that kb.toml names, if it was edited since they were stored."""
+        try:
             zone = read_settings(self.root).timezone
-        if zone is None or all(entry.zone in (None, zone) for entry in manifest.files):
+        except InputError:  # While kb.toml is broken, kb watch goes on storing.
+            return
+        outdated = [index for index, entry in enumerate(manifest.files) if entry.zone not in (None, zone)]
+        if not outdated:
             return
         from kb.data.rezoning import rezoned
 
-        for index, entry in enumerate(manifest.files):
-            if entry.zone not in (None, zone):
-                manifest.files[index] = rezoned(self, entry, str(entry.zone), zone)
+        for index in outdated:
+            entry = manifest.files[index]
+            entry, content = rezoned(entry, self.content(entry), zone)
+            if content is not None:
+                self.write(entry, content.readings, content.labels, content.refused, skipped=content.skipped)
+            manifest.files[index] = entry
         self.commit(manifest)
 
     def barred(self, manifest: Manifest, home: str, origin: str, zone: str) -> Barred:
@@ -104,24 +94,26 @@ class Store:
             append(self._journal, page)
 
     def _absorb(self, manifest: Manifest, path: Path) -> None:
-        """The readings join the latest from their origin. The entry takes the journal's id, so none joins twice."""
+        """Moves a journal's readings into an entry, which takes the journal's id so that none joins twice."""
         written = list(pages(path))
         name = path.stem[-32:]
         if written and not any(entry.id == name for entry in manifest.files):
-            home, origin, zone = written[0].home, written[0].origin, written[0].zone
+            first = written[0]
+            observes = [page.observes for page in written]
             try:
                 rows = _journalled(written)
-                entry = checked(Entry(name, origin, LIVE, home, [page.observes for page in written], [], zone=zone))
+                entry = checked(Entry(name, first.origin, LIVE, first.home, observes, [], zone=first.zone))
             except (*MALFORMED, pl.exceptions.PolarsError):
                 raise _damaged(path) from None
             # A watch that is running hears of a kb forget only later.
-            barred = self.barred(manifest, home, origin, zone or "UTC")
+            barred = self.barred(manifest, first.home, first.origin, first.zone or "UTC")
             entry.observes = spans.without(entry.observes, barred.time_of(rows[WALL_CLOCK])).tolist()
             rows = rows.filter(~barred.starts_in(rows))
             self._join_live(manifest, entry, rows)
         path.unlink()
 
     def _join_live(self, manifest: Manifest, entry: Entry, rows: pl.DataFrame) -> None:
+        """Commits live readings, merged with the latest entry from their origin while that is small."""
         earlier = [old for old in manifest.of(entry.home) if (old.path, old.format) == (entry.path, LIVE)]
         if earlier and earlier[-1].zone == entry.zone:
             stored = self._marked(earlier[-1], "readings")
@@ -138,6 +130,7 @@ class Store:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        """A block in which no other process changes the store."""
         try:
             with self._lock:
                 yield
@@ -153,6 +146,7 @@ class Store:
             raise _damaged(self._manifest) from None
 
     def commit(self, manifest: Manifest) -> None:
+        """Publishes the manifest in one step, and deletes the parts that it no longer lists."""
         write_whole(self._manifest, json.dumps(asdict(manifest), indent=1))
         self.sweep()
 
@@ -162,8 +156,8 @@ class Store:
         listed = {self.folder / part for entry in entries for parts in entry.parts.values() for part in parts}
         # A link may lead out of the workspace. Only rglob, and only below its own folder, follows none.
         folders = (folder for folder in self.folder.glob("[!.]*") if not folder.is_symlink())
-        own = (each for folder in folders for each in (folder, *folder.rglob("*")))
-        for path in sorted([*own, *self.folder.glob(".*.partial")], reverse=True):
+        contents = (path for folder in folders for path in (folder, *folder.rglob("*")))
+        for path in sorted([*contents, *self.folder.glob(".*.partial")], reverse=True):
             if (PART.fullmatch(path.name) and path not in listed) or path.suffix == ".partial":
                 path.unlink()
             elif path.is_dir() and not path.is_symlink() and not any(path.iterdir()):
@@ -188,19 +182,23 @@ class Store:
         entry.parts = {}
         frames = {"refused": refused, "skipped": skipped, "tracks": tracks, "readings": readings, "labels": labels}
         for kind, frame in frames.items():
-            if frame is not None and frame.height:
-                for folder, rows in months(frame) if "time" in frame else [(kind, frame)]:
-                    part = f"{entry.home}/{folder}/{entry.id}.{kind}.parquet"
-                    rows.write_parquet(content := io.BytesIO())
-                    write_whole(inside(self.folder, part), content.getvalue())
-                    entry.parts.setdefault(kind, []).append(part)
+            if frame is None or frame.is_empty():
+                continue
+            by_folder = months(frame) if "time" in frame else [(kind, frame)]
+            for folder, rows in by_folder:
+                part = f"{entry.home}/{folder}/{entry.id}.{kind}.parquet"
+                content = io.BytesIO()
+                rows.write_parquet(content)
+                write_whole(inside(self.folder, part), content.getvalue())
+                entry.parts.setdefault(kind, []).append(part)
 
     def move(self, entry: Entry, home: str) -> None:
         """Gives an entry that is written, and not yet committed, to a home."""
         for parts in entry.parts.values():
             for index, part in enumerate(parts):
                 parts[index] = home + part.removeprefix(entry.home)
-                (target := inside(self.folder, parts[index])).parent.mkdir(parents=True, exist_ok=True)
+                target = inside(self.folder, parts[index])
+                target.parent.mkdir(parents=True, exist_ok=True)
                 inside(self.folder, part).rename(target)
         entry.home = home
 
@@ -210,11 +208,9 @@ class Store:
         holding = [entry for entry in entries if kind in entry.parts]
         if not holding:
             return SCHEMAS[kind].to_frame().with_columns(file=pl.lit(None, paths))
-        starts, ends = zip(*sorted(entry.extent for entry in holding), strict=True)
-        overlap = kind != "refused" and any(a <= b for a, b in zip(starts[1:], accumulate(ends, max), strict=False))
         rows = self._read([entry.parts[kind] for entry in holding], SCHEMAS[kind])
         rows = rows.with_columns(file=pl.Series([entry.path for entry in holding], dtype=paths).gather(rows["group"]))
-        if overlap:
+        if kind != "refused" and _overlap(holding):
             rows = once_each(rows)
         sampled = [index for index, entry in enumerate(holding) if entry.sampled]
         if sampled and len(holding) > 1 and kind == "readings":
@@ -224,38 +220,42 @@ class Store:
         return rows.drop("group")
 
     def content(self, entry: Entry) -> Content:
+        """All the rows of one entry, as they were written."""
         refused = self.rows([entry], "refused").drop("file")
         return Content(
             self._marked(entry, "readings"), self._marked(entry, "labels"), refused, self._marked(entry, "skipped")
         )
 
     def _marked(self, entry: Entry, kind: Kind) -> pl.DataFrame:
+        """One entry's rows, with the column that tells which times had no offset."""
         schema = pl.Schema({**SCHEMAS[kind], WALL_CLOCK: pl.Boolean()})
         rows = self._read([entry.parts[kind]], schema).drop("group") if kind in entry.parts else schema.to_frame()
         return rows.with_columns(pl.col(WALL_CLOCK).fill_null(False))
 
     def tracks(self, entries: Sequence[Entry]) -> pl.DataFrame | None:
-        """Where two files place a part in one frame, the first counts."""
+        """The positions of joints and objects, if any. Where two files place one in a frame, the first counts."""
         parts = [part for entry in entries for part in entry.parts.get("tracks", ())]
-        rows = self._read([parts], TRACKS).drop("group") if parts else None
-        return (
-            rows
-            if rows is None or len(parts) == 1
-            else rows.unique(["recording", "frame", "part"], keep="first", maintain_order=True)
-        )
+        if not parts:
+            return None
+        rows = self._read([parts], TRACKS).drop("group")
+        if len(parts) == 1:
+            return rows
+        return rows.unique(["recording", "frame", "part"], keep="first", maintain_order=True)
 
     def _read(self, groups: list[list[str]], schema: pl.Schema) -> pl.DataFrame:
         files = [[inside(self.folder, part) for part in parts] for parts in groups]
         try:
             return read_parts(files, schema)
         except (OSError, pl.exceptions.PolarsError):
-            if len(parts := [part for parts in groups for part in parts]) > 1:
+            parts = [part for parts in groups for part in parts]
+            if len(parts) > 1:
                 for part in parts:  # To name the one at fault.
                     self._read([[part]], schema)
             raise _damaged(files[0][0]) from None
 
 
 def _journalled(written: list[Page]) -> pl.DataFrame:
+    """The readings of a journal's pages, as the store keeps them."""
     rows = readings_of([row for page in written for row in page.rows])
     starts = accumulate((len(page.rows) for page in written), initial=0)
     ranges = [
@@ -266,8 +266,17 @@ def _journalled(written: list[Page]) -> pl.DataFrame:
     return marked(rows, pl.int_range(rows.height, eager=True), ranges)
 
 
+def _overlap(entries: Sequence[Entry]) -> bool:
+    """Whether any two of the entries have rows in the same time."""
+    extents = sorted(entry.extent for entry in entries)
+    return any(later[0] <= earlier[1] for earlier, later in pairwise(extents))
+
+
 def several(homes: Sequence[str]) -> str:
-    names = ", ".join([*homes[:8], *["…"] * (len(homes) > 8)])
+    """The message that asks the user to choose one of these homes."""
+    names = ", ".join(homes[:8])
+    if len(homes) > 8:
+        names += ", …"
     return f"the workspace has several homes ({names}). Choose one with --home."
 
 

@@ -69,7 +69,7 @@ class View:
 
     def _load(self, whole: bool, verdict: Health | None) -> None:
         with self.store.open() as manifest:
-            if self.name in manifest.imputed or manifest.slots(self.name):
+            if self.name in manifest.imputed or not all(entry.has_clock for entry in manifest.of(self.name)):
                 raise InputError(f"{self.name} cannot run live: it counts frames, or needs kb impute --remove first.")
             home = self._home(manifest.of(self.name))
             self.home = replace(home, verdict=verdict or self._judged(home))
