@@ -29,6 +29,7 @@ class Admission:
         self._replacing = replacing
         self._unforget = unforget
         self._earlier = {entry.id for entry in manifest.files}
+        self._last_read: dict[Kind, tuple[list[str], pl.DataFrame]] = {}
         # To name a forgotten file and nothing else is to ask for it. Among others, a shell's * may have named it.
         self._undoing = all(self._was_forgotten(source) for source in files)
 
@@ -62,14 +63,17 @@ class Admission:
         return without(self.store, entry, Barred.by(records, self._zone))
 
     def _join(self, entry: Entry, versions: list[Entry], home_named: bool) -> int:
+        """The number of the entry's rows that were there already, once it is checked and added."""
         first, last = entry.extent
         near = [old for old in self.manifest.of(entry.home) if old.extent[0] <= last and first <= old.extent[1]]
+        if not near:
+            self._last_read.clear()
         tables = {kind: self.store.rows([entry], kind) for kind in KINDS} if near or versions else {}
         superseded = [old for old in versions if self._supersedes(entry, tables, old)]
         known = 0
         for kind, rows in tables.items():
             if rows.height and any(kind in old.parts for old in near):
-                stored = self.store.rows(near, kind)
+                stored = self._stored(near, kind)
                 new = _missing(rows, stored)
                 known += rows.height - new.height
                 if not entry.has_clock:
@@ -82,6 +86,14 @@ class Admission:
                         _check_rooms(entry, others)
         self.manifest.files = [*(old for old in self.manifest.files if old not in superseded), entry]
         return known
+
+    def _stored(self, entries: list[Entry], kind: Kind) -> pl.DataFrame:
+        """The entries' rows. Many small files may lie within one large one, which is then read only once."""
+        ids = [entry.id for entry in entries]
+        if kind not in self._last_read or self._last_read[kind][0] != ids:
+            self._last_read.pop(kind, None)  # So that both are never in memory.
+            self._last_read[kind] = ids, self.store.rows(entries, kind)
+        return self._last_read[kind][1]
 
     def _supersedes(self, entry: Entry, tables: dict[Kind, pl.DataFrame], old: Entry) -> bool:
         """Whether the entry has all rows of an earlier version of its file. Raises if that has been corrected."""
@@ -111,6 +123,7 @@ def _not_continued(gone: pl.DataFrame, labels: pl.DataFrame, old: Entry) -> pl.D
 
 
 def _check_annotations(entry: Entry, new: pl.DataFrame, stored: pl.DataFrame) -> None:
+    """Raises `InputError` if another file annotates one of the same steps differently."""
     rivals = stored.filter(pl.col("file") != entry.path).join(new, on="time")
     if rivals.height:
         message = f"annotates a recording otherwise than {rivals['file'][0]} does. Ingest it with --home NAME."
@@ -124,6 +137,7 @@ def _only_extends(readings: pl.DataFrame, new: pl.DataFrame, stored: pl.DataFram
 
 
 def _check_rooms(entry: Entry, near: list[Entry]) -> None:
+    """Raises `InputError` if another file of that time puts one of the entry's sensors in another room."""
     for other in near:
         for source, room in entry.rooms.items():
             if other.rooms.get(source, room).casefold() != room.casefold():
@@ -136,7 +150,10 @@ def _check_rooms(entry: Entry, near: list[Entry]) -> None:
 
 
 def _check_home(entry: Entry, readings: pl.DataFrame, near: list[Entry], stored: pl.DataFrame) -> None:
-    """Readings from a broker or a pipe may be stamped with the time of their arrival, so they contradict no export."""
+    """Raises `InputError` if the readings look like another home's.
+
+    Those from a broker or a pipe may be stamped with the time of their arrival, so they contradict no export.
+    """
     sensors = {source.lower() for source in entry.sources}
     files = [old for old in near if Path(old.path).is_absolute()]
     others = [old for old in files if not sensors.isdisjoint(map(str.lower, old.sources))]
@@ -150,5 +167,8 @@ def _check_home(entry: Entry, readings: pl.DataFrame, near: list[Entry], stored:
 
 
 def _missing(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """The rows that are not among the others. A row that is there twice needs two of them."""
+    times = rows["time"].to_physical()
+    meanwhile = others.filter(TIME.is_between(times.min(), times.max()))
     rows = identified(rows)
-    return rows.join(identified(others), on=identity(rows), how="anti", nulls_equal=True)
+    return rows.join(identified(meanwhile), on=identity(rows), how="anti", nulls_equal=True)

@@ -27,6 +27,7 @@ def barring(store: Store, manifest: Manifest, entry: Entry, zone: str) -> list[F
 
     @cache
     def marks_in(start: int, end: int) -> set[str]:
+        """The digests of the entry's rows in this span, to compare with those of a forgotten file."""
         if not entry.has_clock:
             return {recordings_mark(entry)}
         content = store.content(entry)

@@ -4,45 +4,57 @@ import json
 from hashlib import sha256
 from pathlib import Path
 
-from kb.live.view import Result
+from kb.live.results import Result
 from perception.errors import InputError
 from perception.live.broker import Address, Broker
 
-PREFIX, DISCOVERY = "activity-kb", "homeassistant/sensor/activity_kb_"
+PREFIX = "activity-kb"
+DISCOVERY = "homeassistant/sensor/activity_kb_"
 
 
 class Announcer:
+    """Publishes one home's results under activity-kb/HOME."""
+
     def __init__(self, address: str, name: str, home: str, authority: Path | None) -> None:
-        self.home, self.base = home, f"{PREFIX}/{home}"
-        self.broker = Broker(
-            Address.of(address, authority), f"{name}-out", will=(f"{self.base}/availability", "offline")
-        )
-        self._connection, self._latest, self._shown = -1, dict[str, Result](), dict[str, object]()
+        self.home = home
+        self.base = f"{PREFIX}/{home}"
+        will = f"{self.base}/availability", "offline"
+        self.broker = Broker(Address.of(address, authority), f"{name}-out", will=will)
+        self._connection = -1  # The number of the connection on which `_shown` was published.
+        self._latest: dict[str, Result] = {}  # Each resident's last provisional result.
+        self._shown: dict[str, str | None] = {}  # Each resident's published activity.
 
     def announce(self, results: list[Result]) -> None:
-        for each in results:
-            if each["status"] == "provisional":
-                self._latest[each.get("actor", "")] = each
-            elif each["status"] in ("final", "revision"):
-                self.broker.publish(f"{self.base}/{each['status']}", json.dumps(each))
+        """Publishes the finals and revisions, and each current activity that the broker does not have yet."""
+        for result in results:
+            if result["status"] == "provisional":
+                self._latest[result.get("actor", "")] = result
+            elif result["status"] in ("final", "revision"):
+                self.broker.publish(f"{self.base}/{result['status']}", json.dumps(result))
         # Until there is a result, the activity that the broker has retained is an old one.
-        if connected := bool(self._latest) and self._connection != self.broker.connections:
-            self._connection, self._shown = self.broker.connections, {}
-        for each in self._latest.values():
-            self._state(each)
-        if connected:
+        comes_online = bool(self._latest) and self._connection != self.broker.connections
+        if comes_online:
+            self._connection = self.broker.connections
+            self._shown = {}
+        for result in self._latest.values():
+            self._publish_state(result)
+        if comes_online:
             self.broker.publish(f"{self.base}/availability", "online", retain=True)
         self.broker.flush(0)
 
     def finish(self) -> None:
-        if left := self.broker.flush(10):
-            raise InputError(f"{self.broker.origin} did not confirm {left:,} messages. Check that it is running.")
+        """Waits for the broker to confirm every message. Raises `InputError` if it does not."""
+        unconfirmed = self.broker.flush(10)
+        if unconfirmed:
+            message = f"{self.broker.origin} did not confirm {unconfirmed:,} messages. Check that it is running."
+            raise InputError(message)
 
-    def _state(self, result: Result) -> None:
+    def _publish_state(self, result: Result) -> None:
+        """Publishes a resident's activity if it has changed, and the first time also its sensor's description."""
         actor = result.get("actor", "")
         # A digest, since neither a topic nor an id may hold every character that a name can.
         key = sha256(f"{self.home}/{actor}".encode()).hexdigest()[:12]
-        topic = f"{self.base}/activity" + f"/{key}" * bool(actor)
+        topic = f"{self.base}/activity/{key}" if actor else f"{self.base}/activity"
         if actor not in self._shown:
             described = {
                 "name": f"Activity {actor}".strip(),

@@ -15,7 +15,7 @@ NO_END = spans.ALWAYS[1]
 
 
 def _source(origin: str) -> str:
-    """A home's readings go on from one topic or broker to the next."""
+    """The name under which gaps are kept. All brokers share one, as readings go on from one to the next."""
     return "mqtt" if "://" in origin else origin
 
 
@@ -52,12 +52,13 @@ class Gaps:
         return bool(watched)
 
     def meet(self, readings: list[Reading]) -> None:
-        """An isolated reading lies in a gap, and the first other one ends it."""
+        """Opens or closes a gap: an isolated reading lies in one, and the first other reading ends it."""
         if self.open_since is None and any(reading.isolated for reading in readings):
             self.open()
             if self.open_since is None:  # These are the home's first readings.
                 self._begin(min(reading.time or 0 for reading in readings))
-        if (start := self.open_since) is not None:
+        start = self.open_since
+        if start is not None:
             later = [reading.time or 0 for reading in readings if not reading.isolated and (reading.time or 0) >= start]
             if later:
                 self._close(start, min(later))
@@ -67,7 +68,7 @@ class Gaps:
         self._save()
 
     def _close(self, start: int, end: int) -> None:
-        """A file observes the whole of its last day, but must not bridge the gap with that."""
+        """Ends the open gap. A file observes the whole of its last day, but must not bridge the gap with that."""
         with self._store.open() as manifest:
             for entry in manifest.of(self._home):
                 bridges = any(first < end <= last for first, last in entry.observes) and entry.extent[1] < end

@@ -12,7 +12,10 @@ REMEMBERED = 50_000  # Readings, beyond those that may still come again.
 
 
 class Intake:
-    """With `repeats`, equal readings of one instant all count, as in a file. From a broker they are one, sent twice."""
+    """Tells new readings from those that are stored or were seen.
+
+    With `repeats`, equal readings of one instant all count, as in a file. From a broker they are one, sent twice.
+    """
 
     def __init__(self, store: Store, home: str, repeats: bool) -> None:
         self._store = store

@@ -11,37 +11,55 @@ import polars as pl
 from kb.data.store import Entry, Store
 from reasoning import spans
 
-SLICE, LONGEST = 50_000, 15 * spans.DAY  # Readings; and time, since each window takes memory too.
+SLICE = 50_000  # Readings.
+LONGEST = 15 * spans.DAY  # Of a slice, since each window takes memory too.
 TIME = pl.col("time").to_physical()
 
 
 def between(store: Store, entries: Sequence[Entry], first: int, last: int) -> pl.DataFrame:
     """The readings from the first time to the last, in order. Only the parts that can hold them are read."""
-    low, high = (str(np.datetime64(each, "us").astype("M8[M]")) for each in (first, last))
-    near = [
-        replace(entry, parts={"readings": parts})
-        for entry in entries
-        if entry.extent[0] <= last and first <= entry.extent[1]
-        if (parts := [part for part in entry.parts.get("readings", ()) if low <= PurePath(part).parent.name <= high])
-    ]
+    first_month, last_month = (str(np.datetime64(time, "us").astype("M8[M]")) for time in (first, last))
+    near = []
+    for entry in entries:
+        if entry.extent[0] <= last and first <= entry.extent[1]:
+            parts = [part for part in entry.parts.get("readings", ()) if first_month <= _month(part) <= last_month]
+            if parts:
+                near.append(replace(entry, parts={"readings": parts}))
     rows = store.rows(near, "readings").drop("file")
     return rows.filter(TIME.is_between(first, last)).sort("time", maintain_order=True)
 
 
 def slices(store: Store, entries: Sequence[Entry]) -> Iterator[pl.DataFrame]:
     """All readings, in order. Each slice begins after the one before has ended, its intervals included."""
-    months = {PurePath(part).parent.name for entry in entries for part in entry.parts.get("readings", ())}
-    starts = {int(np.datetime64(month, "us").astype(np.int64)) for month in months}
-    cuts = sorted(starts | {bound + side for entry in entries for side, bound in enumerate(entry.extent)})
-    rows = between(store, [], 0, 0)
-    for start, end in pairwise(cuts):
-        rows = pl.concat([rows, between(store, entries, start, end - 1)])
-        times, reached = rows.select(TIME, pl.max_horizontal("time", "end").to_physical().alias("end")).to_numpy().T
-        breaks, done = np.flatnonzero(times[1:] > np.maximum.accumulate(reached)[:-1]) + 1, 0
-        while len(breaks):
-            full = min(done + SLICE, int(np.searchsorted(times, times[done] + LONGEST)))
-            if len(breaks := breaks[np.searchsorted(breaks, full) :]):
-                yield rows[done : (done := int(breaks[0]))]
-        rows = rows[done:]
-    if rows.height:
-        yield rows
+    months = {_month(part) for entry in entries for part in entry.parts.get("readings", ())}
+    bounds = {int(np.datetime64(month, "us").astype(np.int64)) for month in months}
+    for entry in entries:
+        bounds |= {entry.extent[0], entry.extent[1] + 1}
+    waiting = between(store, [], 0, 0)
+    for start, end in pairwise(sorted(bounds)):
+        waiting = pl.concat([waiting, between(store, entries, start, end - 1)])
+        done = 0
+        for cut in _cuts(waiting):
+            yield waiting[done:cut]
+            done = cut
+        waiting = waiting[done:]
+    if waiting.height:
+        yield waiting
+
+
+def _cuts(rows: pl.DataFrame) -> Iterator[int]:
+    """The position after each full slice. A cut never parts an interval, or the readings of one instant."""
+    times, ends = rows.select(TIME, pl.max_horizontal("time", "end").to_physical().alias("end")).to_numpy().T
+    possible = np.flatnonzero(times[1:] > np.maximum.accumulate(ends)[:-1]) + 1
+    cut = 0
+    while len(possible):
+        full = min(cut + SLICE, int(np.searchsorted(times, times[cut] + LONGEST)))
+        possible = possible[np.searchsorted(possible, full) :]
+        if len(possible):
+            cut = int(possible[0])
+            yield cut
+
+
+def _month(part: str) -> str:
+    """The month of a part, as 2024-03, which is the name of its folder."""
+    return PurePath(part).parent.name

@@ -3,8 +3,6 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -12,12 +10,11 @@ from kb.data.home import Home
 from kb.data.store import Entry, Store
 from kb.live.events import events_of
 from kb.live.incremental import IncrementalRecognition, Row
+from kb.live.knowledge import LoadedKnowledge
 from kb.live.past import slices
-from kb.models.model import Model, all_models, chosen
-from kb.ontology.vocabulary import Vocabulary, folded, load_vocabulary
+from kb.live.results import Result, ResultFormat
+from kb.ontology.vocabulary import folded
 from kb.recognition.run import INSTANCES
-from kb.support.settings import Settings, read_settings
-from kb.support.times import local
 from perception.errors import InputError
 from perception.live.readings import Reading
 from reasoning import spans
@@ -26,32 +23,14 @@ from reasoning.health.verdict import Health
 from reasoning.live.follower import Instance
 from reasoning.recognition.decoder import NO_DATA
 
-Result = dict[str, Any]
 JUDGING_SHARE = 0.02  # Of the time, at most, goes into judging the home's health again while readings pour in.
 
 
-class LoadedKnowledge(NamedTuple):
-    """The files as they were when they last compiled."""
-
-    settings: Settings
-    vocabulary: Vocabulary
-    models: list[Model]
-
-    @classmethod
-    def read(cls, root: Path, home: str, method: str, name: str | None) -> "LoadedKnowledge":
-        settings, vocabulary = read_settings(root), load_vocabulary(root)
-        models = chosen(all_models(root), settings, home, method, name)
-        for model in models:
-            model.recogniser(vocabulary), model.identity
-            if model.description.windows != "time" or model.description.decoder.kind not in ("viterbi", "plain"):
-                raise InputError(f"{model.name} cannot run live, which needs windows by time and viterbi or plain.")
-        return cls(settings, vocabulary, models)
-
-
 class View:
-    """`spoken` has, for each resident, the time until which instances have been called final.
+    """The recognition of a home's stored readings, to which new ones can be added.
 
-    Of the instances in the store it keeps those that have not been, or with `whole` all, until it has begun.
+    `spoken` has, for each resident, the time until which instances have been called final. Until `begin`, the view
+    holds the stored instances that come after that time or, with `whole`, all of them.
     """
 
     def __init__(
@@ -63,21 +42,23 @@ class View:
         self.knowledge = knowledge
         self.lateness = lateness
         self.spoken = spoken
-        self._shown: dict[str, int] = {}
+        self._format = ResultFormat(name, knowledge.settings.timezone)
+        self._shown: dict[str, int] = {}  # Each resident's last provisional activity.
         self._next_judgement = 0.0
         self._load(whole, verdict)
 
     def _load(self, whole: bool, verdict: Health | None) -> None:
+        """Recognises the stored readings, under this verdict on the home's health or else under a new one."""
         with self.store.open() as manifest:
             if self.name in manifest.imputed or not all(entry.has_clock for entry in manifest.of(self.name)):
                 raise InputError(f"{self.name} cannot run live: it counts frames, or needs kb impute --remove first.")
             home = self._home(manifest.of(self.name))
             self.home = replace(home, verdict=verdict or self._judged(home))
-            self._pursuits = [
+            self._recognitions = [
                 IncrementalRecognition(self.home, model, self.lateness) for model in self.knowledge.models
             ]
             self._catch_up(whole)
-            if any(pursuit.misled for pursuit in self._pursuits):
+            if any(recognition.misled for recognition in self._recognitions):
                 self._catch_up(whole)
         self.sources = set(self.home.sources)
         self._judged_until = self.last
@@ -92,6 +73,7 @@ class View:
         return Home(self.name, entries, readings, labels, refused, vocabulary, self.knowledge.settings)
 
     def _judged(self, home: Home) -> Health:
+        """The verdict on the health of all stored readings. Its cost sets when the next may be made."""
         began = time.monotonic()
         health = home.judged(replace(home, readings=rows).stream for rows in slices(self.store, home.entries))
         self._next_judgement = began + (time.monotonic() - began) / JUDGING_SHARE
@@ -115,38 +97,47 @@ class View:
             yield from self.begin(said)
 
     def _catch_up(self, whole: bool) -> None:
+        """Feeds every stored reading to the recognitions, a slice at a time."""
         cutter = self.home.cutter()
         self._monitor = HealthMonitor(self.home.health, self.home.expectations)
-        self.stored = spans.ALWAYS[0]
-        self._history = {each.actor: [pl.DataFrame(schema=INSTANCES)] for each in self._pursuits}
-        self.values: dict[str, tuple[str | None, float | None]] = {}
-
-        def keep(pursuit: IncrementalRecognition, rows: list[Row]) -> None:
-            since = spans.ALWAYS[0] if whole else self.spoken.get(pursuit.actor, spans.ALWAYS[1])
-            if rows := [each for each in rows if each[1] > since]:
-                self._history[pursuit.actor].append(pl.DataFrame(rows, INSTANCES, orient="row"))
-
-        for each in self._pursuits:
-            each.begin()
+        self._history = {recognition.actor: [pl.DataFrame(schema=INSTANCES)] for recognition in self._recognitions}
+        self.stored = spans.ALWAYS[0]  # The time of the last stored reading.
+        self.values: dict[str, tuple[str | None, float | None]] = {}  # Each sensor's last word and number.
+        for recognition in self._recognitions:
+            recognition.begin()
         for readings in slices(self.store, self.home.entries):
             stream = replace(self.home, readings=readings).stream
             self._monitor.recall(stream)
             stream = self.home.health.marked(stream)
             for piece in cutter.pieces(stream, stream.time):
-                for each in self._pursuits:
-                    keep(each, each.take(piece))
+                for recognition in self._recognitions:
+                    self._keep(recognition.actor, recognition.take(piece), whole)
             latest = readings.unique("source", keep="last", maintain_order=True)["source", "word", "number"]
             self.values |= {folded(source): (word, number) for source, word, number in latest.rows()}
             self.stored = readings["time"].to_physical()[-1]
-        self.last = last = cutter.last
-        self.stored = max(self.stored, last)
-        for each in (each for each in self._pursuits if each.follower):
-            over = self._monitor.is_silent or self._is_excluded(last, last) or self.spoken.get(each.actor, last) > last
-            keep(each, each.end() if over else each.follow(last, last)[1])
+
+        self.last = cutter.last  # The time of the last event that counts.
+        self.stored = max(self.stored, self.last)
+        for recognition in self._recognitions:
+            if not recognition.follower:
+                continue
+            was_ended = self.spoken.get(recognition.actor, self.last) > self.last
+            if was_ended or self._monitor.is_silent or self._is_excluded(self.last, self.last):
+                finals = recognition.end()
+            else:
+                _, finals = recognition.follow(self.last, self.last)
+            self._keep(recognition.actor, finals, whole)
+
+    def _keep(self, actor: str, finals: list[Row], whole: bool) -> None:
+        """Holds final instances for `begin`: all, or those that have not been given."""
+        since = spans.ALWAYS[0] if whole else self.spoken.get(actor, spans.ALWAYS[1])
+        rows = _ending_after(finals, since)
+        if rows:
+            self._history[actor].append(pl.DataFrame(rows, INSTANCES, orient="row"))
 
     @property
     def complete(self) -> int:
-        """No reading from before this is expected any more."""
+        """The time before which no reading is expected any more."""
         return self.last - self.lateness
 
     def goes_on(self, observed: int) -> bool:
@@ -157,8 +148,11 @@ class View:
         return any(start <= first and last < end for start, end in self.home.excluded)
 
     def added(self, readings: Sequence[Reading]) -> list[Result] | None:
-        """None if the readings are new in kind, are late, end or begin a recording, or change the home's health."""
-        if not self.sources.issuperset(each.source for each in readings):
+        """The results that new readings bring, or None if the view must be made again from the store.
+
+        That is so if they are of a new sensor, are late, end or begin a recording, or change the home's health.
+        """
+        if not self.sources.issuperset(reading.source for reading in readings):
             return None
         events = events_of(readings, self.home.vocabulary, self.home.name)
         if not len(events.time):
@@ -176,18 +170,18 @@ class View:
             return []
         if first < self.complete:
             return None
-        for each in self._pursuits:
-            cut = any(start <= last and each.start < end for start, end in self.home.excluded)
-            if cut or not each.follower or first < each.start:
+        for recognition in self._recognitions:
+            cut = any(start <= last and recognition.start < end for start, end in self.home.excluded)
+            if cut or not recognition.follower or first < recognition.start:
                 return None
-            each.add(events)
-            if each.misled:
+            recognition.add(events)
+            if recognition.misled:
                 return None
         self.last = last
         return list(self.latest())
 
     def waited(self, now: int) -> Iterator[Result]:
-        """Time alone can change the provisional result. Once nothing explains the silence, there is no data."""
+        """The results that time alone brings. Once nothing explains the silence, there is no data."""
         if now > self._monitor.expires and not self._monitor.is_exact:
             yield from self._revised()
         if now > self._monitor.expires:
@@ -200,69 +194,63 @@ class View:
         yield from self._closed()
 
     def _closed(self) -> Iterator[Result]:
-        for pursuit in self._pursuits:
-            yield from self._finals(pursuit, pursuit.end())
+        for recognition in self._recognitions:
+            yield from self._finals(recognition, recognition.end())
 
     def said(self) -> dict[str, pl.DataFrame]:
         """The instances that have been called final, worked out again under the verdict that they were given by."""
         past = View(self.store, self.name, self.knowledge, self.lateness, self.spoken, True, self.home.health)
         said = {}
-        for pursuit in past._pursuits:
-            rows = pl.concat([*past._history[pursuit.actor], pl.DataFrame(pursuit.end(), INSTANCES, orient="row")])
-            said[pursuit.actor] = rows.filter(pl.col("end") <= self.spoken.get(pursuit.actor, spans.ALWAYS[0]))
+        for recognition in past._recognitions:
+            rows = pl.concat(
+                [*past._history[recognition.actor], pl.DataFrame(recognition.end(), INSTANCES, orient="row")]
+            )
+            said[recognition.actor] = rows.filter(pl.col("end") <= self.spoken.get(recognition.actor, spans.ALWAYS[0]))
         return said
 
     def begin(self, said: dict[str, pl.DataFrame] | None = None) -> Iterator[Result]:
-        """What is final now and was not said, and what was said and no longer holds."""
-        for each in self._pursuits:
-            found, spoken = pl.concat(self._history.pop(each.actor)), self.spoken.get(each.actor, spans.ALWAYS[0])
-            before = (said or {}).get(each.actor, found.clear())
-            withdrawn, added = (
-                sorted(ours.join(theirs, list(INSTANCES), how="anti").rows())
-                for ours, theirs in ((before, found), (found, before))
-            )
+        """The finals that have not been given, after a revision of those in `said` that no longer hold."""
+        for recognition in self._recognitions:
+            actor = recognition.actor
+            spoken = self.spoken.get(actor, spans.ALWAYS[0])
+            now_final = pl.concat(self._history.pop(actor))
+            given = (said or {}).get(actor, now_final.clear())
+            withdrawn = _difference(given, now_final)
+            added = _difference(now_final, given)
             revised = [row for row in added if row[0] < spoken]
             if withdrawn or revised:
-                lists = {"withdrawn": list(map(self._instance, withdrawn)), "added": list(map(self._instance, revised))}
-                yield self._result("revision", each.actor, lists)
-            yield from (self._result("final", each.actor, self._instance(row)) for row in added[len(revised) :])
-            self.spoken[each.actor] = each.settled if said else max(each.settled, spoken)
+                yield self._format.revision(actor, withdrawn, revised)
+            for row in added[len(revised) :]:
+                yield self._format.final(actor, row)
+            self.spoken[actor] = recognition.settled if said else max(recognition.settled, spoken)
 
     def latest(self) -> Iterator[Result]:
         """The provisional result at the last reading."""
         return self._followed(self.last, always=True) if self.last > spans.ALWAYS[0] else iter(())
 
     def _followed(self, now: int, always: bool) -> Iterator[Result]:
-        for each in self._pursuits:
-            current, last = Instance(now, now, NO_DATA, 0, 0), self.last
-            if each.follower:
-                current, finals = each.follow(last, max(now, last))
-                yield from self._finals(each, finals)
-            if always or self._shown.get(each.actor) != current.activity:
-                yield self._provisional(each, now, current)
+        """The new finals, and the provisional result at `now` if its activity has changed or `always` is set."""
+        for recognition in self._recognitions:
+            current = Instance(now, now, NO_DATA, 0, 0)
+            if recognition.follower:
+                current, finals = recognition.follow(self.last, max(now, self.last))
+                yield from self._finals(recognition, finals)
+            if always or self._shown.get(recognition.actor) != current.activity:
+                self._shown[recognition.actor] = current.activity
+                yield self._format.provisional(recognition.actor, now, current, recognition.recognition.names)
 
-    def _finals(self, pursuit: IncrementalRecognition, finals: list[Row]) -> Iterator[Result]:
-        """After an edit of the rules, what was final under the old ones is not said again."""
-        spoken = self.spoken.get(pursuit.actor, spans.ALWAYS[0])
-        yield from (self._result("final", pursuit.actor, self._instance(row)) for row in finals if row[1] > spoken)
-        self.spoken[pursuit.actor] = max(spoken, pursuit.settled)
+    def _finals(self, recognition: IncrementalRecognition, finals: list[Row]) -> Iterator[Result]:
+        """The finals as results, without those for time that was final already under earlier rules."""
+        spoken = self.spoken.get(recognition.actor, spans.ALWAYS[0])
+        for row in _ending_after(finals, spoken):
+            yield self._format.final(recognition.actor, row)
+        self.spoken[recognition.actor] = max(spoken, recognition.settled)
 
-    def _provisional(self, pursuit: IncrementalRecognition, now: int, current: Instance) -> Result:
-        self._shown[pursuit.actor], known = current.activity, current.activity != NO_DATA
-        scores = {name: round(getattr(current, name), 4) if known else None for name in ("degree", "confidence")}
-        activity = pursuit.recognition.names[current.activity] if known else None
-        content = {"time": local(now, self.home.zone).isoformat(), "activity": activity, **scores}
-        return self._result("provisional", pursuit.actor, content)
 
-    def _instance(self, row: Row) -> Result:
-        start, end = (local(each, self.home.zone).isoformat() for each in row[:2])
-        return {
-            "start": start,
-            "end": end,
-            "activity": row[2],
-            "degree": round(row[3], 4),
-            "confidence": round(row[4], 4),
-        }
+def _ending_after(rows: list[Row], time: int) -> list[Row]:
+    return [row for row in rows if row[1] > time]
 
-    def _result(self, status: str, actor: str, content: Result) -> Result:
-        return {"status": status, "home": self.home.name, **({"actor": actor} if actor else {}), **content}
+
+def _difference(instances: pl.DataFrame, others: pl.DataFrame) -> list[Row]:
+    """The instances that are not among the others, in order of time."""
+    return sorted(instances.join(others, list(INSTANCES), how="anti").rows())

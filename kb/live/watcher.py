@@ -1,4 +1,4 @@
-"""Turns groups of readings into results. Whatever the followers cannot take in their stride is read from the store."""
+"""Turns groups of readings into results. When the view cannot simply add them, it is made again from the store."""
 
 import json
 import time
@@ -14,7 +14,9 @@ from kb.data.journal import Page, readings_of
 from kb.data.store import Store
 from kb.live.gaps import Gaps
 from kb.live.intake import Intake
-from kb.live.view import LoadedKnowledge, Result, View
+from kb.live.knowledge import LoadedKnowledge
+from kb.live.results import Result
+from kb.live.view import View
 from kb.support.files import fingerprint, inside, write_whole
 from kb.support.times import local, micros
 from perception.errors import InputError
@@ -34,7 +36,7 @@ FORGOTTEN = "readings of forgotten time are kept out. To have them again, give k
 
 
 class Watcher:
-    """`repeats` is that of `Intake`."""
+    """Stores one source's readings for one home, and gives their results. `repeats` is that of `Intake`."""
 
     def __init__(
         self, store: Store, home: str, method: str, model: str | None, lateness: float, origin: str, repeats: bool
@@ -84,7 +86,7 @@ class Watcher:
         self._remember()
 
     def take(self, group: Group) -> Iterator[Result]:
-        """The group is on disk once the last result has been taken."""
+        """The results of a group of readings. The group is on disk once the last result has been taken."""
         spoke = False
         for result in self._taken(group, time.time_ns() // 1000):
             spoke |= result["status"] in ("final", "revision")
@@ -93,12 +95,13 @@ class Watcher:
             self._remember()
 
     def finish(self) -> Iterator[Result]:
-        """The source has ended, and so has the recording."""
+        """The last results, once the source has ended and with it the recording."""
         yield from self._after_forgetting()
         yield from self.view.ended()
         self._remember()
 
     def _remember(self) -> None:
+        """Saves how far results have been called final, for the next run."""
         with self.store.locked():  # A commit sweeps half-written files away.
             write_whole(self._spoken_path, json.dumps(self.spoken))
 
@@ -119,7 +122,7 @@ class Watcher:
         yield from self._stored(readings, now, read_in)
 
     def _gap(self, gap: Gap) -> Iterator[Result]:
-        """The recording ends at its last reading."""
+        """The results of a possible loss of readings, which ends the recording at its last reading."""
         was_watched = self._gaps.open()
         self.intake.after_gap()
         start = self._gaps.open_since
@@ -130,7 +133,7 @@ class Watcher:
             yield from self.view.ended()
 
     def _stored(self, readings: list[Reading], now: int, read_in: str) -> Iterator[Result]:
-        """Stores what is new among readings whose times were read in that zone."""
+        """The results of storing what is new among readings whose times were read in that zone."""
         if read_in != self.zone:
             readings = [_in_zone(reading, read_in, self.zone) for reading in readings]
         if (start := self._gaps.open_since) is not None:
@@ -165,8 +168,10 @@ class Watcher:
         return [reading for reading, is_barred in zip(readings, inside, strict=True) if not is_barred]
 
     def _added(self, readings: list[Reading], now: int) -> Iterator[Result]:
+        """The results of new readings, which are then journalled."""
         times = [reading.time or 0 for reading in readings]
-        first, last = min(times), max(times)
+        first = min(times)
+        last = max(times)
         self._gaps.meet(readings)
         days = days_between(min(self._since or first, first), last, self.zone)[1][[0, -1]].tolist()
         pages = self._pages(readings, days)
@@ -183,7 +188,7 @@ class Watcher:
             self._journal(pages)
         self._journalled += len(readings)
         if self._journalled > JOURNAL:
-            with self.store.open():
+            with self.store.open():  # Opening moves the journal into Parquet.
                 self._journalled = 0
 
     def _pages(self, readings: list[Reading], days: list[int]) -> list[Page]:
@@ -199,6 +204,7 @@ class Watcher:
         return pages
 
     def _page(self, readings: list[Reading], observes: list[int]) -> Page:
+        """A page of the journal, which notes the runs of readings whose times had no offset."""
         wall_clock = list[list[int]]()
         for position, reading in enumerate(readings):
             if reading.wall_clock and wall_clock and wall_clock[-1][1] == position - 1:
@@ -212,7 +218,7 @@ class Watcher:
             self.store.journal(page)
 
     def _again(self, readings: list[Reading], pages: list[Page]) -> Iterator[Result]:
-        """After a first, late or unforeseen reading, everything is worked out again. What differs is a revision."""
+        """The results of working everything out again, as after a late reading. What differs is a revision."""
         said = self.view.said()
         self._journal(pages)
         if not self.view.sources.issuperset(reading.source for reading in readings):
@@ -239,7 +245,7 @@ class Watcher:
         return None
 
     def _after_forgetting(self) -> Iterator[Result]:
-        """What is forgotten meanwhile must leave the followers too, or later results would speak of it."""
+        """The results of starting afresh if kb forget has run, so that none speaks of forgotten time."""
         if self._last_commit() != self._committed:
             before = self._forgotten
             self._read_forgotten()
@@ -247,6 +253,7 @@ class Watcher:
                 yield from self._afresh()
 
     def _reloaded(self) -> Iterator[Result]:
+        """The results of loading the workspace's files again, if they have been edited."""
         if time.monotonic() - self._looked < LOOK:
             return
         self._looked = time.monotonic()

@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 
 from kb.data.ingest import chosen_home
 from kb.data.store import Store
+from kb.live.results import Result
 from kb.live.sensor_names import kept_names
-from kb.live.view import Result
 from kb.live.watcher import Watcher
 from kb.ontology.draft import Draft
 from kb.support.files import inside
@@ -39,6 +39,7 @@ def watch(
     lateness: float = 60, replay: bool = False, speed: float = 0, publish: str | None = None,
     ca_file: Path | None = None, columns: str | None = None, dates: str | None = None, zone: str | None = None,
 ) -> Generator[Result, None, None]:  # fmt: skip
+    """The results for a source's readings, as they come. `Workspace.watch` describes the parameters."""
     if not 0 <= lateness <= 86400 or not speed >= 0:
         raise InputError("the lateness must be from 0 to 86400 seconds, and the speed must not be negative.")
     if columns:

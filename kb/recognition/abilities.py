@@ -9,13 +9,12 @@ from reasoning.recognition.rules import Recogniser
 
 def unseen_activities(recogniser: Recogniser, home: Home) -> list[str]:
     """The activities whose rules no readings of this home's sensors could make hold."""
-    sensors = [home.vocabulary.sensor(home.name, source) for source in home.sources]
-    logged = [sensor.number for sensor in sensors if not sensor.ignored]
+    logged = [sensor.number for sensor in home.sensors.values() if not sensor.ignored]
     derived = [source for name in DERIVED.values() for source in recogniser.domain.things.concepts[name]]
-    firing = SatisfiabilityCheck(recogniser.domain, recogniser.rules, logged + derived)
+    check = SatisfiabilityCheck(recogniser.domain, recogniser.rules, logged + derived)
     unseen = []
     for activity in recogniser.activities[1:]:
         terms = [term.concept for term in recogniser.rule(activity).terms if term.concept != c.TOP]
-        if terms and not any(map(firing.can_fire, terms)):
+        if terms and not any(map(check.can_fire, terms)):
             unseen.append(activity)
     return unseen

@@ -21,6 +21,7 @@ SCHEMA = pl.Schema({
 
 
 def time_of_day(text: str) -> time:
+    """The time of day that a user wrote as 12:00, 9:30 or 7."""
     try:
         return time.fromisoformat(text.zfill(5) if ":" in text else text.zfill(2)).replace(tzinfo=None)
     except ValueError:
@@ -28,10 +29,11 @@ def time_of_day(text: str) -> time:
 
 
 def daily(recognition: "Recognition", begin: time) -> pl.DataFrame:
-    """A minute counts for its innermost activity, and an episode for the day on which it starts.
+    """A row for each day and activity, with the columns of `SCHEMA`. Days start at `begin`.
 
-    A day without data has no minutes, which is not the same as 0. Nor has an activity that was not found while a sensor
-    that it needs was unavailable for most of the day's data.
+    A minute counts for its innermost activity, and an episode for the day on which it starts. A day without data has
+    null minutes, which is not the same as 0. So has an activity that was not found while a sensor that it needs was
+    unavailable for most of the day's data.
     """
     heard = recognition.heard
     if not len(heard):

@@ -12,6 +12,7 @@ from kb.data.troubles import Trouble, troubles
 from kb.models.model import Model
 from kb.recognition.abilities import unseen_activities
 from kb.recognition.stages import Stages, check_windows
+from kb.recognition.window_limits import WindowLimits
 from reasoning import spans
 from reasoning.arrays import Ints
 from reasoning.health.needs import needed_sensors
@@ -23,6 +24,8 @@ INSTANCES = {"start": pl.Int64, "end": pl.Int64, "activity": pl.String, "degree"
 
 
 class Stretch(NamedTuple):
+    """One recording with its windows and the activity that each was given."""
+
     recording: Recording
     windows: Windows
     decoded: Decoded
@@ -43,7 +46,8 @@ class Recognition:
         check_windows(self.model.description, self.home)
         self.home = Stages.of(self.model).applied_to(self.home)
         # Now, though results are computed on demand: a later edit of the files must not change them.
-        self.recogniser, self.identity = self.model.recogniser(self.home.vocabulary), self.model.identity
+        self.recogniser = self.model.recogniser(self.home.vocabulary)
+        self.identity = self.model.identity
 
     @cached_property
     def names(self) -> list[str]:
@@ -52,6 +56,7 @@ class Recognition:
         return [idle, *(self.home.spellings.get(name, name) for name in others)]
 
     def windows(self, recording: Recording) -> Windows:
+        """The recording's windows, as the model cuts them."""
         segmentation = self.model.description.segmentation
         if segmentation.kind == "activity":
             segmentation = segmentation.at(*self.home.bound_labels["start", "end"].to_numpy().T)
@@ -59,48 +64,54 @@ class Recognition:
 
     @cached_property
     def stretches(self) -> list[Stretch]:
-        """Whole recordings, so that the span asked for changes nothing inside it."""
-        found, recogniser = [], self.recogniser
+        """The recordings that touch the span, each decoded whole so that the span changes no result inside it."""
+        stretches = []
         for index, recording in enumerate(self.home.recordings):
             windows = self.windows(recording)
             if windows.start[0] < self.span[1] and self.span[0] < windows.end[-1]:
-                evidence = recogniser.evidence(recording, windows)
-                decoded = self.model.description.decoder.of_kind(self.decoder).decode(
-                    evidence, windows, recogniser.activities
-                )
-                found.append(Stretch(recording, self._apart(windows, index), decoded))
-        return found
+                decoder = self.model.description.decoder.of_kind(self.decoder)
+                evidence = self.recogniser.evidence(recording, windows)
+                decoded = decoder.decode(evidence, windows, self.recogniser.activities)
+                stretches.append(Stretch(recording, self._trimmed(windows, index), decoded))
+        return stretches
 
-    def _apart(self, windows: Windows, index: int) -> Windows:
-        """The windows, with the first and last cut short where they reach into another recording or excluded time."""
-        start, end = windows.start, windows.end
-        length = end[0] - start[0]
-        recording, nearest = self.home.recordings[index], self.home.recordings[max(index - 1, 0) : index + 2]
-        others = [(each.start - length, each.end + length) for each in nearest if each is not recording]
-        taken = spans.united([*others, *self.home.excluded])
-        if spans.contain(taken, np.array([start[0], recording.start - 1])).any():
-            start = np.r_[recording.start, start[1:]]
-        if spans.contain(taken, np.array([end[-1] - 1, recording.end])).any():
-            end = np.r_[end[:-1], recording.end]
-        return Windows(start, end)
+    def _trimmed(self, windows: Windows, index: int) -> Windows:
+        """The windows of the recording at this index, with the first and last kept within their `WindowLimits`."""
+        recording = self.home.recordings[index]
+        nearest = self.home.recordings[max(index - 1, 0) : index + 2]
+        neighbours = [(other.start, other.end) for other in nearest if other is not recording]
+        limits = WindowLimits(neighbours, self.home.excluded, windows.end[0] - windows.start[0])
+        first = limits.start(windows.start[0], recording.start)
+        last = limits.end(windows.end[-1], recording.end)
+        # Copied only if they change, since there may be millions.
+        starts = windows.start if first == windows.start[0] else np.r_[first, windows.start[1:]]
+        ends = windows.end if last == windows.end[-1] else np.r_[windows.end[:-1], last]
+        return Windows(starts, ends)
 
     @cached_property
     def instances(self) -> pl.DataFrame:
-        frames = [pl.DataFrame(schema=INSTANCES)]
-        for _, windows, (_, found) in self.stretches:
-            activity = pl.Series(self.names).gather(found.activity)
-            columns = windows.start[found.first], windows.end[found.last - 1], activity, found.degree, found.confidence
-            frames.append(pl.DataFrame(dict(zip(INSTANCES, columns, strict=True))))
+        """The activity instances, cut to the span, with the columns of `INSTANCES`."""
+        tables = [pl.DataFrame(schema=INSTANCES)]
+        for _, windows, decoded in self.stretches:
+            instances = decoded.instances
+            columns = {
+                "start": windows.start[instances.first],
+                "end": windows.end[instances.last - 1],
+                "activity": pl.Series(self.names).gather(instances.activity),
+                "degree": instances.degree,
+                "confidence": instances.confidence,
+            }
+            tables.append(pl.DataFrame(columns))
         inside = (pl.col("start") < self.span[1]) & (pl.col("end") > self.span[0])
-        return pl.concat(frames).filter(inside).with_columns(pl.col("start", "end").clip(*self.span))
+        return pl.concat(tables).filter(inside).with_columns(pl.col("start", "end").clip(*self.span))
 
     def time_of(self, activity: int) -> Ints:
         """The spans in which it is the innermost activity."""
-        found = [
+        by_recording = [
             spans.of_mask(decoded.path == activity, windows.start, windows.end)
             for _, windows, decoded in self.stretches
         ]
-        return spans.without(np.concatenate([spans.united([]), *found]), spans.complement(self.span))
+        return spans.without(np.concatenate([spans.united([]), *by_recording]), spans.complement(self.span))
 
     @cached_property
     def heard(self) -> Ints:
@@ -131,7 +142,7 @@ class Recognition:
         return [self.recogniser.activities.index(name) for name in unseen_activities(self.recogniser, self.home)]
 
     def outages_for(self, activity: int) -> dict[str, Ints]:
-        """Those of the sensors that this activity's rule needs, by name."""
+        """The outages of the sensors that this activity's rule needs, by the sensors' names."""
         if not self.outages:
             return {}
         recogniser = self.recogniser
@@ -142,12 +153,13 @@ class Recognition:
     @property
     def troubles(self) -> list[Trouble]:
         """The silences, absences and sensor faults that touch the span."""
-        return [each for each in troubles(self.home) if each.start < self.span[1] and self.span[0] <= each.end]
+        return [
+            trouble for trouble in troubles(self.home) if trouble.start < self.span[1] and self.span[0] <= trouble.end
+        ]
 
     @property
     def gaps(self) -> Ints:
         """The time without data, between the ends of the span or, where it is open, of the data."""
-        recordings = [] if self.home.slots else self.home.recordings
-        whole = (recordings[0].start, recordings[-1].end) if recordings else (0, 0)
+        whole = self.home.axis.extent(self.home.recordings)
         asked = [end if abs(bound) == spans.ALWAYS[1] else bound for bound, end in zip(self.span, whole, strict=True)]
         return spans.without(asked, self.known)

@@ -9,7 +9,6 @@ import polars as pl
 from kb.data.deduced import deduced
 from kb.data.home import Home
 from kb.models.model import Model, ModelSettings
-from perception.errors import InputError
 from reasoning.certainty.trust import Trust
 from reasoning.language.theory import Theory
 
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Stages(NamedTuple):
+    """The steps before recognition: weighing readings by trust, perceiving sub-activities, deriving events."""
+
     trust: Trust | None
     perceiver: "Perceiver | None"
     rules: Theory  # Its event rules count.
@@ -27,6 +28,7 @@ class Stages(NamedTuple):
         return cls(model.description.trust, model.perceiver if model.perceives else None, model.rules)
 
     def applied_to(self, home: Home) -> Home:
+        """The home as the recogniser is to see it."""
         if self.trust:
             home = _trusted(home, self.trust)
         if self.perceiver:
@@ -37,7 +39,7 @@ class Stages(NamedTuple):
 
 
 def _trusted(home: Home, trust: Trust) -> Home:
-    """Readings that it takes to be false are left out."""
+    """The home with each reading's certainty as the trust has it, and without those that it takes to be false."""
     certainty = home.readings["certainty"].to_numpy(writable=True)
     for recording in home.real.recordings:
         stream = recording.stream.reported
@@ -49,6 +51,9 @@ def _trusted(home: Home, trust: Trust) -> Home:
 
 
 def check_windows(description: ModelSettings, home: Home) -> None:
-    if home.slots and description.windows == "time":
-        message = f"the recordings of {home.name} count frames, so windows by time do not suit them. Make the"
-        raise InputError(f'{message} workspace with --starter cad120, or set windows = "recording" in model.toml.')
+    """Raises `InputError` if the model's windows do not suit the home's time axis."""
+    if description.windows == "time":
+        home.axis.require_clock(
+            f"the recordings of {home.name} count frames, so windows by time do not suit them. Make the "
+            'workspace with --starter cad120, or set windows = "recording" in model.toml.'
+        )

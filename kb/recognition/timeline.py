@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import time
 from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple
 
 import polars as pl
 
 from kb.data.fleet import Fleet
-from kb.data.frames import frame_of, slot_of
-from kb.data.time_axis import TimeAxis
+from kb.data.time_axis import TimeAxis, in_zone
 from kb.data.troubles import NO_PRESENCE
 from kb.models.model import Model, all_models, chosen
 from kb.recognition.daily import daily, time_of_day
@@ -34,6 +35,8 @@ class Summary(NamedTuple):
 
 @dataclass(frozen=True)
 class Recognising:
+    """The job of recognising one home, which can be sent to a worker."""
+
     fleet: Fleet
     models: dict[str, list[Model]]  # By home.
     span: tuple[int, int]
@@ -41,7 +44,9 @@ class Recognising:
 
     def __call__(self, name: str) -> list[Recognition]:
         home = self.fleet.home(name)
-        return [Recognition(home, each, self.span, self.decoder) for each in self.models[name] if home.readings.height]
+        if home.readings.is_empty():
+            return []
+        return [Recognition(home, model, self.span, self.decoder) for model in self.models[name]]
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class Timeline:
     scheduler: Scheduler
 
     def __post_init__(self) -> None:
-        if len({self.job.fleet.counts_frames(name) for name in self.job.models}) > 1:
+        if len({self.job.fleet.axis(name).has_clock for name in self.job.models}) > 1:
             raise InputError("some homes count frames and others have a clock. Choose one with --home.")
         if self._at_hand:
             homes = [recognition.home for recognition in self.recognitions]
@@ -65,12 +70,13 @@ class Timeline:
 
     @property
     def _at_hand(self) -> bool:
+        """Whether the recognitions are kept in memory: they were asked for, or there is one local home."""
         return "recognitions" in vars(self) or (len(self.job.models) < 2 and not self.scheduler.address)
 
     @cached_property
     def recognitions(self) -> list[Recognition]:
         """One for each home and resident, with all their data in memory."""
-        return [each for name in self.job.models for each in self.job(name)]
+        return [recognition for name in self.job.models for recognition in self.job(name)]
 
     @property
     def axis(self) -> TimeAxis:
@@ -101,39 +107,41 @@ class Timeline:
 
     def daily(self, day_start: str = "00:00") -> pl.DataFrame:
         """Minutes, episodes, first start, last end, coverage and unavailable sensors for each day and activity."""
-        if self.counts_frames:
-            raise InputError("recordings that count frames have no days. Use kb recognise.")
-        return self._joined(self._summaries(partial(daily, begin=time_of_day(day_start))))
+        self.axis.require_clock("recordings that count frames have no days. Use kb recognise.")
+        return self._joined(self._summaries(partial(_daily, begin=time_of_day(day_start))))
 
     @property
     def models(self) -> list[dict[str, str]]:
         """The name, version and hash of each model that was used."""
-        return list({each.identity["name"]: each.identity for each in self._instances_and_gaps}.values())
+        return list({summary.identity["name"]: summary.identity for summary in self._instances_and_gaps}.values())
 
     @cached_property
     def _instances_and_gaps(self) -> list[Summary]:
         return self._summaries(_instances, _gaps, _troubles)
 
     def _summaries(self, *tables: Tabulate) -> list[Summary]:
+        """These tables for each home and resident."""
         if self._at_hand:
-            found = _summarised(self.recognitions, tables)
+            summaries = _summarised(self.recognitions, tables)
         else:
-            homes = self.scheduler.map(partial(_summarise_home, self.job, tables), list(self.job.models))
-            found = [each for own in homes for each in own]
-        _check([each.heard for each in found])
-        return found
+            by_home = self.scheduler.map(partial(_summarise_home, self.job, tables), list(self.job.models))
+            summaries = list(chain.from_iterable(by_home))
+        _check([summary.heard for summary in summaries])
+        return summaries
 
     def _joined(self, summaries: list[Summary], index: int = 0) -> pl.DataFrame:
-        """One table from one for each summary, with times in the workspace's zone."""
-        shown = ["home"] * (len({each.home for each in summaries}) > 1) + ["actor"] * any(s.actor for s in summaries)
-        table = pl.concat(
-            each.tables[index].with_columns(pl.lit(getattr(each, name), pl.String).alias(name) for name in shown)
-            for each in summaries
-        )
-        if "recording" in table.columns:
-            return table
-        times = pl.col("^(start|end|first_start|last_end)$").cast(pl.Datetime("us", "UTC"))
-        return table.with_columns(times.dt.convert_time_zone(self.job.fleet.settings.timezone))
+        """One table from the one at this index in each summary, with columns that tell homes and actors apart."""
+        several_homes = len({summary.home for summary in summaries}) > 1
+        any_actor = any(summary.actor for summary in summaries)
+        tables = []
+        for summary in summaries:
+            table = summary.tables[index]
+            if several_homes:
+                table = table.with_columns(home=pl.lit(summary.home, pl.String))
+            if any_actor:
+                table = table.with_columns(actor=pl.lit(summary.actor, pl.String))
+            tables.append(table)
+        return pl.concat(tables)
 
 
 def recognise(
@@ -157,15 +165,20 @@ def _summarise_home(job: Recognising, tables: Sequence[Tabulate], name: str) -> 
 
 def _summarised(recognitions: list[Recognition], tables: Sequence[Tabulate]) -> list[Summary]:
     return [
-        Summary(each.home.name, each.model.actor, each.identity, tuple(make(each) for make in tables), _is_heard(each))
-        for each in recognitions
+        Summary(
+            home=recognition.home.name,
+            actor=recognition.model.actor,
+            identity=recognition.identity,
+            tables=tuple(tabulate(recognition) for tabulate in tables),
+            heard=_is_heard(recognition),
+        )
+        for recognition in recognitions
     ]
 
 
 def _is_heard(recognition: Recognition) -> bool:
-    return any(
-        each.start < recognition.span[1] and recognition.span[0] < each.end for each in recognition.home.recordings
-    )
+    start, end = recognition.span
+    return any(recording.start < end and start < recording.end for recording in recognition.home.recordings)
 
 
 def _check(heard: list[bool]) -> None:
@@ -176,18 +189,17 @@ def _check(heard: list[bool]) -> None:
 
 
 def _gaps(recognition: Recognition) -> pl.DataFrame:
-    return pl.DataFrame(recognition.gaps, ["start", "end"], orient="row")
+    return in_zone(pl.DataFrame(recognition.gaps, ["start", "end"], orient="row"), recognition.home.zone)
 
 
 def _troubles(recognition: Recognition) -> pl.DataFrame:
-    return pl.DataFrame(recognition.troubles, TROUBLES, orient="row")
+    return in_zone(pl.DataFrame(recognition.troubles, TROUBLES, orient="row"), recognition.home.zone)
+
+
+def _daily(recognition: Recognition, begin: time) -> pl.DataFrame:
+    return in_zone(daily(recognition, begin), recognition.home.zone)
 
 
 def _instances(recognition: Recognition) -> pl.DataFrame:
-    instances = recognition.instances.with_columns(pl.col("degree", "confidence").round(4))
-    if not recognition.home.slots:
-        return instances
-    names = {slot: name for name, slot in recognition.home.slots.items()}
-    recording = pl.Series("recording", [names[slot_of(start)] for start in instances["start"]], pl.String)
-    framed = instances.with_columns(frame_of(pl.col("start")), frame_of(pl.col("end") - 2))
-    return framed.insert_column(0, recording)
+    rounded = recognition.instances.with_columns(pl.col("degree", "confidence").round(4))
+    return recognition.home.axis.tabulated(rounded)

@@ -40,6 +40,7 @@ class Build:
 
     @property
     def is_current(self) -> bool:
+        """Whether the folder is still the one that the command found."""
         return _seal(self.root / "build") == self.seal
 
     def path(self, *parts: str) -> Path:
@@ -54,6 +55,7 @@ class Build:
             yield
 
     def write(self, path: Path, content: str | bytes) -> Path:
+        """The path, once it has the content. Raises `Outdated` if `kb forget` came first."""
         with self.writing():
             return write_whole(path, content)
 
@@ -76,6 +78,7 @@ def _lock(root: Path) -> FileLock:
 
 
 def _seal(folder: Path) -> str | None:
+    """The name of the folder's seal, or None if it has none that fits its marker."""
     with suppress(OSError):
         name = _seal_name(folder)
         if (folder / name).exists():
@@ -85,6 +88,7 @@ def _seal(folder: Path) -> str | None:
 
 def _seal_name(folder: Path) -> str:
     marker = (folder / MARKER).lstat()
+    # On Windows these are the file's id and its time of creation, which a copy changes too.
     return f".seal-{marker.st_ino}-{marker.st_ctime_ns}"
 
 

@@ -63,6 +63,7 @@ def confined(
 
 
 def check_seconds(seconds: float) -> None:
+    """Raises `InputError` for a limit of time that is not allowed."""
     if not 0 < seconds <= MOST_SECONDS:
         raise InputError(f"the limit of time must be above 0 and at most {MOST_SECONDS} seconds.")
 
@@ -70,9 +71,11 @@ def check_seconds(seconds: float) -> None:
 def _taken(idle: list[Worker]) -> Worker | None:
     """A worker that still runs, which no other thread can now take."""
     with suppress(IndexError):
-        while (worker := idle.pop()).poll() is not None:
+        while True:
+            worker = idle.pop()
+            if worker.poll() is None:
+                return worker
             _stop(worker)
-        return worker
     return None
 
 

@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,9 +13,11 @@ from uuid import uuid4
 from perception.errors import InputError, Place
 
 KNOWLEDGE = ("ontologies", "rules", "queries")
+RETRIES = 20
 
 
 def write_whole(path: Path, content: str | bytes, *, shared: bool = False) -> Path:
+    """The path, once the content has replaced the file in one step. Text is written as UTF-8."""
     with replacing(path, shared=shared) as stream:
         stream.write(content.encode() if isinstance(content, str) else content)
     return path
@@ -27,7 +30,8 @@ def replacing(path: Path, *, shared: bool = False) -> Iterator[BinaryIO]:
     A new file is for its owner alone, unless it is `shared` knowledge, such as rules, which follows the umask.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial, old = path.with_name(f".{uuid4().hex}.partial"), path.stat() if path.exists() else None
+    partial = path.with_name(f".{uuid4().hex}.partial")
+    old = path.stat() if path.exists() else None
     if old and not stat.S_ISREG(old.st_mode):
         raise InputError("is no ordinary file, and is left as it is. Choose another name.", Place(str(path)))
     mode = 0o666 if shared and not old else 0o600
@@ -38,7 +42,7 @@ def replacing(path: Path, *, shared: bool = False) -> Iterator[BinaryIO]:
             os.fsync(stream.fileno())
         if old:
             _inherit(partial, old)
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
         if error.errno and error.filename in (None, str(partial)):
             error.filename = str(path)
@@ -47,12 +51,24 @@ def replacing(path: Path, *, shared: bool = False) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def _replace(partial: Path, path: Path) -> None:
+    """Renames the new file over the old. Windows refuses while another program reads that, which seldom takes long."""
+    if sys.platform == "win32":
+        for _ in range(RETRIES):
+            with suppress(PermissionError):
+                partial.replace(path)
+                return
+            time.sleep(0.05)
+    partial.replace(path)
+
+
 def _inherit(path: Path, old: os.stat_result) -> None:
-    """What one group was allowed must not pass to another."""
-    if sys.platform != "win32" and path.stat().st_gid != old.st_gid:
-        with suppress(PermissionError):
-            os.chown(path, -1, old.st_gid)
-    path.chmod(old.st_mode & (0o777 if path.stat().st_gid == old.st_gid else 0o707))
+    """Gives the file the old one's group and mode. If it cannot have that group, its own is allowed nothing."""
+    if sys.platform != "win32":  # There a file has neither, and takes the permissions of its folder.
+        if path.stat().st_gid != old.st_gid:
+            with suppress(PermissionError):
+                os.chown(path, -1, old.st_gid)
+        path.chmod(old.st_mode & (0o777 if path.stat().st_gid == old.st_gid else 0o707))
 
 
 def inside(folder: Path, *parts: str | Path) -> Path:
@@ -72,9 +88,13 @@ def private_folder(root: Path, name: str) -> Path:
 
 
 def fingerprint(root: Path) -> list[tuple[str, int, int]]:
-    """What changes whenever a file of a workspace's knowledge is saved."""
-    found = []
-    for path in (root / "kb.toml", *(each for name in KNOWLEDGE for each in sorted((root / name).rglob("[!.]*")))):
+    """The path, time and size of each file of a workspace's knowledge. They change whenever one is saved."""
+    paths = [root / "kb.toml"]
+    for folder in KNOWLEDGE:
+        paths += sorted((root / folder).rglob("[!.]*"))
+    stamps = []
+    for path in paths:
         with suppress(OSError):  # An editor may be replacing it.
-            found.append((str(path), (status := path.stat()).st_mtime_ns, status.st_size))
-    return found
+            status = path.stat()
+            stamps.append((str(path), status.st_mtime_ns, status.st_size))
+    return stamps

@@ -16,7 +16,7 @@ WAIT_SECONDS = 15
 
 @dataclass(frozen=True)
 class Scheduler:
-    """Workers read and write the workspace themselves, so only jobs and their results travel."""
+    """Where jobs run. Workers read and write the workspace themselves, so only jobs and results travel."""
 
     root: Path
     address: str | None = None
@@ -52,15 +52,17 @@ class Scheduler:
                 yield result
 
     def _check_workers(self, client: Any) -> None:
+        """Raises `InputError` unless there are workers, and all have this release and see the workspace."""
         from importlib.metadata import version
 
         try:
             client.wait_for_workers(1, timeout=WAIT_SECONDS)
         except TimeoutError:
             raise InputError(f"the scheduler has no worker. Start one with: dask worker {self.address}") from None
-        own = version("activity-kb")
-        if any(each != own for each in client.run(version, "activity-kb", on_error="return").values()):
-            raise InputError(f"a worker lacks activity-kb {own}. Install that for the scheduler and every worker.")
+        release = version("activity-kb")
+        installed = client.run(version, "activity-kb", on_error="return")
+        if any(theirs != release for theirs in installed.values()):
+            raise InputError(f"a worker lacks activity-kb {release}. Install that for the scheduler and every worker.")
         if False in client.run((self.root / "kb.toml").is_file, on_error="ignore").values():
             raise InputError(f"a worker cannot see {self.root}. Keep the workspace at one path on a shared disk.")
 
@@ -70,7 +72,7 @@ def _itself(job: Result) -> Result:
 
 
 def _attempt(partition: Partition, job: Callable[[Partition], Result]) -> Result | InputError:
-    """Bad input is an answer. Raised, it would put private rows in the workers' logs."""
+    """The job's result, or its `InputError`, which if raised would put private rows in the workers' logs."""
     try:
         return job(partition)
     except InputError as error:

@@ -26,6 +26,8 @@ class Exclusion:
 
 @dataclass(frozen=True)
 class Settings:
+    """The keys of kb.toml."""
+
     format: int
     timezone: str
     starter: str = "home"
@@ -39,8 +41,8 @@ class Settings:
         if self.longest_silence_hours is not None and not 0 < self.longest_silence_hours <= 8784:
             raise InputError("longest_silence_hours must be above 0 and at most 8784, a year.")
         checked_zone(self.timezone)
-        for each in self.exclude:
-            span(each.start, each.end, self.timezone)
+        for exclusion in self.exclude:
+            span(exclusion.start, exclusion.end, self.timezone)
 
 
 def read_settings(root: Path) -> Settings:

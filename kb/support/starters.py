@@ -7,7 +7,8 @@ from kb.support.settings import FORMAT
 from kb.support.times import checked_zone
 from perception.errors import InputError, Place
 
-ROUTINE, SCRIPTS = "simulated-home.toml", "simulated-tracks.toml"
+ROUTINE = "simulated-home.toml"
+SCRIPTS = "simulated-tracks.toml"
 SETTINGS = """\
 format = {format}
 timezone = "{zone}"  # Of times that give no zone, and of the time of day in rules.
@@ -33,6 +34,7 @@ def artefacts() -> Path:
 
 
 def create(root: Path, starter: str, zone: str | None) -> None:
+    """Fills a folder with a starter's files. Without a zone, it gets the machine's."""
     source = artefacts()
     starters = sorted(path.name for path in (source / "rules").iterdir() if path.is_dir())
     if starter not in starters:
@@ -46,15 +48,23 @@ def create(root: Path, starter: str, zone: str | None) -> None:
         if (root / name).exists():
             raise InputError("already exists, and is left as it is. Choose a new folder.", Place(str(root / name)))
     # Only contents are copied: an installed package's files may be read-only.
-    unused = shutil.ignore_patterns(ROUTINE, SCRIPTS, "starters", "models")
-    shutil.copytree(source / "ontologies", root / "ontologies", ignore=unused, copy_function=shutil.copyfile)
-    for own in (source / "ontologies" / "starters" / starter).glob("*"):
-        shutil.copyfile(own, root / "ontologies" / own.name)
-    listed = (root / "ontologies" / "catalog-v001.xml").read_text(encoding="utf-8")
-    for unlisted in (path for path in (root / "ontologies").glob("*.owl") if f'"{path.name}"' not in listed):
-        unlisted.unlink()
+    _copy_ontologies(source / "ontologies", root / "ontologies", starter)
     shutil.copytree(source / "rules" / starter, root / "rules" / starter, copy_function=shutil.copyfile)
     shutil.copytree(source / "queries", root / "queries", copy_function=shutil.copyfile)
     with (root / ".gitignore").open("a", encoding="utf-8") as ignore:
-        ignore.write("\n" * (ignore.tell() > 0) + IGNORED)
+        if ignore.tell() > 0:
+            ignore.write("\n")
+        ignore.write(IGNORED)
     (root / "kb.toml").write_text(settings, encoding="utf-8")
+
+
+def _copy_ontologies(source: Path, target: Path, starter: str) -> None:
+    """Copies the common files, lays the starter's over them, and keeps the ontologies that its catalog lists."""
+    unused = shutil.ignore_patterns(ROUTINE, SCRIPTS, "starters", "models")
+    shutil.copytree(source, target, ignore=unused, copy_function=shutil.copyfile)
+    for path in (source / "starters" / starter).glob("*"):
+        shutil.copyfile(path, target / path.name)
+    catalog = (target / "catalog-v001.xml").read_text(encoding="utf-8")
+    for path in target.glob("*.owl"):
+        if f'"{path.name}"' not in catalog:
+            path.unlink()

@@ -1,4 +1,8 @@
-"""TOML files, read into dataclasses that say which keys and types they may hold."""
+"""TOML files, read into dataclasses that say which keys and types they may hold.
+
+pydantic's TypeAdapter could do the checking. But it takes about 0.1 s to load, a third of the time in which a command
+starts, and every command reads kb.toml.
+"""
 
 import re
 import sys
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", bound="DataclassInstance")
 MAX_BYTES = 4 * 2**20
+NOWHERE = -1  # The offset of the file's outermost table, which has no line.
 KINDS = {
     str: "text in quotation marks",
     int: "a whole number",
@@ -28,73 +33,96 @@ KINDS = {
 
 
 def read_toml(path: Path, kind: type[T]) -> T:
+    """The file as an instance of the dataclass. Raises `InputError` with the line of the first mistake."""
     text = read_text(path, MAX_BYTES)
-
-    def find(key: str, at: int) -> int:
-        """Where a key is first written from its table's position on, or else that position."""
-        found = re.compile(rf'(?m)(?:^[ \t\[]*|[{{,] *)(?:\w+\.)*"?{re.escape(key)}"?[ \t]*[=.\]]').search(
-            text, max(at, 0)
-        )
-        return found.start() if found else at
-
-    def mistake(message: str, at: int) -> InputError:
-        return InputError(message, Place(str(path), text.count("\n", 0, at) + 1 if at >= 0 else 0))
-
-    def record(table: dict[str, Any], wanted: Any, at: int) -> Any:
-        hints = get_type_hints(wanted)
-        for name in (name for name in table if name not in hints):
-            hint = suggestion(name, hints) or f" Use {', '.join(hints)}."
-            raise mistake(f"{name} is no setting.{hint}", find(name, at))
-        for each in fields(wanted):
-            if each.name not in table and each.default is MISSING and each.default_factory is MISSING:
-                raise mistake(f"the setting {each.name} is missing. Add it.", at)
-        converted = {name: convert(item, hints[name], name, find(name, at)) for name, item in table.items()}
-        try:
-            return wanted(**converted)
-        except InputError as error:
-            # A message starts with the setting that is wrong, or with its value.
-            blamed = (name for name, item in table.items() if error.message.startswith((f"{name} ", f"{item} ")))
-            raise mistake(error.message, next((find(name, at) for name in blamed), at)) from None
-
-    def convert(value: Any, wanted: Any, key: str, at: int) -> Any:
-        origin, arguments = get_origin(wanted), get_args(wanted)
-        if origin is UnionType:
-            options = [option for option in arguments if option is not NoneType]
-            return convert(value, next((option for option in options if type(value) is option), options[0]), key, at)
-        if origin is list and isinstance(value, list):
-            items = []
-            for item in value:
-                items.append(convert(item, arguments[0], key, at))
-                at = find(key, at + 1) if isinstance(item, dict) else at
-            return items
-        if origin is dict and isinstance(value, dict):
-            return {name: convert(item, arguments[1], name, find(name, at)) for name, item in value.items()}
-        if is_dataclass(wanted) and isinstance(value, dict):
-            return record(value, wanted, at)
-        if wanted is float and type(value) in (int, float) and abs(value) <= sys.float_info.max:
-            return value
-        if type(value) is wanted is not float:
-            return value
-        if origin is list and is_dataclass(arguments[0]):
-            raise mistake(f"{key} must be a list of tables. Head each with [[{key}]].", at)
-        raise mistake(f"{key} must be {KINDS.get(wanted, 'a list' if origin is list else 'a table')}.", at)
-
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise _malformed(str(error), text, str(path)) from None
-    result: T = record(table, kind, -1)
-    return result
+    return _Converter(text, str(path)).record(table, kind, NOWHERE)
+
+
+class _Converter:
+    """Checks parsed values against their annotations. An `offset` is where in the text a value is written."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self._text = text
+        self._file = file
+
+    def record(self, table: dict[str, Any], kind: type[T], offset: int) -> T:
+        """The table as an instance of the dataclass."""
+        hints = get_type_hints(kind)
+        unknown = [name for name in table if name not in hints]
+        if unknown:
+            hint = suggestion(unknown[0], hints) or f" Use {', '.join(hints)}."
+            raise self._mistake(f"{unknown[0]} is no setting.{hint}", self._find(unknown[0], offset))
+        for field in fields(kind):
+            is_required = field.default is MISSING and field.default_factory is MISSING
+            if is_required and field.name not in table:
+                raise self._mistake(f"the setting {field.name} is missing. Add it.", offset)
+        values = {name: self._value(item, hints[name], name, self._find(name, offset)) for name, item in table.items()}
+        try:
+            return kind(**values)
+        except InputError as error:
+            # A message starts with the setting that is wrong, or with its value.
+            blamed = [name for name, item in table.items() if error.message.startswith((f"{name} ", f"{item} "))]
+            raise self._mistake(error.message, self._find(blamed[0], offset) if blamed else offset) from None
+
+    def _value(self, value: Any, wanted: Any, key: str, offset: int) -> Any:
+        """The value of a key, as the wanted type."""
+        container = get_origin(wanted)
+        arguments = get_args(wanted)
+        if container is UnionType:
+            options = [option for option in arguments if option is not NoneType]
+            return self._value(value, type(value) if type(value) in options else options[0], key, offset)
+        if container is list and isinstance(value, list):
+            return self._list(value, arguments[0], key, offset)
+        if container is dict and isinstance(value, dict):
+            return {
+                name: self._value(item, arguments[1], name, self._find(name, offset)) for name, item in value.items()
+            }
+        if isinstance(wanted, type) and is_dataclass(wanted) and isinstance(value, dict):
+            return self.record(value, wanted, offset)
+        if wanted is float:
+            if type(value) in (int, float) and abs(value) <= sys.float_info.max:  # Neither nan nor inf.
+                return value
+        elif type(value) is wanted:
+            return value
+        if container is list and is_dataclass(arguments[0]):
+            raise self._mistake(f"{key} must be a list of tables. Head each with [[{key}]].", offset)
+        expected = KINDS.get(wanted, "a list" if container is list else "a table")
+        raise self._mistake(f"{key} must be {expected}.", offset)
+
+    def _list(self, values: list[Any], wanted: Any, key: str, offset: int) -> list[Any]:
+        items = []
+        for value in values:
+            items.append(self._value(value, wanted, key, offset))
+            if isinstance(value, dict):  # The next table has a heading of its own.
+                offset = self._find(key, offset + 1)
+        return items
+
+    def _find(self, key: str, offset: int) -> int:
+        """The offset at which a key is first written from this offset on, or else this offset."""
+        pattern = re.compile(rf'(?m)(?:^[ \t\[]*|[{{,] *)(?:\w+\.)*"?{re.escape(key)}"?[ \t]*[=.\]]')
+        match = pattern.search(self._text, max(offset, 0))
+        return match.start() if match else offset
+
+    def _mistake(self, message: str, offset: int) -> InputError:
+        line = 0 if offset == NOWHERE else self._text.count("\n", 0, offset) + 1
+        return InputError(message, Place(self._file, line))
 
 
 def _malformed(message: str, text: str, file: str) -> InputError:
-    remedy, place = 'Write settings as name = "text", name = 1.5 or name = 2024-03-31.', Place(file)
-    if found := re.search(r"\(at line (\d+), column (\d+)", message):
-        line, column = map(int, found.groups())
+    """The error for a message of tomllib, with its place and a remedy."""
+    remedy = 'Write settings as name = "text", name = 1.5 or name = 2024-03-31.'
+    place = Place(file)
+    if position := re.search(r"\(at line (\d+), column (\d+)", message):
+        line, column = map(int, position.groups())
         place = Place(file, line, column, text.split("\n")[line - 1])
         # Word processors and web pages put in quotation marks and spaces that look like plain ones.
-        if not (odd := place.text[column - 1 : column]).isascii():
-            remedy = f"Replace the {unicodedata.name(odd, 'character').lower()} here. {remedy}"
+        character = place.text[column - 1 : column]
+        if not character.isascii():
+            remedy = f"Replace the {unicodedata.name(character, 'character').lower()} here. {remedy}"
     elif "at end of document" in message:
         place = Place(file, text.rstrip().count("\n") + 1)
     return InputError(f"{message.partition(' (at')[0]}. {remedy}", place)
