@@ -127,7 +127,7 @@ def explain(recognition: Recognition, moment: int) -> Explanation:
     recording = stretch.recording
     window = int(np.searchsorted(stretch.windows.start, moment, side="right")) - 1
     windows = recognition.windows(recording)  # Untrimmed, as the recogniser saw them.
-    unavailable = _unavailable(home, recording, windows.middle[window])
+    unavailable = _unavailable(recognition, recording, windows.middle[window])
     activity = int(stretch.decoded.path[window])
     if activity == NO_DATA:
         return replace(no_data, unavailable=unavailable)
@@ -162,11 +162,11 @@ def _check_within_data(home: Home, time: datetime) -> None:
         raise InputError(f"the data run from {first:%Y-%m-%dT%H:%M} to {last:%Y-%m-%dT%H:%M}. Choose a time in them.")
 
 
-def _unavailable(home: Home, recording: Recording, time: int) -> list[str]:
+def _unavailable(recognition: Recognition, recording: Recording, time: int) -> list[str]:
     """The sources whose sensors were unavailable at that time."""
-    starts, ends, sensors = recording.stream.outages(recording.end).T
+    starts, ends, sensors = recognition.outages_in(recording).T
     lost = sensors[(starts <= time) & (time < ends)]
-    return [source for source, sensor in home.sensors.items() if sensor.number in lost]
+    return [source for source, sensor in recognition.home.sensors.items() if sensor.number in lost]
 
 
 def _instance_times(stretch: Stretch, activity: int, window: int, zone: str) -> tuple[datetime | None, datetime | None]:

@@ -22,16 +22,16 @@ from kb.support import scheduler
 HOMES = [f"flat{number}" for number in range(4)]
 # Loaded by a worker, which then dies just before it returns its first partition of the command that `doom` names.
 MORTAL = """
-import os, signal, kb.scheduler
+import os, signal, kb.support.scheduler
 from pathlib import Path
-def _attempt(partition, job, attempt=kb.scheduler._attempt):
+def _attempt(partition, job, attempt=kb.support.scheduler._attempt):
     result = attempt(partition, job)
     try:
         Path("doom").rename(f"died-{os.getpid()}")
     except FileNotFoundError:
         return result
     os.kill(os.getpid(), signal.SIGKILL)
-kb.scheduler._attempt = _attempt
+kb.support.scheduler._attempt = _attempt
 """
 
 
