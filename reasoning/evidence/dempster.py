@@ -11,23 +11,31 @@ Hypotheses = frozenset[str]
 
 
 def combined(frame: Hypotheses, supports: Iterable[tuple[Hypotheses, float]]) -> dict[Hypotheses, float]:
-    """The conjunctive combination, in which the conflict stays on the empty set."""
+    """The mass of each focal set, by the conjunctive combination. The conflict stays on the empty set.
+
+    Each support puts its mass on its set of hypotheses, and the rest on the whole `frame`.
+    """
     masses = {frame: 1.0}
-    for focus, mass in (each for each in supports if each[1] > 0):
-        following: dict[Hypotheses, float] = defaultdict(float)
-        for known, share in masses.items():
-            following[known & focus] += share * mass
-            following[known] += share * (1 - mass)
-        if len(masses := following) > MOST_FOCAL_SETS:
+    for supported, support_mass in supports:
+        if support_mass <= 0:
+            continue
+        next_masses: dict[Hypotheses, float] = defaultdict(float)
+        for focal_set, mass in masses.items():
+            next_masses[focal_set & supported] += mass * support_mass
+            next_masses[focal_set] += mass * (1 - support_mass)
+        masses = next_masses
+        if len(masses) > MOST_FOCAL_SETS:
             raise Refusal(f"this evidence has over {MOST_FOCAL_SETS:,} focal sets. Use fewer sets of activities.")
     return masses
 
 
 def belief_in(hypothesis: str, masses: dict[Hypotheses, float]) -> Belief:
-    agreed = sum(mass for focus, mass in masses.items() if focus)
+    """The belief in one hypothesis, its plausibility and the conflict, from what `combined` gives."""
+    agreed = sum(mass for focal_set, mass in masses.items() if focal_set)
     if agreed == 0:
-        return Belief(0.0, 1.0, 1.0)
-    plausibility = sum(mass for focus, mass in masses.items() if hypothesis in focus) / agreed
-    # Rounding must not turn strong conflict into total conflict.
-    conflict = min(round(1 - agreed, 4), 0.9999)
-    return Belief(round(masses.get(frozenset([hypothesis]), 0) / agreed, 4), round(plausibility, 4), conflict + 0.0)
+        return Belief(belief=0.0, plausibility=1.0, conflict=1.0)
+    belief = masses.get(frozenset([hypothesis]), 0) / agreed
+    plausibility = sum(mass for focal_set, mass in masses.items() if hypothesis in focal_set) / agreed
+    # Rounding must not turn strong conflict into total conflict. Adding 0.0 turns −0.0 into 0.0.
+    conflict = min(round(1 - agreed, 4), 0.9999) + 0.0
+    return Belief(round(belief, 4), round(plausibility, 4), conflict)

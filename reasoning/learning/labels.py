@@ -1,4 +1,4 @@
-"""What people say happened, and the time of which they speak."""
+"""Labels as arrays, with the time that they cover."""
 
 from dataclasses import dataclass
 
@@ -8,12 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 from reasoning import spans
 from reasoning.arrays import Ints
 
-UNCOVERED = -1
+UNCOVERED = -1  # In place of an activity, at a moment that the labels do not cover.
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Intervals by start, each with an index into `names`, whose first is Idle. Other covered time is idle."""
+    """Intervals in order of start, each with its `activity` as an index into `names`, whose first is Idle.
+
+    `covered` holds the spans of time of which the labels tell. Covered time without a label is idle.
+    """
 
     names: list[str]
     start: Ints
@@ -24,33 +27,33 @@ class Labels:
     def within(self, time: ArrayLike) -> "Labels":
         """The labels cut to this time. Nothing of the rest is left, not even the names of its activities."""
         covered = spans.without(self.covered, spans.complement(time))
-        first = np.searchsorted(covered[:, 1], self.start, side="right")
-        counts = (np.searchsorted(covered[:, 0], self.end) - first).clip(0)
-        label, span = spans.ranges(first, first + counts)
-        order = np.argsort(np.maximum(self.start[label], covered[span, 0]), kind="stable")
-        label, span = label[order], span[order]
-        kept = sorted({0, *self.activity[label].tolist()})
-        start, end = np.maximum(self.start[label], covered[span, 0]), np.minimum(self.end[label], covered[span, 1])
-        return Labels(
-            [self.names[each] for each in kept], start, end, np.searchsorted(kept, self.activity[label]), covered
-        )
+        # A label gives one piece for each covered span that it overlaps.
+        first_span = np.searchsorted(covered[:, 1], self.start, side="right")
+        piece_counts = (np.searchsorted(covered[:, 0], self.end) - first_span).clip(0)
+        label, span = spans.ranges(first_span, first_span + piece_counts)
+        start = np.maximum(self.start[label], covered[span, 0])
+        end = np.minimum(self.end[label], covered[span, 1])
+        present = sorted({0, *self.activity[label].tolist()})
+        activity = np.searchsorted(present, self.activity[label])
+        order = np.argsort(start, kind="stable")
+        return Labels([self.names[index] for index in present], start[order], end[order], activity[order], covered)
 
     @property
     def usual_length(self) -> int:
-        """The length of the label at a typical labelled moment."""
+        """The length of the label at a typical labelled moment: the median, with labels weighted by their length."""
         lengths = np.sort(self.end - self.start)
         return int(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)])
 
     def cover(self, start: Ints, end: Ints) -> NDArray[np.bool_]:
         """Which of the intervals lie wholly in covered time."""
         edges = self.covered.ravel()
-        unbroken: NDArray[np.bool_] = np.searchsorted(edges, start, side="right") == np.searchsorted(
-            edges, end, side="right"
-        )
+        edges_before_start = np.searchsorted(edges, start, side="right")
+        edges_before_end = np.searchsorted(edges, end, side="right")
+        unbroken: NDArray[np.bool_] = edges_before_start == edges_before_end
         return unbroken & spans.contain(self.covered, start)
 
     def at(self, moments: Ints) -> Ints:
-        """The activity at each of the sorted moments; of two, the shorter."""
+        """The activity at each of the sorted moments, or UNCOVERED. Where two labels overlap, the shorter counts."""
         truth = np.zeros(len(moments), np.int64)
         first, last = np.searchsorted(moments, self.start), np.searchsorted(moments, self.end)
         longest_first = np.argsort(self.start - self.end, kind="stable")

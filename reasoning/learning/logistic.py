@@ -8,9 +8,13 @@ from reasoning.arrays import Floats, Singles
 
 RIDGE = 4.0  # On the weights of terms, against examples whose weights sum to their time in windows.
 LONGEST_STEP = 4.0
+STEP_SIZES = (1, 0.4, 0.1)  # The shares of a Newton step that are tried, until one does not raise the loss.
+CONVERGED = 0.05  # A step that lowers the loss by less is the last.
 
 
 class Fit(NamedTuple):
+    """Weights, and the loss and its derivatives under them."""
+
     weights: Floats  # The bias, then the terms' weights, which are never negative.
     loss: float
     gradient: Singles  # For each example, how much a higher score would help,
@@ -25,35 +29,49 @@ class OneVsRestProblem(NamedTuple):
     rivals: Singles
 
     def fit(self, terms: Singles, weights: Floats, steps: int) -> Fit:
-        """Projected Newton steps. The first row of `terms` is all ones."""
-        ridge = penalties(len(terms))
+        """The fit after at most so many projected Newton steps from `weights`.
+
+        `terms` holds degrees, terms × examples. Its first row is all ones, for the bias.
+        """
         fit = self._at(terms, weights)
         for _ in range(steps):
-            slope = terms @ fit.gradient - ridge * fit.weights
-            hessian = (terms * fit.curvature) @ terms.T + np.diag(ridge)
-            free = (fit.weights > 0) | (slope > 0)
-            free[0] = True
-            step = np.zeros(len(terms))
-            step[free] = np.linalg.solve(hessian[np.ix_(free, free)], slope[free])
-            step /= max(1, np.abs(step).max() / LONGEST_STEP)
-            trials = (
-                self._at(terms, np.r_[(w := fit.weights + size * step)[:1], w[1:].clip(0)]) for size in (1, 0.4, 0.1)
-            )
-            fit, before = next((trial for trial in trials if trial.loss <= fit.loss), fit), fit.loss
-            if before - fit.loss < 0.05:
+            before = fit
+            step = _newton_step(terms, before)
+            for size in STEP_SIZES:
+                moved = before.weights + size * step
+                trial = self._at(terms, np.r_[moved[:1], moved[1:].clip(0)])
+                if trial.loss <= before.loss:
+                    fit = trial
+                    break
+            if before.loss - fit.loss < CONVERGED:
                 break
         return fit
 
     def _at(self, terms: Singles, weights: Floats) -> Fit:
-        lead = weights.astype(np.float32) @ terms - self.rivals
-        odds = np.exp(-np.minimum(np.abs(lead), 30))  # Bounded, since subnormal numbers are slow.
-        chance = np.where(lead > 0, 1, odds) / (1 + odds)
-        loss = self.weight @ (np.maximum(lead, 0) + np.log1p(odds) - self.truth * lead)
+        """The fit that these weights give as they are."""
+        log_odds = weights.astype(np.float32) @ terms - self.rivals
+        lesser_odds = np.exp(-np.minimum(np.abs(log_odds), 30))  # Bounded, since subnormal numbers are slow.
+        probability = np.where(log_odds > 0, 1, lesser_odds) / (1 + lesser_odds)
+        loss = self.weight @ (np.maximum(log_odds, 0) + np.log1p(lesser_odds) - self.truth * log_odds)
         penalty = penalties(len(weights)) @ weights**2 / 2
-        return Fit(
-            weights, float(loss + penalty), self.weight * (self.truth - chance), self.weight * chance * (1 - chance)
-        )
+        gradient = self.weight * (self.truth - probability)
+        curvature = self.weight * probability * (1 - probability)
+        return Fit(weights, float(loss + penalty), gradient, curvature)
+
+
+def _newton_step(terms: Singles, fit: Fit) -> Floats:
+    """The change of weights towards the least loss. A weight of 0 that would turn negative stays where it is."""
+    ridge = penalties(len(terms))
+    slope = terms @ fit.gradient - ridge * fit.weights
+    hessian = (terms * fit.curvature) @ terms.T + np.diag(ridge)
+    free = (fit.weights > 0) | (slope > 0)
+    free[0] = True  # The bias may be negative.
+    step = np.zeros(len(terms))
+    step[free] = np.linalg.solve(hessian[np.ix_(free, free)], slope[free])
+    step /= max(1, np.abs(step).max() / LONGEST_STEP)
+    return step
 
 
 def penalties(count: int) -> Floats:
+    """The ridge penalty on each of so many weights. The first is the bias, which has next to none."""
     return np.array([1e-3] + [RIDGE] * (count - 1))

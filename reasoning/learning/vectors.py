@@ -19,9 +19,8 @@ from reasoning.learning.literals import Candidates, levels
 from reasoning.spans import contain
 
 MOST_CANDIDATES = 1500
-AT_ONCE = (
-    4000  # Candidates in one program. Each block of windows repeats its work on sensors, and more need more blocks.
-)
+# Candidates in one program. Each block of windows repeats its work on sensors, and more candidates need more blocks.
+AT_ONCE = 4000
 SCREENED = 3000  # Examples on which candidates are first compared, if there are very many.
 
 
@@ -31,14 +30,15 @@ def examples_of(
     """The examples, and the activities that their numbers stand for: Idle, and those that have any."""
     examples = choose_examples(recordings, labels, segmentation)
     present = np.union1d([0], examples.activity)
-    return examples._replace(activity=np.searchsorted(present, examples.activity)), [labels.names[k] for k in present]
+    renumbered = examples._replace(activity=np.searchsorted(present, examples.activity))
+    return renumbered, [labels.names[activity] for activity in present]
 
 
 class Vectors(NamedTuple):
-    """`holds` and `fails` are concepts × examples. The first `found` concepts are candidates; the others were given."""
+    """The degrees to which concepts hold and fail, each concepts × examples. Candidates come before given concepts."""
 
     concepts: list[c.Concept]
-    found: int
+    candidate_count: int
     holds: Literals
     fails: Literals
     support: t.Theory  # What defines the concepts.
@@ -46,10 +46,12 @@ class Vectors(NamedTuple):
 
 @dataclass(frozen=True)
 class Vectoriser:
+    """Makes candidate literals for a home, and works out their degrees."""
+
     domain: Domain
-    titles: Mapping[str, str]
+    titles: Mapping[str, str]  # The words for each temporal role, such as "in the last minute".
     segmentation: Segmentation
-    causal: bool
+    causal: bool  # Whether no candidate may look at later readings.
     weighted: bool = False  # Whether the candidates are the features of Sfar et al.
     shared: bool = False  # Whether they must suit any home, and so name no sensor or room.
 
@@ -57,58 +59,74 @@ class Vectoriser:
         self, recordings: Sequence[Recording], labels: Labels, examples: Examples, given: Sequence[c.Concept],
         support: t.Theory, search: bool = True,
     ) -> Vectors:  # fmt: skip
-        """Candidates are made from the sensors heard in the covered time, and from the values that they had there."""
-        heard = [each.stream[np.flatnonzero(contain(labels.covered, each.stream.time))] for each in recordings]
-        sensors = np.unique(np.concatenate([each.sensor for each in heard])).tolist()
-        domain = replace(self.domain, theory=self.domain.theory + support)
-        candidates = Candidates(
-            domain,
-            sensors,
-            {} if self.shared else levels(heard),
-            labels.usual_length,
-            self.titles,
-            self.causal,
-            self.segmentation,
-            self.weighted,
-            self.shared,
-        )
+        """The vectors of the `given` concepts, which `support` defines, and with `search` of promising candidates."""
+        candidates = self._candidates(recordings, labels, support)
         support += t.Theory(tuple(candidates.statements))
-        domain = replace(domain, theory=self.domain.theory + support)
+        domain = replace(self.domain, theory=self.domain.theory + support)
         offered = candidates.names if search else []
-
-        def degrees(concepts: Sequence[c.Concept], at: Examples) -> tuple[Literals, Literals]:
-            program = domain.compile([(WINDOW, each) for each in concepts])
-            return literal_degrees(program, domain, recordings, at.moments, at.lengths)
-
         if len(offered) > 2 * MOST_CANDIDATES and len(examples.moments) > 2 * SCREENED:
             # With hundreds of sensors, all literals at all moments would not fit in memory.
-            shares = np.minimum(1, SCREENED * examples.balanced / examples.balanced.sum())
-            taken = systematic(shares)
-            sample = Examples._make(column[taken] for column in examples._replace(balanced=examples.balanced / shares))
-            screened = np.empty((len(offered), len(sample.moments)), np.uint8)
-            for first in range(0, len(offered), AT_ONCE):
-                screened[first : first + AT_ONCE] = degrees(offered[first : first + AT_ONCE], sample)[0]
-            offered = [offered[index] for index in _promising(screened, sample)]
-            del screened
+            offered = _screened(offered, domain, recordings, examples)
+
         concepts = [*offered, *given]
-        holds, may_hold = degrees(concepts, examples)
-        kept = np.r_[_promising(holds[: len(offered)], examples), len(offered) : len(concepts)]
+        holds, may_hold = _degrees(concepts, domain, recordings, examples)
+        promising = _promising(holds[: len(offered)], examples)
+        kept = np.r_[promising, len(offered) : len(concepts)]
         fails = FULL - may_hold[kept]
-        return Vectors([concepts[k] for k in kept], len(kept) - len(given), holds[kept], fails, support)
+        return Vectors([concepts[index] for index in kept], len(promising), holds[kept], fails, support)
+
+    def _candidates(self, recordings: Sequence[Recording], labels: Labels, support: t.Theory) -> Candidates:
+        """The candidates about the sensors that report in the covered time, and about their values there."""
+        streams = [recording.stream for recording in recordings]
+        covered = [stream[np.flatnonzero(contain(labels.covered, stream.time))] for stream in streams]
+        return Candidates(
+            replace(self.domain, theory=self.domain.theory + support),
+            sensors=np.unique(np.concatenate([stream.sensor for stream in covered])).tolist(),
+            measured={} if self.shared else levels(covered),
+            usual_length=labels.usual_length,
+            titles=self.titles,
+            causal=self.causal,
+            segmentation=self.segmentation,
+            weighted=self.weighted,
+            shared=self.shared,
+        )
+
+
+def _degrees(
+    concepts: Sequence[c.Concept], domain: Domain, recordings: Sequence[Recording], examples: Examples
+) -> tuple[Literals, Literals]:
+    """The least and the greatest degrees that the concepts may have at the examples."""
+    program = domain.compile([(WINDOW, concept) for concept in concepts])
+    return literal_degrees(program, domain, recordings, examples.moments, examples.lengths)
+
+
+def _screened(names: list[c.Name], domain: Domain, recordings: Sequence[Recording], examples: Examples) -> list[c.Name]:
+    """The candidates that are promising on a sample of the examples."""
+    shares = np.minimum(1, SCREENED * examples.balanced / examples.balanced.sum())
+    sample = examples._replace(balanced=examples.balanced / shares).subset(systematic(shares))
+    degrees = np.empty((len(names), len(sample.moments)), np.uint8)
+    for first in range(0, len(names), AT_ONCE):
+        batch = slice(first, first + AT_ONCE)
+        degrees[batch] = _degrees(names[batch], domain, recordings, sample)[0]
+    return [names[index] for index in _promising(degrees, sample)]
 
 
 def _promising(literals: Literals, examples: Examples) -> Ints:
     """The literals that vary and repeat no earlier one; of too many, those best correlated with some activity."""
     varying = np.flatnonzero(literals.min(axis=1) < literals.max(axis=1)).tolist()
-    first = {sha256(literals[index].data).digest(): index for index in reversed(varying)}
-    kept = np.array(sorted(first.values()), np.int64)
-    if len(kept) <= MOST_CANDIDATES:
-        return kept
+    first_by_content = {sha256(literals[index].data).digest(): index for index in reversed(varying)}
+    distinct = np.array(sorted(first_by_content.values()), np.int64)
+    if len(distinct) <= MOST_CANDIDATES:
+        return distinct
     weight = (examples.balanced / examples.balanced.sum()).astype(np.float32)
-    members = (examples.activity == np.unique(examples.activity)[:, None]) * weight
-    shares, scores = members.sum(axis=1), []
-    for some in np.array_split(kept, len(kept) // 256):
-        centred = literals[some].astype(np.float32)
+    weight_by_activity = (examples.activity == np.unique(examples.activity)[:, None]) * weight
+    activity_shares = weight_by_activity.sum(axis=1)
+    scores = []
+    for batch in np.array_split(distinct, len(distinct) // 256):  # As floats, all at once would take much memory.
+        centred = literals[batch].astype(np.float32)
         centred -= (centred @ weight)[:, None]
-        scores.append(((centred @ members.T) ** 2 / shares).max(axis=1) / ((centred * centred) @ weight))
-    return np.sort(kept[np.argsort(-np.concatenate(scores), kind="stable")[:MOST_CANDIDATES]])
+        covariances = centred @ weight_by_activity.T
+        variances = (centred * centred) @ weight
+        scores.append((covariances**2 / activity_shares).max(axis=1) / variances)
+    best = np.argsort(-np.concatenate(scores), kind="stable")[:MOST_CANDIDATES]
+    return np.sort(distinct[best])

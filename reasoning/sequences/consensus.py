@@ -8,8 +8,9 @@ from typing import NamedTuple
 from reasoning.language import concepts as c
 
 REQUIRED = 0.7  # A step that fewer of the examples have is optional.
-COMPARED = 30  # Examples, each of which is aligned with every other.
-LONGEST = 60  # Steps of an example.
+MOST_EXAMPLES = 30  # Each is aligned with every other, so more would be slow.
+MOST_STEPS = 60  # Of an example.
+OTHER_OBJECTS = 0.75  # How alike two steps of one kind are if their objects differ.
 
 
 class Pair(NamedTuple):
@@ -20,74 +21,105 @@ class Pair(NamedTuple):
     always: frozenset[str] = frozenset()
 
 
-Block = tuple[list[Pair], bool, int]  # Pairs, whether they are optional, and their least repetitions.
+class PairRun(NamedTuple):
+    """A subsequence whose pairs have no names yet."""
+
+    pairs: list[Pair]
+    optional: bool
+    repetitions: int = 1
 
 
-def aligned(first: Sequence[Pair], second: Sequence[Pair]) -> tuple[float, dict[int, int]]:
+Insertions = dict[tuple[c.Concept, ...], list[list[Pair]]]  # Runs of steps, by their kinds.
+
+
+def consensus(examples: Sequence[Sequence[Pair]]) -> list[PairRun]:
+    """The example most like the others, widened by them: their objects, what they leave out, and what they add."""
+    stride = 1 + (len(examples) - 1) // MOST_EXAMPLES
+    examples = [example[:MOST_STEPS] for example in examples[::stride]]
+    medoid = max(examples, key=lambda example: sum(_aligned(example, other)[0] for other in examples))
+    partners, insertions = _compared(medoid, examples)
+
+    runs: list[PairRun] = []
+    for place in range(len(medoid) + 1):
+        for alike in insertions[place].values():
+            if len(alike) > 1:  # What only one example adds is taken for chance.
+                runs.append(PairRun([widened(steps) for steps in zip(*alike, strict=True)], optional=True))
+        if place < len(medoid):
+            pair = widened(partners[place])
+            optional = len(partners[place]) < REQUIRED * len(examples)
+            if runs and not optional and not runs[-1].optional:
+                runs[-1].pairs.append(pair)
+            else:
+                runs.append(PairRun([pair], optional))
+    if all(run.optional for run in runs):
+        runs = [run._replace(optional=False) for run in runs]
+    return [part for run in runs for part in _with_repetitions(run.pairs, run.optional)]
+
+
+def _compared(medoid: Sequence[Pair], examples: Sequence[Sequence[Pair]]) -> tuple[list[list[Pair]], list[Insertions]]:
+    """For each step of the medoid, the steps that match it; and for each place before or after one, those inserted."""
+    partners: list[list[Pair]] = [[] for _ in medoid]
+    insertions: list[Insertions] = [defaultdict(list) for _ in range(len(medoid) + 1)]
+    for example in examples:
+        _, partner_of = _aligned(medoid, example)
+        place = 0
+        for is_matched, indices in groupby(range(len(example)), partner_of.__contains__):
+            if is_matched:
+                for index in indices:
+                    partners[partner_of[index]].append(example[index])
+                    place = partner_of[index] + 1
+            else:
+                inserted = [example[index] for index in indices]
+                insertions[place][tuple(step.kind for step in inserted)].append(inserted)
+    return partners, insertions
+
+
+def _aligned(first: Sequence[Pair], second: Sequence[Pair]) -> tuple[float, dict[int, int]]:
     """How alike the two are, and for each step of the second that has a partner in the first, that partner."""
+    # best[i][j] is the weight of the best common subsequence of first[:i] and second[:j].
     best = [[0.0] * (len(second) + 1) for _ in range(len(first) + 1)]
-    for i, a in enumerate(first):
-        for j, b in enumerate(second):
-            alike = (a.kind == b.kind) * (1.0 if a.objects == b.objects else 0.75)
-            best[i + 1][j + 1] = max(best[i][j + 1], best[i + 1][j], best[i][j] + alike)
-    partners, i, j = {}, len(first), len(second)
+    for i, step in enumerate(first):
+        for j, other in enumerate(second):
+            likeness = 0.0
+            if step.kind == other.kind:
+                likeness = 1.0 if step.objects == other.objects else OTHER_OBJECTS
+            best[i + 1][j + 1] = max(best[i][j + 1], best[i + 1][j], best[i][j] + likeness)
+    partner_of = {}
+    i, j = len(first), len(second)
     while i and j:
         if best[i][j] == best[i - 1][j]:
             i -= 1
         elif best[i][j] == best[i][j - 1]:
             j -= 1
         else:
-            i, j = i - 1, j - 1
-            partners[j] = i
-    return 2 * best[-1][-1] / (len(first) + len(second)), partners
-
-
-def consensus(examples: Sequence[Sequence[Pair]]) -> list[Block]:
-    """The example most like the others, widened by them: their objects, what they leave out, and what they add."""
-    examples = [each[:LONGEST] for each in examples[:: 1 + (len(examples) - 1) // COMPARED]]
-    medoid = max(examples, key=lambda each: sum(aligned(each, other)[0] for other in examples))
-    partners: list[list[Pair]] = [[] for _ in medoid]
-    added: dict[tuple[int, tuple[c.Concept, ...]], list[list[Pair]]] = defaultdict(list)
-    for example in examples:
-        place, found = 0, aligned(medoid, example)[1]
-        for matched, indices in groupby(range(len(example)), found.__contains__):
-            run = list(indices)
-            for index in run if matched else ():
-                partners[found[index]].append(example[index])
-                place = found[index] + 1
-            if not matched:
-                added[place, tuple(example[index].kind for index in run)].append([example[index] for index in run])
-    blocks: list[Block] = []
-    for place in range(len(medoid) + 1):
-        extras = (runs for (at, _), runs in added.items() if at == place and len(runs) > 1)
-        blocks += [([widened(each) for each in zip(*runs, strict=True)], True, 1) for runs in extras]
-        if place < len(medoid):
-            pair, optional = widened(partners[place]), len(partners[place]) < REQUIRED * len(examples)
-            if blocks and not optional and not blocks[-1][1]:
-                blocks[-1][0].append(pair)
-            else:
-                blocks.append(([pair], optional, 1))
-    if all(optional for _, optional, _ in blocks):
-        blocks = [(pairs, False, 1) for pairs, _, _ in blocks]
-    return [part for pairs, optional, _ in blocks for part in _repeats(pairs, optional)]
+            i -= 1
+            j -= 1
+            partner_of[j] = i
+    return 2 * best[-1][-1] / (len(first) + len(second)), partner_of
 
 
 def widened(pairs: Sequence[Pair]) -> Pair:
-    """The objects are left open where the step often has none."""
+    """One pair for several steps of one kind. Objects that most have are required, and others only if most have one."""
+    most = REQUIRED * len(pairs)
     counts = Counter(name for pair in pairs for name in pair.objects)
-    always = frozenset(name for name, count in counts.items() if count >= REQUIRED * len(pairs))
-    others = sum(bool(pair.objects - always) for pair in pairs) >= REQUIRED * len(pairs)
-    return Pair(pairs[0].kind, frozenset(counts.keys() - always if others else ()), always)
+    always = frozenset(name for name, count in counts.items() if count >= most)
+    steps_with_others = sum(bool(pair.objects - always) for pair in pairs)
+    others = counts.keys() - always if steps_with_others >= most else set()
+    return Pair(pairs[0].kind, frozenset(others), always)
 
 
-def _repeats(pairs: list[Pair], optional: bool) -> list[Block]:
-    """The pairs, cut so that a run that follows itself is written once."""
+def _with_repetitions(pairs: list[Pair], optional: bool) -> list[PairRun]:
+    """The pairs, cut so that a run that follows itself is written once, with its count."""
+    if not pairs:
+        return []
     for length in range(2, len(pairs) // 2 + 1):
         for start in range(len(pairs) - 2 * length + 1):
-            run, count = pairs[start : start + length], 1
+            run = pairs[start : start + length]
+            count = 1
             while pairs[start + count * length : start + (count + 1) * length] == run:
                 count += 1
             if count > 1:
-                before, after = pairs[:start], pairs[start + count * length :]
-                return [*_repeats(before, optional), (run, optional, count), *_repeats(after, optional)]
-    return [(pairs, optional, 1)] * bool(pairs)
+                before = _with_repetitions(pairs[:start], optional)
+                after = _with_repetitions(pairs[start + count * length :], optional)
+                return [*before, PairRun(run, optional, count), *after]
+    return [PairRun(pairs, optional)]

@@ -7,9 +7,9 @@ from perception.errors import InputError
 
 @dataclass(frozen=True)
 class Filters:
-    """Each filter keeps the activities that are no further behind its best than this; 1 turns it off.
+    """For each filter, how far an activity's ratio may be behind the best and still pass. 1 turns a filter off.
 
-    Whatever the others do, an activity with a share under `least` of its pairs in order is out.
+    `least` differs: it is the share of its required steps that an activity must have in order, whatever others have.
     """
 
     least: float = 0.6
@@ -20,5 +20,6 @@ class Filters:
     draw: float = 0.05
 
     def __post_init__(self) -> None:
-        for name in (each.name for each in fields(self) if not 0 <= getattr(self, each.name) <= 1):
-            raise InputError(f"{name} must be from 0 to 1.")
+        for setting in fields(self):
+            if not 0 <= getattr(self, setting.name) <= 1:
+                raise InputError(f"{setting.name} must be from 0 to 1.")

@@ -10,12 +10,14 @@ from reasoning.arrays import Floats, Ints
 from reasoning.language import concepts as c
 from reasoning.language.theory import Subsequence
 
+# The columns of a place. The last two are set at a subsequence's last place, and count the places that end there.
+PAIR, IS_REQUIRED, SKIPPABLE, REPEATABLE = range(4)
+
 
 class Patterns(NamedTuple):
     """Each activity's pairs in their ideal order, with the least repetitions written out.
 
-    A row of `places` has a pair, whether it is required, and two counts of places that end with it: those that may be
-    left out together, and those that may be repeated.
+    A place is one position in that order. Activity `a` has the rows of `places` from `offsets[a]` to `offsets[a + 1]`.
     """
 
     pairs: list[c.Name]
@@ -24,46 +26,56 @@ class Patterns(NamedTuple):
 
     @classmethod
     def of(cls, activities: Sequence[Sequence[Subsequence]]) -> "Patterns":
-        pairs: dict[c.Name, int] = {}
-        rows, offsets = [], [0]
+        """The patterns, from the subsequences of each activity."""
+        numbers: dict[c.Name, int] = {}
+        places: list[list[int]] = []
+        offsets = [0]
         for subsequences in activities:
-            for each in subsequences:
-                written = each.pairs * (1 if each.optional else each.repetitions)
-                rows += [[pairs.setdefault(pair, len(pairs)), not each.optional, 0, 0] for pair in written]
-                rows[-1][2:] = each.optional * len(each.pairs), len(each.pairs)
-            offsets.append(len(rows))
-        return cls(list(pairs), np.array(offsets), np.array(rows, np.int64).reshape(-1, 4))
+            for subsequence in subsequences:
+                repetitions = 1 if subsequence.optional else subsequence.repetitions
+                for pair in subsequence.pairs * repetitions:
+                    places.append([numbers.setdefault(pair, len(numbers)), not subsequence.optional, 0, 0])
+                places[-1][REPEATABLE] = len(subsequence.pairs)
+                if subsequence.optional:
+                    places[-1][SKIPPABLE] = len(subsequence.pairs)
+            offsets.append(len(places))
+        return cls(list(numbers), np.array(offsets), np.array(places, np.int64).reshape(-1, 4))
 
     def ratios(self, steps: Floats, windows: Ints) -> Floats:
-        """3 × windows × activities, from a steps × pairs matrix and the bounds of each window's steps."""
+        """The ratios `pairs`, `order` and `subsequences` of the filters, as 3 × windows × activities.
+
+        `steps` holds degrees, steps × pairs. A row of `windows` has a window's first step, and the one after its last.
+        """
         return _ratios(steps, windows, self.offsets, self.places)
 
 
 @kernel
-def _ratios(steps: Floats, windows: Ints, offsets: Ints, all_places: Ints) -> Floats:
-    found = np.zeros((3, len(windows), len(offsets) - 1))
-    for a in range(len(offsets) - 1):
-        places = all_places[offsets[a] : offsets[a + 1]]
-        needed = places[places[:, 1] == 1, 0]
-        distinct = np.unique(needed)
-        for w in range(len(windows)):
-            own = steps[windows[w, 0] : windows[w, 1]]
-            if len(own):
+def _ratios(all_steps: Floats, windows: Ints, offsets: Ints, all_places: Ints) -> Floats:
+    ratios = np.zeros((3, len(windows), len(offsets) - 1))
+    for activity in range(len(offsets) - 1):
+        places = all_places[offsets[activity] : offsets[activity + 1]]
+        required = places[places[:, IS_REQUIRED] == 1, PAIR]
+        distinct = np.unique(required)
+        for window in range(len(windows)):
+            steps = all_steps[windows[window, 0] : windows[window, 1]]
+            if len(steps):
                 for pair in distinct:
-                    found[0, w, a] += own[:, pair].max() / len(distinct)
-                found[1, w, a] = _in_order(own, needed) / len(needed)
-                found[2, w, a] = 1 - _edits(own, places) / (len(own) + len(needed))
-    return found
+                    ratios[0, window, activity] += steps[:, pair].max() / len(distinct)
+                ratios[1, window, activity] = _in_order(steps, required) / len(required)
+                ratios[2, window, activity] = 1 - _edits(steps, places) / (len(steps) + len(required))
+    return ratios
 
 
 @kernel
 def _in_order(steps: Floats, pairs: Ints) -> float:
-    """The greatest sum of degrees of a common subsequence."""
-    best = np.zeros(len(pairs) + 1)
+    """The greatest sum of degrees of a common subsequence of the steps and the pairs."""
+    best = np.zeros(len(pairs) + 1)  # One row of the usual table, overwritten for each step.
     for step in steps:
         diagonal = 0.0
         for j in range(len(pairs)):
-            diagonal, best[j + 1] = best[j + 1], max(best[j + 1], best[j], diagonal + step[pairs[j]])
+            above = best[j + 1]
+            best[j + 1] = max(above, best[j], diagonal + step[pairs[j]])
+            diagonal = above
     return float(best[-1])
 
 
@@ -71,17 +83,22 @@ def _in_order(steps: Floats, pairs: Ints) -> float:
 def _edits(steps: Floats, places: Ints) -> float:
     """The least count of steps left over and places left empty. A step that half fits is half of both."""
     cost = np.full(len(places) + 1, np.inf)  # Of the steps so far, with the places before each index passed.
-    again = cost.copy()  # The same, about to repeat the subsequence that starts there.
+    repeating = cost.copy()  # The same, about to repeat the subsequence that starts there.
     cost[0] = 0
     for i in range(len(steps) + 1):
-        for _ in range(2):  # Once more, since a repetition may start with empty places.
+        # Pass places without a step. Twice, since a repetition may start with empty places.
+        for _ in range(2):
             for j in range(1, len(cost)):
-                cost[j] = min(cost[j], min(cost[j - 1], again[j - 1]) + 1, cost[j - places[j - 1, 2]])
-                if places[j - 1, 3]:
-                    again[j - places[j - 1, 3]] = cost[j]
+                left_empty = min(cost[j - 1], repeating[j - 1]) + 1
+                skipped = cost[j - places[j - 1, SKIPPABLE]]
+                cost[j] = min(cost[j], left_empty, skipped)
+                if places[j - 1, REPEATABLE]:
+                    repeating[j - places[j - 1, REPEATABLE]] = cost[j]
+        # Take the next step: it is left over, or it fills a place.
         if i < len(steps):
             for j in range(len(cost) - 1, 0, -1):
-                cost[j] = min(cost[j] + 1, min(cost[j - 1], again[j - 1]) + 2 * (1 - steps[i, places[j - 1, 0]]))
+                filled = min(cost[j - 1], repeating[j - 1]) + 2 * (1 - steps[i, places[j - 1, PAIR]])
+                cost[j] = min(cost[j] + 1, filled)
             cost[0] += 1
-            again += 1
+            repeating += 1
     return float(cost[-1])

@@ -15,7 +15,7 @@ from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.recognition.rules import FilterStage, RuleRecogniser, WindowDegrees
 from reasoning.sequences.filters import Filters
-from reasoning.sequences.patterns import Patterns
+from reasoning.sequences.patterns import PAIR, Patterns
 
 
 class SequenceRecogniser(RuleRecogniser):
@@ -37,7 +37,7 @@ class SequenceRecogniser(RuleRecogniser):
         self._positions = self.domain.compile(positions, self.rules)
 
         places_by_activity = np.split(self.patterns.places, self.patterns.offsets[1:-1])
-        pair_sets = [set(places[:, 0].tolist()) for places in places_by_activity]
+        pair_sets = [set(places[:, PAIR].tolist()) for places in places_by_activity]
         # Activities × activities: whether the row's pairs are a proper subset of the column's.
         self._contained = np.array([[inner < outer for outer in pair_sets] for inner in pair_sets], float)
 
