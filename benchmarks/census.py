@@ -55,17 +55,17 @@ def census_of(facts, positives, negatives, tests):
     class ObservedOperator:
         """It wraps the operator, so that it does not see the calls by which that refines an expression's parts."""
 
-        def __init__(self, stock):
-            self.operator = Operator(stock)
+        def __init__(self, enumerator):
+            self.operator = Operator(enumerator)
 
         def refinements(self, scope, term, growth):
             for batch in self.operator.refinements(scope, term, growth):
-                if term.head is not c.TOP:  # Those of ⊤ come from the stock, and were counted there.
+                if term.head is not c.TOP:  # Those of ⊤ come from the enumerator, and were counted there.
                     census.add(batch)
                 yield batch
 
     with (
-        patch("reasoning.expressions.learner.Stock", ObservedStock),
+        patch("reasoning.expressions.learner.ExpressionEnumerator", ObservedStock),
         patch("reasoning.expressions.top_down.Operator", ObservedOperator),
     ):
         learn(facts, positives, negatives, "celoe", seconds=math.inf, expressions=tests)

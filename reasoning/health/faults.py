@@ -13,13 +13,16 @@ from reasoning.homes.stream import State
 from reasoning.spans import ALWAYS, DAY, HOUR, MINUTE
 
 FEWEST_OFFS = 3
+BLIP, FEW_CHANGES = MINUTE, 4  # An off that is no longer, in an hour with no more changes, ends no use.
 BUSY = 30  # Changes in an hour, from which a sensor is in use throughout it.
-# A sensor's quiet is counted in lively hours: those with a sign of life. An outage or a holiday has none.
+RESTLESS = 8  # Changes in an hour, which nobody causes in every hour of a day and a night.
+# A sensor's quiet is counted in the hours in which someone lives in the home. An outage or a holiday has none.
 DEPENDABLE_FACTOR, OCCASIONAL_FACTOR = 3, 6  # Times its longest earlier quiet, by whether it is used on most days.
 MOST_DAYS = 0.7
 FEWEST_LIVELY_HOURS = 30
 SHORTEST_DEATH = 2 * DAY
-FEWEST_DAYS_OF_USE, FEWEST_ACTIVATIONS = 3, 20  # Either shows that a sensor worked, and was used.
+FEWEST_DAYS_OF_USE = 3
+FEWEST_HOURS_OF_USE, FEWEST_ACTIVATIONS = 3, 20  # Either shows that a sensor worked, and was used.
 
 
 class Fault(NamedTuple):
@@ -36,7 +39,7 @@ def stuck(sensor: int, events: Outline, expected: Expectation, heard: Ints) -> I
     """The times in which it stays on for longer than its object is plausibly used. `heard` is the time with data."""
     if not expected.on_only_in_use:
         return
-    events = events.where(events.state != State.NONE)
+    events = _without_blips(events.where(events.state != State.NONE))
     on = events.state == State.ON
     first = np.flatnonzero(on & ~np.r_[False, on[:-1]])
     after = np.flatnonzero(on & ~np.r_[on[1:], False]) + 1
@@ -50,6 +53,12 @@ def stuck(sensor: int, events: Outline, expected: Expectation, heard: Ints) -> I
         is_unusual = until[run] - start[run] > history.unusual_length(start[run])
         if is_unusual and _is_one_state(events, first[run], after[run]):
             yield Fault(sensor, "stuck", int(start[run]), int(end[run]))
+
+
+def _without_blips(events: Outline) -> Outline:
+    is_brief = np.diff(events.time, append=ALWAYS[1]) <= BLIP
+    between_ons = (np.roll(events.state, 1) == State.ON) & (np.roll(events.state, -1) == State.ON)
+    return events.where(~((events.state == State.OFF) & is_brief & between_ons & (events.changes <= FEW_CHANGES)))
 
 
 def _is_one_state(events: Outline, first: int, after: int) -> bool:
@@ -73,14 +82,20 @@ def chattering(sensor: int, events: Outline, expected: Expectation) -> Iterator[
     start, end = hours * HOUR, (hours + 1) * HOUR
     busy = spans.of_mask(count >= BUSY, start, end)
     endless = busy[np.diff(busy).ravel() > expected.longest_use + HOUR]
+    restless = spans.of_mask(count >= RESTLESS, start, end)
+    restless = restless[np.diff(restless).ravel() > max(DAY, expected.longest_use + HOUR)]
     racing = spans.of_mask(count > (expected.most_changes_per_hour or np.inf), start, end)
-    for began, ended in spans.united(np.concatenate([endless, racing])).tolist():
+    for began, ended in spans.united(np.concatenate([endless, restless, racing])).tolist():
         inside = events.time[slice(*np.searchsorted(events.time, (began, ended)))]
         yield Fault(sensor, "chattering", int(inside[0]), ended)
 
 
 def dead(sensor: int, events: Outline, expected: Expectation, lively_hours: Ints) -> Iterator[Fault]:
     """The times in which it is quiet for far longer than ever lately, while other sensors show life."""
+    if not len(lively_hours):
+        return
+    # A radio that goes on saying off does not show that the sensor behind it works.
+    events = events.where(np.r_[True, (events.state[1:] != State.OFF) | (events.state[:-1] != State.OFF)])
     time = events.time
     end = np.r_[time[1:], ALWAYS[1]]
     length = np.minimum(end, lively_hours[-1] * HOUR) - time
@@ -101,7 +116,7 @@ def _tolerated_quiet(events: Outline, event: int, quiet: Ints, lively_hours: Int
     recent = events.where(slice(first, event + 1))
     days_of_use = len(np.unique(recent.time // DAY))
     ever = events.where(slice(event + 1)).hourly()
-    if len(np.unique(ever.time // DAY)) < FEWEST_DAYS_OF_USE and ever.activations.sum() < FEWEST_ACTIVATIONS:
+    if len(ever.time) < FEWEST_HOURS_OF_USE and ever.activations.sum() < FEWEST_ACTIVATIONS:
         return np.inf
     began, first_used, ended = np.searchsorted(lively_hours, np.array([since, *recent.time[[0, -1]]]) // HOUR)
     # A sensor that went unused at first may well do so again.

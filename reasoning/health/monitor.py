@@ -34,7 +34,9 @@ class HealthMonitor:
         columns = events.time, events.sensor, events.state, ~np.isnan(events.value)
         for time, sensor, state, measured in zip(*(column.tolist() for column in columns), strict=True):
             fault = self._ongoing.get(sensor)
-            if fault == "dead" or (fault and state not in (State.ON, State.NONE)):
+            if fault == "stuck" and state not in (State.ON, State.NONE):
+                return True
+            if fault == "dead" and not state == self._states.get(sensor) == State.OFF:
                 return True
             if time > self.expires and not self.is_silent:
                 return True

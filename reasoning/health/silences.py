@@ -9,10 +9,11 @@ from reasoning.arrays import Ints
 from reasoning.health.expectations import Expectation, Expectations, History
 from reasoning.health.outline import Outline
 from reasoning.homes.stream import State
-from reasoning.spans import ALWAYS, DAY, MINUTE
+from reasoning.spans import ALWAYS, DAY, HOUR, MINUTE
 
 # Other sensors may still fire after someone has left, and already before the door reports their return.
 PASSING = 10 * MINUTE
+SEVERAL_SENSORS = 4  # In a home with fewer, one alone may well be all that a person trips.
 STRAY_SIGNS = 5  # Lights, draughts and pets can give this many while nobody is home.
 
 
@@ -41,7 +42,36 @@ def signs_of_life(outline: Outline, expectations: Expectations) -> Signs:
     is_sign[by_states] = changed | fired
     signs = outline.where(is_sign)
     order = np.argsort(signs.time, kind="stable")
-    return Signs(signs.time[order], signs.sensor[order])
+    return _without_monologues(Signs(signs.time[order], signs.sensor[order]), expectations)
+
+
+def _without_monologues(signs: Signs, expectations: Expectations) -> Signs:
+    """The signs without those of a sensor that is alone in reporting for longer than any activity lasts.
+
+    That is a timer or a flapping link, and no person. Signs on the two sides of a long silence are no such run.
+    """
+    if np.count_nonzero(np.bincount(signs.sensor)) < SEVERAL_SENSORS:
+        return signs
+    longest = expectations[signs.sensor[0]].longest_stay_anywhere
+    opens_run = (np.diff(signs.sensor, prepend=-1) != 0) | (np.diff(signs.time, prepend=0) > longest)
+    first = np.flatnonzero(opens_run)
+    after = np.r_[first[1:], len(signs.time)]
+    kept = np.repeat(signs.time[after - 1] - signs.time[first] <= longest, after - first)
+    return Signs(signs.time[kept], signs.sensor[kept])
+
+
+def lively_hours(signs: Signs) -> Ints:
+    """The hours with a sign of life, on days with signs from at least a third as many sensors as the best day so far.
+
+    In an empty home, a few sensors still fire in a draught or in the sun. The days of leaving and of coming back are
+    partly like that, and do not count either.
+    """
+    days, day = np.unique(signs.time // DAY, return_inverse=True)
+    sensors = int(signs.sensor.max(initial=0)) + 1
+    variety = np.bincount(np.unique(day * sensors + signs.sensor) // sensors, minlength=len(days))
+    empty = days[3 * variety < np.maximum.accumulate(variety)]
+    is_lively = ~np.isin(days, [empty - 1, empty, empty + 1])
+    return np.unique(signs.time[is_lively[day]] // HOUR)
 
 
 class SilenceJudge:

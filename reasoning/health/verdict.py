@@ -11,9 +11,9 @@ from reasoning.arrays import Ints
 from reasoning.health.expectations import Expectations
 from reasoning.health.faults import Fault, chattering, dead, stuck, with_likelihood
 from reasoning.health.outline import Outline, outline_of
-from reasoning.health.silences import SilenceJudge, Silences, signs_of_life
+from reasoning.health.silences import SilenceJudge, Silences, lively_hours, signs_of_life
 from reasoning.homes.stream import State, Stream
-from reasoning.spans import ALWAYS, HOUR
+from reasoning.spans import ALWAYS
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,10 @@ class Health:
             events = first + np.flatnonzero(stream.sensor[first:last] == fault.sensor)
             if fault.kind != "dead":
                 believed[events] = False
-            if fault.likelihood and first < len(stream.time) and stream.time[0] <= fault.start:
+            elif fault.likelihood:  # Its last change was a true one; what follows only repeats it.
+                believed[events[stream.time[events] > fault.start]] = False
+            needs_marker = fault.likelihood > 0
+            if needs_marker and first < len(stream.time) and stream.time[0] <= fault.start:
                 row = stream.row[events[0] if len(events) else first]
                 cells = fault.start, fault.sensor, np.int8(State.FAULTY), fault.likelihood, np.nan, row
                 markers = Stream(*(np.array([cell]) for cell in cells)).after(markers)
@@ -73,10 +76,10 @@ def judge(streams: Iterable[Stream], observed: Ints, expectations: Expectations,
     if faults:  # A sick sensor's readings are no signs of life, and may have hidden a silence.
         signs = signs_of_life(_without_later_readings(outline, faults), expectations)
         silences = SilenceJudge(signs, observed, expectations, fixed_limit).judged(readings)
-    lively_hours = np.unique(signs.time // HOUR)
+    lively = lively_hours(signs)
     explained = {(fault.sensor, fault.end) for fault in faults}
-    for sensor, events in by_sensor.items() if len(lively_hours) else ():
-        deaths = dead(sensor, events, expectations[sensor], lively_hours)
+    for sensor, events in by_sensor.items():
+        deaths = dead(sensor, events, expectations[sensor], lively)
         faults += (fault for fault in deaths if (sensor, fault.end) not in explained)
     faults = [with_likelihood(fault, by_sensor[fault.sensor], expectations[fault.sensor]) for fault in faults]
     return Health(silences, sorted(faults, key=lambda fault: (fault.start, fault)))

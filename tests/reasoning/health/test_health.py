@@ -6,6 +6,7 @@ from operator import itemgetter
 import numpy as np
 import pytest
 from helpers.homes import model, tell
+from helpers.manual import blocks, follow
 from helpers.routines import every, routine, without
 
 import kb
@@ -35,6 +36,11 @@ def troubles(timeline):
 def measures(timeline, day, activity):
     table = timeline.daily().filter(day=date(2024, 4, day), activity=activity)
     return table["minutes", "episodes", "coverage", "unavailable"].row(0)
+
+
+def test_the_manual_s_example(live_in, run, monkeypatch):
+    live_in(without(without(routine(), "04 03:00", "06 15:00"), "11", "17", "toilet"))
+    follow(*blocks("docs/no-data.md", "console"), run, monkeypatch)
 
 
 def test_a_healthy_home_has_no_trouble(live_in):
@@ -165,6 +171,45 @@ def test_a_dead_sensor_gives_no_zero(live_in, end, until):
     assert measures(timeline, 8, "Sleeping") == (480, 1, 1, None)
 
 
+def test_a_sensor_that_only_repeats_off_or_dies_on_its_second_day_is_dead(live_in):
+    rows = without(without(routine(), "08", "17", "fridge"), "02 08:00", "17", "toilet")
+    timeline = live_in(rows + every(3600, "08 00:00", "16 00:00", "fridge", ("off",)))
+    assert troubles(timeline) == [
+        ("dead", "toilet", "02 07:08", "16 23:00"),
+        ("dead", "fridge", "07 08:01", "16 23:00"),
+    ]
+
+
+def test_a_brief_off_frees_no_stuck_sensor(live_in):
+    blips = [
+        (f"2024-04-{day} 12:00:0{n}", "bed", state) for day in ("09", "10") for n, state in enumerate(("off", "on"))
+    ]
+    assert troubles(live_in(without(routine(), "09", "11", "bed") + blips)) == [
+        ("stuck", "bed", "08 23:00", "11 07:00")
+    ]
+
+
+def test_slow_chatter_by_day_and_night_is_chatter(live_in):
+    timeline = live_in(routine() + every(180, "06 00:00", "08 00:00", "front door", ("on", "off")))
+    assert troubles(timeline) == [("chattering", "front door", "06 00:00", "08 00:00")]
+
+
+def test_a_light_on_a_timer_hides_no_outage(live_in):
+    timer = every(12 * 3600, "01 06:00", "16 20:00", "light.porch", ("on", "off"))
+    timeline = live_in(without(routine(), "09 03:00", "11 15:00") + timer)
+    assert troubles(timeline) == [("silence", None, "08 23:00", "11 15:10")]
+
+
+def test_two_restless_sensors_in_an_empty_home_kill_no_other(live_in):
+    others = [(time, f"{sensor} {copy}", value) for time, sensor, value in routine(20) for copy in "ab"]
+    noise = [
+        row
+        for room in ("hall", "study")
+        for row in every(1800, "08 11:00", "16 11:00", f"{room} motion", ("on", "off"))
+    ]
+    assert troubles(live_in(without(routine(20) + others, "08 10:30", "16 11:00") + noise)) == []
+
+
 def test_a_dead_way_out_and_the_sensors_of_event_rules_are_needed_too(workspace, live_in):
     assert measures(live_in(without(routine(), "08", "17", "front door")), 12, "Leaving") == (
         None,
@@ -235,9 +280,10 @@ def test_an_outline_does_not_depend_on_where_the_stream_is_cut(seed, monkeypatch
     [
         without(without(routine(), "09", "11", "bed"), "12 10:30", "14 11:00"),
         without(without(routine(), "06", "15", "toilet"), "10 03:00", "12 15:00") + every(7200, "01 00:00", "19 00:00", "temperature", ("21.5",)),
+        without(without(routine(), "05", "17", "fridge"), "09 03:00", "11 15:00") + every(7200, "05 00:00", "16 00:00", "fridge", ("off",)) + every(43200, "01 06:00", "16 20:00", "light.porch", ("on", "off")),
         routine(8) + every(90, "06 14:00", "06 22:00", "fridge", ("on", "off")) + every(3600, "07 23:10", "10 06:00", "bed", ("on",)),
     ],
-    ids=["stuck and away", "dead and outage", "chatter"],
+    ids=["stuck and away", "dead and outage", "heartbeats and a timer", "chatter"],
 )  # fmt: skip
 def test_live_results_add_up_to_the_batch_timeline(workspace, rows, monkeypatch):
     monkeypatch.setattr(past, "SLICE", 100)
