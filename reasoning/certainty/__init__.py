@@ -1,1 +1,1 @@
-"""False readings: simulating them, and learning how far to trust a reading."""
+"""Learning how far to trust a reading, where some readings are false."""

@@ -12,17 +12,19 @@ def surest_near(moments: Ints, time: Ints, certainty: Floats, low: int, high: in
 
     Each event enters and leaves a queue of falling certainties once, so the time is linear whatever the distance.
     """
-    found, queue = np.full(len(moments), -1, np.int64), np.empty(len(time), np.int64)
-    head = tail = e = 0
-    for m in range(len(moments)):
-        while e < len(time) and time[e] <= moments[m] + high:
-            while head < tail and certainty[queue[tail - 1]] < certainty[e]:
+    surest = np.full(len(moments), -1, np.int64)
+    queue = np.empty(len(time), np.int64)
+    head = tail = 0
+    event = 0
+    for index in range(len(moments)):
+        while event < len(time) and time[event] <= moments[index] + high:
+            while head < tail and certainty[queue[tail - 1]] < certainty[event]:
                 tail -= 1
-            queue[tail] = e
+            queue[tail] = event
             tail += 1
-            e += 1
-        while head < tail and time[queue[head]] < moments[m] + low:
+            event += 1
+        while head < tail and time[queue[head]] < moments[index] + low:
             head += 1
         if head < tail:
-            found[m] = queue[head]
-    return found
+            surest[index] = queue[head]
+    return surest

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from reasoning.arrays import Floats, Ints
+from reasoning.arrays import Floats, Ints, Singles
 from reasoning.engine.interpretation import Column, Edges, Interpretation
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING, Structure
@@ -21,159 +21,237 @@ from reasoning.homes.windows import Windows, wall_clock
 from reasoning.language.concepts import Role
 from reasoning.spans import DAY, HOUR, SECOND, ranges
 
-# A block has about this many windows or events: enough to hide Python, and few enough for the cache.
-BLOCK_WINDOWS, BLOCK_EVENTS, BLOCK_DEGREES = 8192, 20_000, 2**20
+# A block has about this many at most: enough to hide Python's overhead, and few enough for the cache.
+BLOCK_WINDOWS = 8192
+BLOCK_EVENTS = 20_000
+BLOCK_DEGREES = 2**20
+SMALLEST_BLOCK = 16  # Windows.
 THURSDAY = 3  # Days from Monday, on the first of 1970.
-Degrees = NDArray[np.float32]
 # The same for each of a home's recordings, which may be thousands.
-_things = lru_cache(2)(Structure.interpretation)
+_interpretation_of_things = lru_cache(2)(Structure.interpretation)
 
 
 class Block(NamedTuple):
+    """Consecutive windows, the events that they reach, and the interpretation that has both."""
+
     windows: slice
     events: slice
     interpretation: Interpretation
 
 
 class WindowInterpreter:
-    """No degree depends on where blocks begin: each takes all the events that its windows can reach."""
+    """Gives a program the columns and edges that it reads, for the windows of one stream.
+
+    No degree depends on where blocks begin: each takes all the events that its windows can reach.
+    """
 
     def __init__(self, program: Program, domain: Domain, stream: Stream, windows: Windows, zone: str) -> None:
-        self.program, self.domain, self.stream, self.windows, self.zone = program, domain, stream, windows, zone
-        self.things = _things(domain.things, program)
-        self.level, self.news = stream.levels_and_changes
-        if domain.derived.any():  # What a rule concludes happens, but never stops.
-            self.news = np.where(
-                domain.derived[stream.sensor] & (self.news == State.OFF), np.int8(State.NONE), self.news
-            )
+        self.program = program
+        self.domain = domain
+        self.stream = stream
+        self.windows = windows
+        self.zone = zone
+        self.things = _interpretation_of_things(domain.things, program)
         self.sensors = np.flatnonzero(np.bincount(stream.sensor))
-        self._eligible: dict[bool, tuple[Ints, Ints]] = {}
-        for both in {ORDER[role.name][1] for _, role in program.roles if role.name in ORDER}:
-            events = np.flatnonzero(self.news <= State.ON if both else self.news == State.ON)
-            events = events[~domain.derived[stream.sensor[events]]] if domain.derived.any() else events
-            self._eligible[both] = events, stream.time if len(events) == len(stream.time) else stream.time[events]
+        self.news = stream.changes  # The change that each event makes, as rules see it.
+        if domain.derived.any():  # What a rule concludes happens, but never stops.
+            is_derived_off = domain.derived[stream.sensor] & (self.news == State.OFF)
+            self.news = np.where(is_derived_off, np.int8(State.NONE), self.news)
+        self._order_roles = [role for _, role in program.roles if role.name in ORDER]
+        kinds = {ORDER[role.name].counts_deactivations for role in self._order_roles}
+        self._eligible = {
+            counts_deactivations: self._eligible_events(counts_deactivations) for counts_deactivations in kinds
+        }
 
     def degrees(
         self, combined: Callable[[Floats], Floats] = np.asarray, width: int = 0, block: int = BLOCK_WINDOWS
-    ) -> Degrees:
+    ) -> Singles:
         """A windows × outputs matrix, or windows × `width` of what `combined` makes of each block's outputs."""
-        size, block = len(self.windows), self._bounded(block)
-        degrees = np.empty((size, width or len(self.program.outputs)), np.float32)
+        window_count = len(self.windows)
+        block_size = self._bounded(block)
+        degrees = np.empty((window_count, width or len(self.program.outputs)), np.float32)
 
         def fill(first: int, last: int) -> None:
-            for each in self.blocks(first, last, block):
-                degrees[each.windows] = combined(self.program.run(each.interpretation)).T
+            for windows, _, interpretation in self.blocks(first, last, block_size):
+                degrees[windows] = combined(self.program.run(interpretation)).T
 
-        if size < 2 * block:
-            fill(0, size)
+        if window_count < 2 * block_size:
+            fill(0, window_count)
             return degrees
-        threads = min(pl.thread_pool_size(), 1 + size // (2 * block))
-        cuts = np.linspace(0, size, threads + 1, dtype=int).tolist()
+        threads = min(pl.thread_pool_size(), 1 + window_count // (2 * block_size))
+        cuts = np.linspace(0, window_count, threads + 1, dtype=int).tolist()
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fill, cuts, cuts[1:]))
         return degrees
 
     def blocks(self, first: int, last: int, block: int = BLOCK_WINDOWS) -> Iterator[Block]:
+        """The windows from `first` up to `last`, at most `block` at a time."""
         stream = self.stream
-        block = min(self._bounded(block), 16 + BLOCK_EVENTS * len(self.windows) // (len(stream.time) + 1))
-        levels, done = np.zeros(self.things.sizes[THING]), 0
-        for start in range(first, last, block):
-            chosen = slice(start, min(start + block, last))
-            middle = self.windows.middle[chosen]
+        size_by_events = SMALLEST_BLOCK + BLOCK_EVENTS * len(self.windows) // (len(stream.time) + 1)
+        block_size = min(self._bounded(block), size_by_events)
+        # Each sensor's level after the first `done` events, carried from block to block.
+        levels = np.zeros(self.things.sizes[THING])
+        done = 0
+        for start in range(first, last, block_size):
+            chosen = slice(start, min(start + block_size, last))
             edges = dict(self.things.edges)
             if (WINDOW, ACTIVE) in self.program.roles:
-                before = counts_up_to(stream.time, middle)
-                edges[WINDOW, ACTIVE] = Edges(
-                    *active_sensors(before, stream.sensor, self.level, levels, done, self.sensors)
-                )
+                before = counts_up_to(stream.time, self.windows.middle[chosen])
+                active = active_sensors(before, stream.sensor, stream.levels, levels, done, self.sensors)
+                edges[WINDOW, ACTIVE] = Edges(*active)
                 done = int(before[-1])
-            if (WINDOW, PERFORMS) in self.program.roles:
-                edges[WINDOW, PERFORMS] = self._fired(chosen)
-            order = {key: self._nearest(key[1], middle) for key in self.program.roles if key[1].name in ORDER}
-            events = self._reachable(chosen, [each.targets for each in order.values()])
-            count = events.stop - events.start
-            edges |= {key: each._replace(targets=each.targets - events.start) for key, each in order.items()}
-            edges[EVENT, PRODUCED_BY] = Edges(np.arange(count + 1), stream.sensor[events], np.ones(count))
-            columns = {
-                column: self._column(column, chosen, events) for column in self.program.inputs if column.sort != THING
-            }
-            sizes = {WINDOW: len(middle), EVENT: count, **self.things.sizes}
-            yield Block(chosen, events, Interpretation(sizes, {**self.things.columns, **columns}, edges))
+            yield self._block(chosen, edges)
 
-    def _bounded(self, block: int) -> int:
-        return min(block, 16 + BLOCK_DEGREES // max(len(self.program.outputs), 1))
+    def _block(self, chosen: slice, edges: dict[tuple[str, Role], Edges]) -> Block:
+        """The block of the chosen windows. It adds to `edges` the roles that carry nothing from earlier blocks."""
+        middle = self.windows.middle[chosen]
+        if (WINDOW, PERFORMS) in self.program.roles:
+            edges[WINDOW, PERFORMS] = self._fired(chosen)
+        nearest = {role: self._nearest(role, middle) for role in self._order_roles}
+        events = self._reachable(chosen, [role_edges.targets for role_edges in nearest.values()])
+        for role, role_edges in nearest.items():  # A block numbers its events from 0.
+            edges[WINDOW, role] = role_edges._replace(targets=role_edges.targets - events.start)
+        event_count = events.stop - events.start
+        edges[EVENT, PRODUCED_BY] = Edges(np.arange(event_count + 1), self.stream.sensor[events], np.ones(event_count))
+        columns = dict(self.things.columns)
+        for column in self.program.inputs:
+            if column.sort != THING:
+                columns[column] = self._column(column, chosen, events).astype(np.float64, copy=False)
+        sizes = {WINDOW: len(middle), EVENT: event_count, **self.things.sizes}
+        return Block(chosen, events, Interpretation(sizes, columns, edges))
+
+    def _bounded(self, block_size: int) -> int:
+        """The size, lowered if the block's degrees would be too many."""
+        return min(block_size, SMALLEST_BLOCK + BLOCK_DEGREES // max(len(self.program.outputs), 1))
 
     def _fired(self, chosen: slice) -> Edges:
-        """Edges to the source of each activation in a window."""
-        stream, windows = self.stream, self.windows
-        window, event = ranges(*(np.searchsorted(stream.time, edge[chosen]) for edge in (windows.start, windows.end)))
-        on = np.isin(self.news[event], (State.ON, State.SUSPECTED))
-        return Edges.of(chosen.stop - chosen.start, window[on], stream.sensor[event[on]], stream.certainty[event[on]])
+        """Edges from each window to the source of each activation in it."""
+        stream = self.stream
+        first = np.searchsorted(stream.time, self.windows.start[chosen])
+        last = np.searchsorted(stream.time, self.windows.end[chosen])
+        window, event = ranges(first, last)
+        fires = _is_activation(self.news[event])
+        fired = event[fires]
+        return Edges.of(chosen.stop - chosen.start, window[fires], stream.sensor[fired], stream.certainty[fired])
+
+    def _eligible_events(self, counts_deactivations: bool) -> tuple[Ints, Ints]:
+        """The events that an order role can reach, and their times. It reaches no derived event."""
+        stream = self.stream
+        events = np.flatnonzero(self.news <= State.ON if counts_deactivations else self.news == State.ON)
+        if self.domain.derived.any():
+            events = events[~self.domain.derived[stream.sensor[events]]]
+        if len(events) == len(stream.time):
+            return events, stream.time  # Which saves a copy.
+        return events, stream.time[events]
 
     def _nearest(self, role: Role, middle: Ints) -> Edges:
-        step, both = ORDER[role.name]
-        events, times = self._eligible[both]
-        before, stream = counts_up_to(times, middle), self.stream
+        """The edges of an order role, to positions in the whole stream."""
+        step, counts_deactivations = ORDER[role.name]
+        events, times = self._eligible[counts_deactivations]
+        before = counts_up_to(times, middle)
         horizon = float(self.domain.horizons[role.name])
-        return Edges(*nearest_events(before, middle, events, stream.time, stream.certainty, step, horizon))
+        return Edges(*nearest_events(before, middle, events, self.stream.time, self.stream.certainty, step, horizon))
 
-    def _reachable(self, chosen: slice, targets: list[Ints]) -> slice:
-        """The events that the windows reach, and the others in the same windows, which list roles reach from them."""
-        time, windows, (back, ahead) = self.stream.time, self.windows, self.program.reach
-        reached = [int(time[end]) for each in targets if len(each) for end in (each.min(), each.max())]
-        earliest = min([int(windows.start[chosen.start]) - int(back), *reached])
-        latest = max([int(windows.end[chosen.stop - 1]) + int(ahead), *reached])
-        first, last = np.clip(np.searchsorted(windows.start, [earliest, latest], "right") - 1, 0, None)
-        return slice(*np.searchsorted(time, [min(earliest, windows.start[first]), max(latest + 1, windows.end[last])]))
+    def _reachable(self, chosen: slice, order_targets: list[Ints]) -> slice:
+        """The events that the chosen windows reach by time or by an order role.
+
+        The slice is widened to whole windows, since a list role leads from an event to any other in its window.
+        """
+        time = self.stream.time
+        windows = self.windows
+        back, ahead = self.program.reach
+        earliest = int(windows.start[chosen.start]) - int(back)
+        latest = int(windows.end[chosen.stop - 1]) + int(ahead)
+        for targets in order_targets:
+            if len(targets):
+                earliest = min(earliest, int(time[targets.min()]))
+                latest = max(latest, int(time[targets.max()]))
+        first, last = np.maximum(np.searchsorted(windows.start, [earliest, latest], "right") - 1, 0)
+        start = min(earliest, windows.start[first])
+        end = max(latest + 1, windows.end[last])
+        return slice(*np.searchsorted(time, [start, end]))
 
     @cached_property
     def actions(self) -> dict[str, Actions]:
-        """Of each feature that the program reads."""
-        stream, found = self.stream, {}
-        on = (self.news == State.ON) | (self.news == State.SUSPECTED)
-        changes = np.flatnonzero(on | (self.news == State.OFF))
-        kinds = on[changes] * self.things.sizes[THING] + stream.sensor[changes]
-        for name in (each.name for each in self.program.inputs if each[:2] == (WINDOW, "concept")):
-            feature, degrees = self.domain.weighted[name], self.domain.actions[name].ravel()[kinds]
-            events = changes[degrees > 0]
-            shares = degrees[degrees > 0] * (stream.certainty[events] if feature.equation == 3 else 1)
-            found[name] = Actions(feature, events, stream.time[events], shares)
-        return found
-
-    def _column(self, column: Column, chosen: slice, events: slice) -> Floats:
+        """For each feature that the program reads, the events that take part in it."""
         stream = self.stream
-        if column.kind == "concept" and column.sort == WINDOW:
-            return self.actions[column.name].degrees(self.windows.end[chosen])
-        if column.kind == "concept":
-            news = self.news[events]
-            on = (news == State.ON) | (news == State.SUSPECTED)
-            return np.asarray(on if column.name == ACTIVATED else news == State.OFF, np.float64)
-        plain: dict[str, Callable[[], NDArray[np.number]]] = {
-            "time": lambda: stream.time[events],
-            "certainty": lambda: stream.certainty[events],
-            "hasValue": lambda: stream.value[events],
-            "middle": lambda: self.windows.middle[chosen],
-            "duration": lambda: (self.windows.end[chosen] - self.windows.start[chosen]) / SECOND,
-            "hourOfDay": lambda: wall_clock(self.windows.middle[chosen], self.zone) % DAY / HOUR,
-            "dayOfWeek": lambda: (wall_clock(self.windows.middle[chosen], self.zone) // DAY + THURSDAY) % 7 + 1,
-        }
-        values = plain[column.name]() if column.name in plain else self._position(column, chosen, events)
-        return values.astype(np.float64, copy=False)
+        fires = _is_activation(self.news)
+        changing = np.flatnonzero(fires | (self.news == State.OFF))
+        # Indices into `Domain.actions` when flattened: a row for deactivations, and then one for activations.
+        cells = fires[changing] * self.things.sizes[THING] + stream.sensor[changing]
+        names = [column.name for column in self.program.inputs if column.sort == WINDOW and column.kind == "concept"]
+        actions = {}
+        for name in names:
+            feature = self.domain.weighted[name]
+            degrees = self.domain.actions[name].ravel()[cells]
+            events = changing[degrees > 0]
+            shares = degrees[degrees > 0]
+            if feature.equation == 3:
+                shares = shares * stream.certainty[events]
+            actions[name] = Actions(feature, events, stream.time[events], shares)
+        return actions
 
-    def _position(self, column: Column, chosen: slice, events: slice) -> Ints:
-        """The bounds of the list roles. An event outside every window is in no list."""
-        time, windows = self.stream.time[events], self.windows
-        position = np.arange(len(time))
-        if column.name == "position":
-            return position
+    def _column(self, column: Column, chosen: slice, events: slice) -> NDArray[np.number | np.bool_]:
+        """The values of one of the program's inputs, for a block's windows or for its events."""
+        windows = self.windows
+        if column.kind == "concept":
+            if column.sort == WINDOW:
+                return self.actions[column.name].degrees(windows.end[chosen])
+            if column.name == ACTIVATED:
+                return _is_activation(self.news[events])
+            return np.equal(self.news[events], State.OFF)
+        match column.name:
+            case "time":
+                return self.stream.time[events]
+            case "certainty":
+                return self.stream.certainty[events]
+            case "hasValue":
+                return self.stream.value[events]
+            case "position":
+                return np.arange(events.stop - events.start)
+            case "middle":
+                return windows.middle[chosen]
+            case "duration":
+                return (windows.end[chosen] - windows.start[chosen]) / SECOND
+            case "hourOfDay":
+                return wall_clock(windows.middle[chosen], self.zone) % DAY / HOUR
+            case "dayOfWeek":
+                return (wall_clock(windows.middle[chosen], self.zone) // DAY + THURSDAY) % 7 + 1
         if column.sort == WINDOW:
-            first, last = counts_up_to(time, windows.start[chosen] - 1), counts_up_to(time, windows.end[chosen] - 1) - 1
-            bounds = {"first if any": np.minimum(first, last), "last if any": np.maximum(first, last)}
-        else:
-            own = counts_up_to(windows.start, time) - 1
-            listed = (own >= 0) & (time < windows.end[own])
-            first = np.where(listed, counts_up_to(time, windows.start[own.clip(0)] - 1), position)
-            last = np.where(listed, counts_up_to(time, windows.end[own.clip(0)] - 1) - 1, position)
-            bounds = {"next": position + 1, "next if any": np.minimum(position + 1, last)}
-            bounds |= {"previous": position - 1, "previous if any": np.maximum(position - 1, first)}
-        return {"first": first, "last": last, **bounds}[column.name]
+            return self._list_bounds_of_windows(chosen, events)[column.name]
+        return self._list_bounds_of_events(events)[column.name]
+
+    def _list_bounds_of_windows(self, chosen: slice, events: slice) -> dict[str, Ints]:
+        """The positions that `LIST` names for windows. Where a window has no event, each of its ranges is empty."""
+        time = self.stream.time[events]
+        first = counts_up_to(time, self.windows.start[chosen] - 1)
+        last = counts_up_to(time, self.windows.end[chosen] - 1) - 1
+        return {
+            "first": first,
+            "last": last,
+            "first if any": np.minimum(first, last),
+            "last if any": np.maximum(first, last),
+        }
+
+    def _list_bounds_of_events(self, events: slice) -> dict[str, Ints]:
+        """The positions that `LIST` names for events. An event outside every window is in no list."""
+        time = self.stream.time[events]
+        position = np.arange(len(time))
+        window = counts_up_to(self.windows.start, time) - 1
+        is_listed = (window >= 0) & (time < self.windows.end[window])
+        window = window.clip(0)
+        first = np.where(is_listed, counts_up_to(time, self.windows.start[window] - 1), position)
+        last = np.where(is_listed, counts_up_to(time, self.windows.end[window] - 1) - 1, position)
+        return {
+            "first": first,
+            "last": last,
+            "next": position + 1,
+            "next if any": np.minimum(position + 1, last),
+            "previous": position - 1,
+            "previous if any": np.maximum(position - 1, first),
+        }
+
+
+def _is_activation(changes: NDArray[np.int8]) -> NDArray[np.bool_]:
+    fires: NDArray[np.bool_] = (changes == State.ON) | (changes == State.SUSPECTED)
+    return fires

@@ -1,74 +1,97 @@
-"""The passes over a stream that give windows their edges."""
+"""The passes over a stream that give sensors their states and windows their edges."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perception.jit import kernel
 from reasoning.arrays import Floats, Ints
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 
-NEAREST = 16  # An order role looks past this many doubtful events at most.
+NEAREST = 16  # The most events that an order role reaches from one window.
 
 
 def fold_states(
     sensor: Ints, state: NDArray[np.int8], certainty: Floats, value: Floats
 ) -> tuple[Floats, NDArray[np.int8]]:
-    """On with certainty c gives max(s, c); off gives min(s, 1 − c).
+    """For each event, the level to which its sensor is on after it, and the change that it makes.
 
-    Off is news only for a sensor that was on. On is news each time, because many motion sensors never report off,
-    except where it repeats a measurement over the threshold or the state from before an outage.
+    From level s, an on with certainty c gives max(s, c), and an off gives min(s, 1 − c).
+
+    An off is a change only for a sensor that was on. Every on is a change, because many motion sensors never report
+    off. The exceptions are an on that repeats a measurement over the threshold, or the state from before an outage.
     """
-    size = sensor.max(initial=0) + 1
-    level, news = np.empty(len(sensor)), np.full(len(sensor), State.NONE, np.int8)
-    _fold(sensor, state, certainty, value, np.zeros(size), np.zeros(size, bool), level, news)
-    return level, news
+    sensor_count = sensor.max(initial=0) + 1
+    levels = np.empty(len(sensor))
+    changes = np.full(len(sensor), State.NONE, np.int8)
+    _fold(sensor, state, certainty, value, np.zeros(sensor_count), np.zeros(sensor_count, bool), levels, changes)
+    return levels, changes
 
 
 @kernel
 def _fold(
-    sensor: Ints, state: NDArray[np.int8], certainty: Floats, value: Floats,
-    known: Floats, lost: NDArray[np.bool_], level: Floats, news: NDArray[np.int8],
-) -> None:  # fmt: skip
-    """It is given its arrays, since numba takes longer to compile making them than the loop."""
-    for e in range(len(sensor)):
-        s = sensor[e]
-        if state[e] == State.ON:
-            if known[s] < certainty[e] or (np.isnan(value[e]) and not lost[s]):
-                news[e] = State.ON.value
-            known[s] = max(known[s], certainty[e])
-        elif state[e] == State.OFF:
-            if known[s] > 0:
-                news[e] = State.OFF.value
-            known[s] = min(known[s], 1 - certainty[e])
-        elif state[e] == State.SUSPECTED:
-            news[e] = State.SUSPECTED.value
-        elif state[e] == State.FAULTY:
-            known[s] = 0
-        lost[s] = state[e] >= State.UNAVAILABLE
-        level[e] = certainty[e] * (state[e] == State.SUSPECTED) if lost[s] else known[s]
+    sensor: Ints,
+    state: NDArray[np.int8],
+    certainty: Floats,
+    value: Floats,
+    held: Floats,
+    lost: NDArray[np.bool_],
+    levels: Floats,
+    changes: NDArray[np.int8],
+) -> None:
+    """Fills `levels` and `changes`. By sensor, `held` is its last known level and `lost` whether it is unavailable.
+
+    The caller makes the arrays, since numba takes longer to compile making them than the loop.
+    """
+    for event in range(len(sensor)):
+        source = sensor[event]
+        if state[event] == State.ON:
+            if held[source] < certainty[event] or (np.isnan(value[event]) and not lost[source]):
+                changes[event] = State.ON.value
+            held[source] = max(held[source], certainty[event])
+        elif state[event] == State.OFF:
+            if held[source] > 0:
+                changes[event] = State.OFF.value
+            held[source] = min(held[source], 1 - certainty[event])
+        elif state[event] == State.SUSPECTED:
+            changes[event] = State.SUSPECTED.value
+        elif state[event] == State.FAULTY:
+            held[source] = 0
+        lost[source] = state[event] >= State.UNAVAILABLE
+        if not lost[source]:
+            levels[event] = held[source]
+        elif state[event] == State.SUSPECTED:
+            levels[event] = certainty[event]
+        else:
+            levels[event] = 0
 
 
 @kernel
 def active_sensors(
-    before: Ints, sensor: Ints, level: Floats, levels: Floats, done: int, sensors: Ints
+    before: Ints, sensor: Ints, level_after: Floats, level_now: Floats, done: int, sensors: Ints
 ) -> tuple[Ints, Ints, Floats]:
-    """Edges to the sensors that are on after the first `before[w]` events. `levels` carries the state after `done`."""
+    """Edges from each window to those of the `sensors` that are on after its first `before[window]` events.
+
+    `level_now` has each sensor's level after the first `done` events. It is updated in place, for the next block.
+    """
     offsets = np.zeros(len(before) + 1, np.int64)
-    targets, degrees = np.empty(len(before) * len(sensors), np.int64), np.empty(len(before) * len(sensors))
+    targets = np.empty(len(before) * len(sensors), np.int64)
+    degrees = np.empty(len(before) * len(sensors))
     count = 0
-    for w in range(len(before)):
-        if w and before[w] == done:
-            for edge in range(offsets[w - 1], offsets[w]):
-                targets[count], degrees[count] = targets[edge], degrees[edge]
+    for window in range(len(before)):
+        if window and before[window] == done:  # Nothing has happened since the previous window.
+            for edge in range(offsets[window - 1], offsets[window]):
+                targets[count] = targets[edge]
+                degrees[count] = degrees[edge]
                 count += 1
         else:
-            for e in range(done, before[w]):
-                levels[sensor[e]] = level[e]
-            done = before[w]
-            for s in sensors:
-                targets[count], degrees[count] = s, levels[s]
-                count += int(levels[s] > 0)
-        offsets[w + 1] = count
+            for event in range(done, before[window]):
+                level_now[sensor[event]] = level_after[event]
+            done = before[window]
+            for source in sensors:  # Without a branch: the edge to a sensor that is off is overwritten.
+                targets[count] = source
+                degrees[count] = level_now[source]
+                count += int(level_now[source] > 0)
+        offsets[window + 1] = count
     return offsets, targets[:count], degrees[:count]
 
 
@@ -76,34 +99,42 @@ def active_sensors(
 def nearest_events(
     before: Ints, moments: Ints, eligible: Ints, time: Ints, certainty: Floats, step: int, horizon: float
 ) -> tuple[Ints, Ints, Floats]:
-    """Edges to the nearest eligible event: each is the nearest as far as it is certain and all nearer ones are not."""
+    """Edges from each moment to the nearest `eligible` events, backwards if `step` is −1 and forwards if it is 1.
+
+    An edge's degree is the least of its event's certainty and of 1 − c for each nearer event of certainty c. So a
+    certain event hides all behind it. `before` counts the eligible events up to each moment.
+    """
     offsets = np.zeros(len(moments) + 1, np.int64)
-    targets, degrees = np.empty(len(moments) * NEAREST, np.int64), np.empty(len(moments) * NEAREST)
+    targets = np.empty(len(moments) * NEAREST, np.int64)
+    degrees = np.empty(len(moments) * NEAREST)
     count = 0
-    for w in range(len(moments)):
-        k, unblocked = before[w] + min(step, 0), 1.0
-        while unblocked > 0 and 0 <= k < len(eligible) and count - offsets[w] < NEAREST:
-            e = eligible[k]
-            if abs(time[e] - moments[w]) > horizon:
+    for window in range(len(moments)):
+        position = before[window] + min(step, 0)
+        none_nearer = 1.0
+        while none_nearer > 0 and 0 <= position < len(eligible) and count - offsets[window] < NEAREST:
+            event = eligible[position]
+            if abs(time[event] - moments[window]) > horizon:
                 break
-            targets[count], degrees[count] = e, min(unblocked, certainty[e])
-            unblocked = min(unblocked, 1 - certainty[e])
+            targets[count] = event
+            degrees[count] = min(none_nearer, certainty[event])
+            none_nearer = min(none_nearer, 1 - certainty[event])
             count += 1
-            k += step
-        offsets[w + 1] = count
+            position += step
+        offsets[window + 1] = count
     return offsets, targets[:count], degrees[:count]
 
 
 def counts_up_to(time: Ints, moments: Ints) -> Ints:
     """For each of the sorted moments, how many of the sorted times are at or before it."""
-    return _counts_from(int(time.searchsorted(moments[0])) if len(moments) else 0, time, moments)
+    before_first = int(time.searchsorted(moments[0])) if len(moments) else 0
+    return _counts_from(before_first, time, moments)
 
 
 @kernel
-def _counts_from(k: int, time: Ints, moments: Ints) -> Ints:
+def _counts_from(count: int, time: Ints, moments: Ints) -> Ints:
     counts = np.empty(len(moments), np.int64)
-    for w in range(len(moments)):
-        while k < len(time) and time[k] <= moments[w]:
-            k += 1
-        counts[w] = k
+    for index in range(len(moments)):
+        while count < len(time) and time[count] <= moments[index]:
+            count += 1
+        counts[index] = count
     return counts

@@ -32,27 +32,33 @@ class RecordingCutter:
         bounds = np.searchsorted(readings, self.watched)
         for span in np.flatnonzero(bounds[:, 0] < bounds[:, 1]).tolist():
             first, last = bounds[span]
-            done = self.last + 1
-            if self.last < self.watched[span, 0]:
-                done = self._began = int(readings[first])
+            if self.last < self.watched[span, 0]:  # No earlier stream has reached this span.
+                self._began = int(readings[first])
+            given_until = max(self.last + 1, self._began)  # Earlier pieces have the events before this time.
             self.last = int(readings[last - 1])
             for start, end in spans.without([self._began, self.last + 1], self.excluded).tolist():
-                if end < done:
+                if end < given_until:
                     continue
-                events = stream[slice(*np.searchsorted(stream.time, (max(start, done), end)))]
-                if start >= done and len((carried := self._carried(start)).time):
-                    events = events.after(carried)
+                events = stream.between(max(start, given_until), end)
+                if start >= given_until:
+                    events = self._with_carried_states(events, start)
                 yield Recording(events, start, end, self.zone)
 
-    def _carried(self, start: int) -> Stream:
-        """After excluded time, a sensor is still in the state that it last reported. A fault outlasts any gap."""
+    def _with_carried_states(self, events: Stream, start: int) -> Stream:
+        """The events of a recording that begins at `start`, after the earlier ones that still hold then.
+
+        After excluded time, a sensor is still in the state that it last reported. A fault outlasts any gap.
+        """
         self._pass_until(start)
         latest = self._latest
-        held = np.isin(latest.state, (State.ON, State.UNAVAILABLE)) & (latest.time >= self._began)
-        return latest[np.flatnonzero(held | (latest.state == State.FAULTY))]
+        is_held = np.isin(latest.state, (State.ON, State.UNAVAILABLE)) & (latest.time >= self._began)
+        carried = latest.where(is_held | (latest.state == State.FAULTY))
+        return events.after(carried) if len(carried.time) else events
 
     def _pass_until(self, time: int) -> None:
+        """Moves the pending events before this time into `_latest`."""
         passed = int(np.searchsorted(self._pending.time, time))
         if passed:
-            self._latest = self._pending[:passed].last_of_each().after(self._latest).last_of_each()
+            newer = self._pending[:passed].last_of_each()
+            self._latest = newer.after(self._latest).last_of_each()
             self._pending = self._pending[passed:]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import State, Stream, order_by
 
 MISSING = -1
 
@@ -25,18 +25,29 @@ class States(NamedTuple):
 
     @classmethod
     def of(cls, stream: Stream, end: int) -> "States":
-        """A measurement counts where it crosses its threshold, and a sensor's first report of off closes nothing."""
+        """The states in a recording that lasts until `end`.
+
+        A measurement counts only where it crosses its threshold. A sensor's first report of off closes nothing.
+        """
         events = np.flatnonzero(stream.state != State.NONE)
-        sensors = stream.sensor[events]
-        events = events[np.argsort(sensors.astype(np.min_scalar_type(sensors.max(initial=0))), kind="stable")]
-        sensor, state = stream.sensor[events], stream.state[events]
-        before = np.where(np.diff(sensor, prepend=-1) == 0, np.roll(state, 1), State.UNAVAILABLE)
-        kept = np.isnan(stream.value[events]) | (state != before)
-        events, sensor, state, before = events[kept], sensor[kept], state[kept], before[kept]
-        on, last = state == State.ON, np.diff(sensor, append=-1) != 0
-        own = on | ((state == State.OFF) & (before == State.OFF))
-        closed = ~last & (np.roll(state, -1) == State.OFF)
-        time, following = stream.time[events], np.roll(events, -1)
-        closing = np.where(on, np.where(closed, following, MISSING), events)
-        until = np.where(on, np.where(last, end, stream.time[following]), time)
-        return cls(sensor[own], np.where(on, events, MISSING)[own], closing[own], time[own], until[own])
+        events = events[order_by(stream.sensor[events])]
+        is_first = np.diff(stream.sensor[events], prepend=-1) != 0
+        state = stream.state[events]
+        previous_state = np.where(is_first, State.UNAVAILABLE, np.roll(state, 1))
+        counts = np.isnan(stream.value[events]) | (state != previous_state)
+        events = events[counts]
+        state = state[counts]
+        previous_state = previous_state[counts]
+
+        sensor = stream.sensor[events]
+        time = stream.time[events]
+        following = np.roll(events, -1)
+        is_last = np.diff(sensor, append=-1) != 0
+        is_on = state == State.ON
+        is_closed = ~is_last & (np.roll(state, -1) == State.OFF)
+        opening = np.where(is_on, events, MISSING)
+        closing = np.where(is_on, np.where(is_closed, following, MISSING), events)
+        until = np.where(is_on, np.where(is_last, end, stream.time[following]), time)
+        # Each on stands for a state, and so does an off that follows another off.
+        kept = is_on | ((state == State.OFF) & (previous_state == State.OFF))
+        return cls(sensor[kept], opening[kept], closing[kept], time[kept], until[kept])

@@ -48,10 +48,13 @@ def wall_clock(times: Ints, zone: str) -> Ints:
     """The instants as microseconds on the zone's clock."""
     # Clocks never change twice in a week, and a few times are not worth polars' start-up.
     if len(times) and np.ptp(times) < 7 * DAY:
-        first, last = (
-            datetime.fromtimestamp(int(t) // SECOND, ZoneInfo(zone)).utcoffset() for t in (times.min(), times.max())
-        )
-        if first is not None and first == last:
-            return times + round(first.total_seconds()) * SECOND
+        first_offset = _utc_offset(times.min(), zone)
+        if first_offset == _utc_offset(times.max(), zone):
+            return times + first_offset
     instants = pl.Series(times).cast(pl.Datetime("us", "UTC"))
     return instants.dt.convert_time_zone(zone).dt.replace_time_zone(None).to_physical().to_numpy()
+
+
+def _utc_offset(time: int, zone: str) -> int:
+    offset = datetime.fromtimestamp(int(time) // SECOND, ZoneInfo(zone)).utcoffset()
+    return round(offset.total_seconds()) * SECOND if offset else 0

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reasoning.homes.stream import State, Stream
-from reasoning.imputation.facts import ImputedFacts
-from reasoning.imputation.repair import SURE
+from reasoning.imputation.facts import SURE, ImputedFacts
 from reasoning.spans import SECOND, ranges
 
 STEP = 3 * SECOND  # The paper's.
@@ -16,11 +15,13 @@ LONGEST_GAP = 10  # Steps. After a longer silence, the sensor had nothing to mea
 
 
 def strongest(beacons: Stream) -> Iterator[ImputedFacts]:
-    """A beacon is on while its signal is the strongest of those heard lately."""
-    reading, step = ranges(beacons.time // STEP + 1, beacons.time // STEP + 1 + HELD)
-    order = np.lexsort((beacons.value[reading], step))
-    winners = order[np.diff(step[order], append=-1) != 0]
-    step, sensor = step[winners], beacons.sensor[reading[winners]]
+    """The offs and then the ons by which a beacon is on while its signal is the strongest of those heard lately."""
+    first_step = beacons.time // STEP + 1
+    reading, step = ranges(first_step, first_step + HELD)
+    by_step_and_strength = np.lexsort((beacons.value[reading], step))
+    winners = by_step_and_strength[np.diff(step[by_step_and_strength], append=-1) != 0]
+    step = step[winners]
+    sensor = beacons.sensor[reading[winners]]
     begins = (np.diff(step, prepend=-1) != 1) | (np.diff(sensor, prepend=-1) != 0)
     ends = np.roll(begins, -1)
     yield ImputedFacts.of("strongest", (step[ends] + 1) * STEP, sensor[ends], State.OFF, 1.0)
@@ -28,15 +29,18 @@ def strongest(beacons: Stream) -> Iterator[ImputedFacts]:
 
 
 def means(samples: Stream) -> Iterator[ImputedFacts]:
-    """A reading at each step of a short gap, which is less certain the later it is."""
+    """A reading at each step of a short gap: the mean of those before it, and less certain the later it is."""
     samples = samples[np.argsort(samples.sensor, kind="stable")]
-    index, same = np.arange(len(samples.time)), np.diff(samples.sensor, append=-1) == 0
-    missing = (np.diff(samples.time, append=0) - STEP // 2) // STEP
-    before, step = ranges(np.ones_like(index), 1 + missing * (same & (missing > 0) & (missing <= LONGEST_GAP)))
-    first = np.maximum(before + 1 - AVERAGED, np.searchsorted(samples.sensor, samples.sensor[before]))
+    has_successor = np.diff(samples.sensor, append=-1) == 0
+    missed_steps = (np.diff(samples.time, append=0) - STEP // 2) // STEP
+    is_short_gap = has_successor & (missed_steps > 0) & (missed_steps <= LONGEST_GAP)
+    filled_steps = np.where(is_short_gap, missed_steps, 0)
+    before_gap, step = ranges(np.ones_like(filled_steps), 1 + filled_steps)
+    sensor = samples.sensor[before_gap]
+
+    last = before_gap + 1
+    first = np.maximum(last - AVERAGED, np.searchsorted(samples.sensor, sensor))
     totals = np.r_[0, np.cumsum(samples.value)]
-    mean = ((totals[before + 1] - totals[first]) / (before + 1 - first)).round(6)
+    mean = ((totals[last] - totals[first]) / (last - first)).round(6)
     certainty = SURE * (1 - (step - 1) / LONGEST_GAP)
-    yield ImputedFacts.of(
-        "mean", samples.time[before] + step * STEP, samples.sensor[before], State.NONE, certainty, mean
-    )
+    yield ImputedFacts.of("mean", samples.time[before_gap] + step * STEP, sensor, State.NONE, certainty, mean)

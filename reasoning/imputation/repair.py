@@ -2,164 +2,182 @@
 
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reasoning.arrays import Ints
-from reasoning.homes.states import MISSING, States
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import State
 from reasoning.imputation.contexts import Contexts
-from reasoning.imputation.facts import ImputedFacts
+from reasoning.imputation.facts import SURE, ImputedFacts
+from reasoning.imputation.sensor_states import SensorStates
 from reasoning.spans import SECOND, ranges
 
-SURE = 0.9  # No imputed reading is more certain.
-HABIT = 0.45  # Readings lost at random make under half of the rest repeats. A sensor with more just repeats itself.
+LEAST_CERTAINTY = 0.5
+MOST_REPEATS = 0.45  # Random loss makes under half of the remaining readings repeats. With more, a sensor just repeats.
+MOST_LOSS = 0.7  # A higher estimate counts as this, in choosing the states to split.
 FEW = 5  # Counts up to this may be chance.
-INSTANCES = 128
-FOREIGN = 0.3  # A sensor ends another's state if it fires this much more rarely during that state than at other times.
+INSTANCES = 128  # The most complete states that are kept as examples.
+RARELY = 0.3  # A sensor ends another's state if, during that state, it fires at this share of its usual rate or less.
+NEVER = 2**61  # Farther than any time.
+START, END = 0, 1  # The columns of `SensorStates.windows`.
+
+
+class _Sample(NamedTuple):
+    """A sensor's states in one recording, and which of them are complete and believed to be one state."""
+
+    states: SensorStates
+    trusted: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Seen:
-    """The states of one sensor, among the activations of all.
+class SensorProfile:
+    """What a sensor's complete states are like, and how many of its readings are lost."""
 
-    `contexts` has a row for each window with any reading, which says what sensors were heard in it.
-    """
-
-    start: Ints
-    until: Ints
-    opened: NDArray[np.bool_]
-    closed: NDArray[np.bool_]
-    since: Ints  # The time of the sensor's reading before each state.
-    windows: Ints  # The rows of `contexts` in which each starts and ends, as two columns.
-    ended: NDArray[np.bool_]  # Whether another state follows at `until`, and not an outage or the recording's end.
-    contexts: Contexts
-    activations: Stream
-    totals: Ints  # How many of those each sensor has.
-
-    @cached_property
-    def crowd(self) -> Ints:
-        """How many activations fall in each state."""
-        times = self.activations.time
-        return np.searchsorted(times, self.until) - np.searchsorted(times, self.start, "right")
-
-
-@dataclass(frozen=True)
-class Habits:
-    """What a sensor's complete states are like. `loss` estimates the share of its readings that never arrive."""
-
-    loss: float
-    trust: tuple[float, float]  # The certainty of an imputed off and on.
+    loss: float  # The estimated share of its readings that never arrive.
+    off_certainty: float  # Of an imputed off.
+    on_certainty: float
     durations: Ints  # Of the instances, rising.
-    contexts: tuple[Contexts, Contexts]  # Round their starts, and their ends.
-    longest: float
-    crowd: float  # A state with more activations in it is two, between which an off and an on were both lost.
-    foreign: NDArray[np.bool_]
+    contexts: tuple[Contexts, Contexts]  # Of the instances' starts, and of their ends.
+    most_activations: float  # A state with more inside it is two, between which an off and an on were both lost.
+    interrupters: NDArray[np.bool_]  # For each sensor, whether its firing shows that this one is not on.
 
     @classmethod
-    def of(cls, seen: list[Seen], size: int, carried: bool) -> "Habits | None":
-        complete = [each.opened & each.closed for each in seen]
-        whole = sum(int(each.sum()) for each in complete)
-        repeats = [
-            sum(int((~each.closed & each.ended).sum()) for each in seen),
-            sum(int((~each.opened).sum()) for each in seen),
-        ]
-        share = min(repeats) / max(min(repeats) + whole, 1)
-        if not whole or (share > HABIT and min(repeats) > 4 * FEW):
-            return None
-        # Loss explains as many repeats of on as of off. The surplus of either is the sensor's own.
-        off, on = (SURE * min(1, (min(repeats) + FEW) / max(count, 1)) for count in repeats)
-        loss = min(repeats) / (whole + FEW)
-        crowds = np.concatenate([each.crowd[own] for each, own in zip(seen, complete, strict=True)])
-        merged = min(loss, 0.7) ** 2
-        crowd = float(np.quantile(crowds, 1 - merged, method="higher")) if merged * whole >= 1 else np.inf
-        trusted = [own & (each.crowd <= crowd) for each, own in zip(seen, complete, strict=True)]
-        pairs = list(zip(seen, trusted, strict=True))
-        durations = np.concatenate([(each.until - each.start)[own] for each, own in pairs])
-        taken = np.argsort(durations)[np.unique(np.linspace(0, len(durations) - 1, INSTANCES).round().astype(int))]
-        owner = np.repeat(np.arange(len(seen)), [own.sum() for own in trusted])[taken]
-        windows = np.concatenate([each.windows[own] for each, own in pairs])[taken]
-        starts, ends = (
-            Contexts.listing([seen[k].contexts.heard_in(w) for k, w in zip(owner, side, strict=True)])
-            for side in windows.T
-        )
-        foreign = _foreign(pairs, size) if carried else np.zeros(size, bool)
-        return cls(loss, (off, on), durations[taken], (starts, ends), float(durations.max()), crowd, foreign)
+    def of(cls, by_recording: list[SensorStates], sensor_count: int, is_carried: bool) -> "SensorProfile | None":
+        """The profile of a sensor; None if it has no complete state, or regularly repeats its state.
 
-    def repairs(self, sensor: int, seen: Seen, methods: Set[str]) -> Iterator[ImputedFacts]:
-        split = seen.opened & seen.closed & (seen.crowd > self.crowd)
-        unclosed = np.flatnonzero((~seen.closed & seen.ended) | split)
-        unopened = np.flatnonzero(~seen.opened | split)
-        since = np.where(split, seen.start, seen.since)
+        `is_carried` says whether its states are carried forwards or backwards, which needs its interrupters.
+        """
+        complete = sum(int(states.complete.sum()) for states in by_recording)
+        repeated_ons = sum(int((~states.closed & states.followed).sum()) for states in by_recording)
+        repeated_offs = sum(int((~states.opened).sum()) for states in by_recording)
+        # Loss explains as many repeats of on as of off. The surplus of either is the sensor's own.
+        lost = min(repeated_ons, repeated_offs)
+        if not complete or (lost / (lost + complete) > MOST_REPEATS and lost > 4 * FEW):
+            return None
+        loss = lost / (complete + FEW)
+        most_activations = _most_activations(by_recording, loss)
+        samples = [
+            _Sample(states, states.complete & (states.activations_inside <= most_activations))
+            for states in by_recording
+        ]
+        durations, contexts = _instances(samples)
+        return cls(
+            loss=loss,
+            off_certainty=SURE * min(1, (lost + FEW) / max(repeated_ons, 1)),
+            on_certainty=SURE * min(1, (lost + FEW) / max(repeated_offs, 1)),
+            durations=durations,
+            contexts=contexts,
+            most_activations=most_activations,
+            interrupters=_interrupters(samples, sensor_count) if is_carried else np.zeros(sensor_count, bool),
+        )
+
+    def repairs(self, sensor: int, states: SensorStates, methods: Set[str]) -> Iterator[ImputedFacts]:
+        """The offs and then the ons that the sensor's states lack."""
+        is_split = states.complete & (states.activations_inside > self.most_activations)
+        unclosed = np.flatnonzero((~states.closed & states.followed) | is_split)
+        unopened = np.flatnonzero(~states.opened | is_split)
         if not len(unclosed) and not len(unopened):
             return
-        others = seen.activations if self.foreign.any() else seen.activations[:0]
-        barriers = np.r_[-(2**61), others.time[self.foreign[others.sensor] & (others.sensor != sensor)], 2**61]
-        ends = seen.start[unclosed] + self._lengths(seen, unclosed, 0, "locf" in methods)
-        if "locf" in methods:
-            ends = np.minimum(
-                ends, barriers[np.searchsorted(barriers, seen.start[unclosed] + SECOND, "right")] - SECOND
-            )
-        starts = seen.until[unopened] - self._lengths(seen, unopened, 1, "nocb" in methods)
-        if "nocb" in methods:
-            starts = np.maximum(starts, barriers[np.searchsorted(barriers, seen.until[unopened] - SECOND) - 1] + SECOND)
+        interruptions = self._interruptions(sensor, states)
+        offs = self._off_times(states, unclosed, interruptions, "locf" in methods)
+        ons = self._on_times(states, unopened, interruptions, "nocb" in methods)
+        # The states that are split have both a new off and a new on, in the same order.
+        off_splits = is_split[unclosed]
+        on_splits = is_split[unopened]
+        previous = states.since[unopened]  # The sensor's reading before each new on.
+        previous[on_splits] = offs[off_splits]
+
         # A state that nothing interrupts just goes on: its next reading is a repeat, or its own end.
-        closing = ends < seen.until[unclosed]
-        since[unclosed[split[unclosed]]] = ends[split[unclosed]]
-        opening = starts > since[unopened]
-        closing[split[unclosed]] &= opening[split[unopened]]
-        starts = np.where(opening, starts, (since[unopened] + seen.until[unopened]) // 2)
-        opening |= ~split[unopened] & (starts > since[unopened])
-        for state, times, method in ((State.OFF, ends[closing], "locf"), (State.ON, starts[opening], "nocb")):
-            if self.trust[state] >= 0.5:
-                yield ImputedFacts.of(
-                    method if method in methods else "instance", times, sensor, state, self.trust[state]
-                )
+        keeps_off = offs < states.until[unclosed]
+        on_fits = ons > previous
+        keeps_off[off_splits] &= on_fits[on_splits]
+        # A lone off still needs an on. If the estimate is too early, it comes halfway from the reading before.
+        ons = np.where(on_fits, ons, (previous + states.until[unopened]) // 2)
+        keeps_on = on_fits | (~on_splits & (ons > previous))
 
-    def _lengths(self, seen: Seen, states: Ints, side: int, carried: bool) -> Ints:
-        """The median duration of the instances, each weighted by how like the state's its context is."""
-        if carried:
-            return np.full(len(states), int(self.longest))
-        windows, own = np.unique(seen.windows[states, side], return_inverse=True)
-        weights = np.cumsum(np.square(np.square(seen.contexts[windows].likeness(self.contexts[side]))), axis=1)
-        lengths: Ints = self.durations[(weights >= weights[:, -1:] / 2).argmax(axis=1)][own]
-        return lengths.clip(1)
+        if self.off_certainty >= LEAST_CERTAINTY:
+            method = "locf" if "locf" in methods else "instance"
+            yield ImputedFacts.of(method, offs[keeps_off], sensor, State.OFF, self.off_certainty)
+        if self.on_certainty >= LEAST_CERTAINTY:
+            method = "nocb" if "nocb" in methods else "instance"
+            yield ImputedFacts.of(method, ons[keeps_on], sensor, State.ON, self.on_certainty)
+
+    def _interruptions(self, sensor: int, states: SensorStates) -> Ints:
+        """The times at which its interrupters fire, between two times that never come."""
+        if not self.interrupters.any():
+            return np.array([-NEVER, NEVER])
+        fired = states.activations
+        times = fired.time[self.interrupters[fired.sensor] & (fired.sensor != sensor)]
+        return np.concatenate([[-NEVER], times, [NEVER]])
+
+    def _off_times(self, states: SensorStates, chosen: Ints, interruptions: Ints, is_carried: bool) -> Ints:
+        """When the chosen states end. A carried one is as long as the longest, unless it is interrupted sooner."""
+        start = states.start[chosen]
+        if not is_carried:
+            return start + self._likely_durations(states, chosen, START)
+        next_interruption = interruptions[np.searchsorted(interruptions, start + SECOND, "right")]
+        offs: Ints = np.minimum(start + self.durations[-1], next_interruption - SECOND)
+        return offs
+
+    def _on_times(self, states: SensorStates, chosen: Ints, interruptions: Ints, is_carried: bool) -> Ints:
+        """When the chosen states begin: as `_off_times`, but backwards from their ends."""
+        end = states.until[chosen]
+        if not is_carried:
+            return end - self._likely_durations(states, chosen, END)
+        last_interruption = interruptions[np.searchsorted(interruptions, end - SECOND) - 1]
+        ons: Ints = np.maximum(end - self.durations[-1], last_interruption + SECOND)
+        return ons
+
+    def _likely_durations(self, states: SensorStates, chosen: Ints, side: int) -> Ints:
+        """For each chosen state, the instances' median duration, weighted by how alike the contexts are on one side."""
+        windows, window_of_state = np.unique(states.windows[chosen, side], return_inverse=True)
+        similarity = states.contexts[windows].likeness(self.contexts[side])
+        cumulative = np.cumsum(np.square(np.square(similarity)), axis=1)  # The fourth power favours close matches.
+        median = (cumulative >= cumulative[:, -1:] / 2).argmax(axis=1)
+        durations: Ints = self.durations[median][window_of_state]
+        return durations.clip(1)
 
 
-def _foreign(trusted: list[tuple[Seen, NDArray[np.bool_]]], size: int) -> NDArray[np.bool_]:
-    during, always, held, elapsed = np.zeros(size), np.zeros(size), 0, 1
-    for each, own in trusted:
-        time, sensor = each.activations.time, each.activations.sensor
-        _, inside = ranges(
-            np.searchsorted(time, each.start[own], "right"),
-            np.searchsorted(time, each.until[own].clip(each.start[own] + 1)),
-        )
-        during += np.bincount(sensor[inside], minlength=size)
-        always[: len(each.totals)] += each.totals
-        held, elapsed = (
-            held + int((each.until - each.start)[own].sum()),
-            elapsed + int(time[-1] - time[0] if len(time) else 0),
-        )
-    return during <= FOREIGN * always * held / elapsed
+def _most_activations(by_recording: list[SensorStates], loss: float) -> float:
+    """The number of activations above which a complete state is taken for two. A share loss² of them are above it."""
+    counts = np.concatenate([states.activations_inside[states.complete] for states in by_recording])
+    merged_share = min(loss, MOST_LOSS) ** 2
+    if merged_share * len(counts) < 1:
+        return np.inf
+    return float(np.quantile(counts, 1 - merged_share, method="higher"))
 
 
-def by_sensor(stream: Stream, states: States, contexts: Contexts, begins: Ints) -> dict[int, Seen]:
-    """`begins` has the start of each window of `contexts`."""
-    opened, closed = states.opening != MISSING, states.closing != MISSING
-    activations = stream[np.sort(states.opening[opened])]
-    totals = np.bincount(activations.sensor)
-    last = np.diff(states.sensor, append=-1) != 0
-    ended = ~last & (np.roll(states.start, -1) == states.until)
-    since = np.where(np.roll(last, 1), stream.time[:1], np.roll(states.until, 1))
-    windows = np.searchsorted(begins, np.column_stack([states.start, states.until]), "right") - 1
-    owns = [slice(*bounds) for bounds in pairwise([0, *np.flatnonzero(last) + 1])]
-    return {
-        int(states.sensor[own.start]): Seen(
-            states.start[own], states.until[own], opened[own], closed[own], since[own], windows[own], ended[own],
-            contexts, activations, totals,
-        )
-        for own in owns
-    }  # fmt: skip
+def _instances(samples: list[_Sample]) -> tuple[Ints, tuple[Contexts, Contexts]]:
+    """The durations of trusted states, spread evenly from the shortest to the longest, and their two contexts."""
+    durations = np.concatenate([states.durations[trusted] for states, trusted in samples])
+    windows = np.concatenate([states.windows[trusted] for states, trusted in samples])
+    recordings = np.repeat(np.arange(len(samples)), [trusted.sum() for _, trusted in samples])
+    ranks = np.unique(np.linspace(0, len(durations) - 1, INSTANCES).round().astype(int))
+    taken = np.argsort(durations)[ranks]
+
+    def contexts_at(side: int) -> Contexts:
+        places = zip(recordings[taken], windows[taken, side], strict=True)
+        return Contexts.listing([samples[recording].states.contexts.heard_in(window) for recording, window in places])
+
+    return durations[taken], (contexts_at(START), contexts_at(END))
+
+
+def _interrupters(samples: list[_Sample], sensor_count: int) -> NDArray[np.bool_]:
+    """For each sensor, whether it fires much more rarely during the trusted states than it does in general."""
+    firings_during = np.zeros(sensor_count)
+    firings = np.zeros(sensor_count)
+    time_on = 0
+    elapsed = 1  # So that it is never 0.
+    for states, trusted in samples:
+        time = states.activations.time
+        start = states.start[trusted]
+        end = np.maximum(states.until[trusted], start + 1)
+        _, inside = ranges(np.searchsorted(time, start, "right"), np.searchsorted(time, end))
+        firings_during += np.bincount(states.activations.sensor[inside], minlength=sensor_count)
+        firings[: len(states.activation_counts)] += states.activation_counts
+        time_on += int(states.durations[trusted].sum())
+        if len(time):
+            elapsed += int(time[-1] - time[0])
+    return firings_during <= RARELY * firings * time_on / elapsed

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from perception.errors import InputError
 from reasoning import spans
-from reasoning.arrays import Floats
+from reasoning.arrays import Floats, Singles
 from reasoning.engine.closed_world import rules_of
 from reasoning.engine.compiler import Rules
 from reasoning.engine.program import Program
 from reasoning.homes.domain import ACTIVITY, IDLE, WINDOW, Domain
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
@@ -23,27 +24,35 @@ SCALE = 20.0
 
 
 def as_degrees(scores: Floats, scale: float = SCALE) -> Floats:
-    """1 + log(share) / scale for each column's softmax, so that the decoder's softmax gives the shares back."""
+    """Degrees from an activities × windows matrix of scores: 1 + log(share) / scale, for the shares of their softmax.
+
+    The decoder's softmax of scale × degree then gives the same shares back.
+    """
     scores = scores - scores.max(axis=0)
-    degrees: Floats = (1 + (scores - np.log(np.exp(scores).sum(axis=0))) / scale).clip(0, 1)
+    log_shares = scores - np.log(np.exp(scores).sum(axis=0))
+    degrees: Floats = (1 + log_shares / scale).clip(0, 1)
     return degrees
 
 
 class WindowDegrees(NamedTuple):
-    """What a recogniser makes of windows: a windows × activities matrix, and where it had no data to judge by."""
+    """What a recogniser makes of windows."""
 
-    degrees: NDArray[np.float32]
-    blind: NDArray[np.bool_]
+    degrees: Singles  # Windows × activities.
+    blind: NDArray[np.bool_]  # For each window, whether it has no data to judge by.
 
 
 class Term(NamedTuple):
+    """One weighted part of an activity's rule."""
+
     weight: float
     concept: c.Concept
 
     @property
     def literals(self) -> tuple[c.Concept, ...]:
-        concept = self.concept
-        return concept.operands if isinstance(concept, c.Connective) and concept.kind in c.CONJUNCTIONS else (concept,)
+        """The operands of a conjunction, or else the concept alone."""
+        if isinstance(self.concept, c.Connective) and self.concept.kind in c.CONJUNCTIONS:
+            return self.concept.operands
+        return (self.concept,)
 
 
 class Rule(NamedTuple):
@@ -64,7 +73,7 @@ class FilterStage(NamedTuple):
 
 @dataclass(frozen=True)
 class Belief:
-    """By Dempster's rule. Where the conflict is 1 the rule is undefined, and the bounds are those of ignorance."""
+    """An activity's bounds by Dempster's rule. At a conflict of 1 the rule is undefined, and they are 0 and 1."""
 
     belief: float
     plausibility: float
@@ -82,11 +91,11 @@ class Recogniser(ABC):
 
     @property
     def programs(self) -> list[Program]:
-        """All that it runs on windows."""
+        """All the programs that it runs on windows."""
         return [self.program]
 
     def combined(self, outputs: Floats) -> Floats:
-        """Activities × windows, from outputs × windows."""
+        """The activities × windows matrix of degrees, from the program's outputs × windows."""
         return outputs
 
     @abstractmethod
@@ -110,38 +119,41 @@ class Recogniser(ABC):
         """What the program gives in one window."""
         from reasoning.homes.interpreter import WindowInterpreter
 
-        (own,) = WindowInterpreter(self.program, self.domain, recording.stream, windows, recording.zone).blocks(
-            window, window + 1
-        )
-        return self.program.run(own.interpretation)[:, 0]
+        interpreter = WindowInterpreter(self.program, self.domain, recording.stream, windows, recording.zone)
+        (block,) = interpreter.blocks(window, window + 1)
+        return self.program.run(block.interpretation)[:, 0]
 
     def belief(self, activity: str, recording: Recording, windows: Windows, window: int) -> Belief | None:
+        """The activity's belief and plausibility in one window; None unless the recogniser combines evidence."""
         return None
 
     def evidence(self, recording: Recording, windows: Windows) -> WindowDegrees:
-        """A sensor that is unavailable is no evidence either way.
+        """Each activity's degree in each window, and the windows without data.
 
-        A degree is the lesser of those with such sensors silent and with them firing, and a window that looks idle
-        only in the first case has no data.
+        An unavailable sensor is no evidence either way. So a degree is the lesser of two: with such sensors silent,
+        and with them firing. A window that then looks idle, but did not in both cases, has no data.
         """
         from reasoning.homes.interpreter import WindowInterpreter
 
-        stream, zone, width = recording.stream, recording.zone, len(self.activities)
-        degrees = WindowInterpreter(self.program, self.domain, stream, windows, zone).degrees(self.combined, width)
-        suspected = stream.suspected(recording.end)
+        def degrees_from(stream: Stream) -> Singles:
+            interpreter = WindowInterpreter(self.program, self.domain, stream, windows, recording.zone)
+            return interpreter.degrees(self.combined, len(self.activities))
+
+        degrees = degrees_from(recording.stream)
+        suspected = recording.stream.suspected(recording.end)
         if suspected is None:
             return WindowDegrees(degrees, np.zeros(len(windows), bool))
-        otherwise = WindowInterpreter(self.program, self.domain, suspected, windows, zone).degrees(self.combined, width)
-        busy = degrees.argmax(axis=1) + otherwise.argmax(axis=1) > 0
-        np.minimum(degrees, otherwise, out=degrees)
-        outages = spans.united(stream.outages(recording.end)[:, :2])
-        blind = busy & (degrees.argmax(axis=1) == 0) & spans.contain(outages, windows.middle)
+        if_firing = degrees_from(suspected)
+        busy_in_either = (degrees.argmax(axis=1) > 0) | (if_firing.argmax(axis=1) > 0)
+        np.minimum(degrees, if_firing, out=degrees)
+        outages = spans.united(recording.stream.outages(recording.end)[:, :2])
+        blind = busy_in_either & (degrees.argmax(axis=1) == 0) & spans.contain(outages, windows.middle)
         degrees[blind, 0] = 1  # Or a tie would carry the activity before the outage through it.
         return WindowDegrees(degrees, blind)
 
 
 class RuleRecogniser(Recogniser):
-    """An activity is a subclass of Activity that has a rule. Idle, without a rule, is none of the others.
+    """An activity is a subclass of Activity that has a rule. If Idle has none, it is "none of the others".
 
     With `alone`, only the given rules make activities, and classes defined in the ontologies do not.
     """
@@ -149,35 +161,32 @@ class RuleRecogniser(Recogniser):
     is_rule_based = True
 
     def __init__(self, domain: Domain, rules: t.Theory, alone: bool = False) -> None:
-        for axiom in (each for each in rules.statements if isinstance(each, t.RoleInclusion | t.RoleTrait)):
-            used = {axiom.role.name, (axiom.sub if isinstance(axiom, t.RoleInclusion) else axiom.role).name}
-            if clash := used & {role.name for _, role in domain.temporal}:
-                message = f"{min(clash)} comes from the order of events, so no role axiom can change it. Remove this."
-                raise t.Refusal(message, axiom.place)
+        _refuse_axioms_on_temporal_roles(rules, domain)
         self.domain = replace(domain, theory=domain.theory + rules)
-        own = rules_of(rules)
+        given = rules_of(rules)
         # In a rule file, only naming Activity makes a new one: (implies C A) is a rule for A.
-        declared = {body.name for body in own.get(ACTIVITY, []) if isinstance(body, c.Name)}
-        kinds = subclasses(domain.theory, ACTIVITY) | declared
-        # An activity's degree is that of its own rules: a rule for a subclass does not make its parent a rival.
-        self.rules = {
-            name: [body for body in bodies if name not in kinds or not _is_kind(body, kinds, own.get(name, []))]
-            for name, bodies in self.domain.rules.items()
-        } | {name: own.get(name, []) for name in kinds if alone}
-        self.activities = [IDLE, *sorted(name for name in kinds - {IDLE, ACTIVITY} if self.rules.get(name))]
-        if len(self.activities) == 1:
+        declared = {body.name for body in given.get(ACTIVITY, []) if isinstance(body, c.Name)}
+        classes = subclasses(domain.theory, ACTIVITY) | declared
+        self.rules = {name: list(bodies) for name, bodies in self.domain.rules.items()}
+        for name in sorted(classes):
+            if alone:
+                self.rules[name] = given.get(name, [])
+            elif name in self.rules:
+                # The ontology's subclasses are no rules for their parent, or it would be a rival to each of them.
+                stated = given.get(name, [])
+                self.rules[name] = [body for body in self.rules[name] if not _names(body, classes) or body in stated]
+        with_rules = sorted(name for name in classes - {IDLE, ACTIVITY} if self.rules.get(name))
+        if not with_rules:
             raise InputError("the model has no rule for any activity. Define a subclass of Activity in a rule file.")
+        self.activities = [IDLE, *with_rules]
         self.idle_is_the_rest = not self.rules.get(IDLE)
         if self.idle_is_the_rest:
-            self.rules[IDLE] = [c.Not(c.joined("g-or", *map(c.Name, self.activities[1:])))]
+            self.rules[IDLE] = [c.Not(c.joined("g-or", *map(c.Name, with_rules)))]
         self.program = self.domain.compile([(WINDOW, c.Name(name)) for name in self.activities], self.rules)
 
     def rule(self, activity: str, outputs: Floats | None = None) -> Rule:
-        bodies, seen = self.rules.get(activity, []), {activity}
-        while len(bodies) == 1 and isinstance(only := bodies[0], c.Name) and only.name not in seen:
-            seen.add(only.name)
-            inner = self.rules.get(only.name, [])
-            bodies = inner if len(inner) == 1 and isinstance(inner[0], c.Aggregate | c.Name) else bodies
+        """The activity's terms, which are the same in every window."""
+        bodies = self._bodies(activity)
         match bodies:
             case [c.Aggregate("w-sum", weights, operands)]:
                 return Rule("the sum of", list(map(Term, weights, operands)))
@@ -185,15 +194,42 @@ class RuleRecogniser(Recogniser):
                 bodies = list(operands)
             case [c.Connective("or", operands)] if self.domain.theory.logic != "lukasiewicz":
                 bodies = list(operands)
-        return Rule("the best of", [_weighted(body) for body in bodies])
+        return Rule("the best of", [_as_term(body) for body in bodies])
+
+    def _bodies(self, activity: str) -> list[c.Concept]:
+        """The bodies of the activity's rules. A lone name gives way to the aggregate or name that it stands for."""
+        bodies = self.rules.get(activity, [])
+        seen = {activity}
+        while len(bodies) == 1 and isinstance(bodies[0], c.Name) and bodies[0].name not in seen:
+            seen.add(bodies[0].name)
+            inner = self.rules.get(bodies[0].name, [])
+            if len(inner) == 1 and isinstance(inner[0], c.Aggregate | c.Name):
+                bodies = inner
+        return bodies
 
 
-def _weighted(body: c.Concept) -> Term:
+def _refuse_axioms_on_temporal_roles(rules: t.Theory, domain: Domain) -> None:
+    temporal = {role.name for _, role in domain.temporal}
+    for axiom in rules.statements:
+        if isinstance(axiom, t.RoleInclusion):
+            clash = temporal & {axiom.role.name, axiom.sub.name}
+        elif isinstance(axiom, t.RoleTrait):
+            clash = temporal & {axiom.role.name}
+        else:
+            continue
+        if clash:
+            message = f"{min(clash)} comes from the order of events, so no role axiom can change it. Remove this."
+            raise t.Refusal(message, axiom.place)
+
+
+def _names(body: c.Concept, classes: set[str]) -> bool:
+    """Whether the body is just the name of one of the classes."""
+    return isinstance(body, c.Name) and body.name in classes
+
+
+def _as_term(body: c.Concept) -> Term:
+    """The body with its weight, which is 1 unless it is a weighted sum of one concept."""
     match body:
         case c.Aggregate("w-sum", (weight,), (operand,)):
             return Term(weight, operand)
     return Term(1.0, body)
-
-
-def _is_kind(body: c.Concept, kinds: set[str], own: list[c.Concept]) -> bool:
-    return isinstance(body, c.Name) and body.name in kinds and body not in own

@@ -7,20 +7,33 @@ from typing import NamedTuple
 import numpy as np
 
 from perception.errors import InputError, suggestion
-from reasoning.arrays import Floats
+from reasoning.arrays import Floats, Ints
 from reasoning.engine.closed_world import rules_of
 from reasoning.engine.compiler import compile_concepts
 from reasoning.engine.interpretation import Column, Edges, Interpretation, Signature
 from reasoning.language.concepts import Name, Role
 from reasoning.language.theory import Theory, subclasses
 
-USER, STEP, OBJECT = "User", "SubActivity", "Object"
-PERFORMS, USES = (USER, Role("performsSubActivity")), (STEP, Role("usesObject"))
+USER = "User"
+STEP = "SubActivity"
+OBJECT = "Object"
+PERFORMS = (USER, Role("performsSubActivity"))
+USES = (STEP, Role("usesObject"))
 BLOCK = 512  # Windows.
 
 
 class SubActivity(NamedTuple):
-    """One step: its degree in each kind of sub-activity, how surely it used each object, and its certainty."""
+    """One step of an activity, as `SubActivityRules` takes it.
+
+    Args:
+        kinds: Its degree in each class of sub-activity. One that is left out has 0.
+        objects: For each class of object, the degree to which the step used one.
+        certainty: How sure it is that the step happened at all.
+
+    >>> from reasoning import SubActivity
+    >>> SubActivity({"Reaching": 0.9, "Moving": 0.2}, {"Cup": 1.0}).certainty
+    1.0
+    """
 
     kinds: Mapping[str, float]
     objects: Mapping[str, float]
@@ -36,58 +49,78 @@ class Batch(NamedTuple):
 
 
 class SubActivityRules:
-    """Each window is a user. `activities`, `kinds` and `objects` are the theory's subclasses of each sort."""
+    """Gives the degrees of activities from the steps in a window, with no workspace. Each window stands for a user.
+
+    Its `kinds` and `objects` are the subclasses of SubActivity and of Object. Its `activities` are the subclasses
+    of Activity that have a rule.
+
+    Args:
+        theory: The classes and rules, as `reasoning.parse` gives them.
+
+    >>> from reasoning import SubActivity, SubActivityRules, parse
+    >>> rules = SubActivityRules(parse('''
+    ...     (implies Sipping SubActivity) (implies Cup Object) (implies Drinking Activity)
+    ...     (define-concept Drinking (some performsSubActivity (g-and Sipping (some usesObject Cup))))
+    ... '''))
+    >>> rules.degrees([SubActivity({"Sipping": 0.75}, {"Cup": 1.0})])
+    {'Drinking': 0.75}
+    """
 
     def __init__(self, theory: Theory) -> None:
         rules = rules_of(theory)
-        self.kinds, self.objects, activities = (
-            sorted(subclasses(theory, root) - {root}) for root in (STEP, OBJECT, "Activity")
-        )
-        self.activities = [name for name in activities if rules.get(name)]
+        self.kinds = _classes_under(STEP, theory)
+        self.objects = _classes_under(OBJECT, theory)
+        self.activities = [name for name in _classes_under("Activity", theory) if rules.get(name)]
         signature = Signature(
             concepts={STEP: set(self.kinds), OBJECT: set(self.objects)},
             roles={PERFORMS: STEP, USES: OBJECT},
             universal={sort: {sort} for sort in (USER, STEP, OBJECT)},
         )
         self.program = compile_concepts([(USER, Name(name)) for name in self.activities], rules, theory, signature)
-        self._kind, self._object = ({name: i for i, name in enumerate(names)} for names in (self.kinds, self.objects))
+        self._kind_numbers = {name: number for number, name in enumerate(self.kinds)}
+        self._object_numbers = {name: number for number, name in enumerate(self.objects)}
         self._kind_columns = [Column(STEP, "concept", name) for name in self.kinds]
-        self._object_columns = {
+        self._object_columns = {  # There is one object of each class.
             Column(OBJECT, "concept", name): row
             for name, row in zip(self.objects, np.eye(len(self.objects)), strict=True)
         }
 
     def degrees(self, steps: Sequence[SubActivity]) -> dict[str, float]:
-        """Each activity's degree in one window."""
-        return dict(zip(self.activities, self._run(self.batch([steps]))[:, 0].tolist(), strict=True))
+        """Each activity's degree in one window that has these steps."""
+        degrees = self._run(self.batch([steps]))[:, 0]
+        return dict(zip(self.activities, degrees.tolist(), strict=True))
 
     def batch(self, windows: Sequence[Sequence[SubActivity]]) -> Batch:
+        """The steps of each window, in the arrays that `bulk` takes."""
         steps = [step for window in windows for step in window]
         kinds = np.zeros((len(self.kinds), len(steps)))
         try:
             for index, step in enumerate(steps):
                 for name, degree in step.kinds.items():
-                    kinds[self._kind[name], index] = degree
-            used = [self._object[name] for step in steps for name in step.objects]
+                    kinds[self._kind_numbers[name], index] = degree
+            used = np.array([self._object_numbers[name] for step in steps for name in step.objects], np.int64)
         except KeyError as error:
-            hint = suggestion(error.args[0], self.kinds + self.objects)
-            raise InputError(f"{error.args[0]} is no sub-activity or object of these rules.{hint}") from None
+            unknown = error.args[0]
+            hint = suggestion(unknown, self.kinds + self.objects)
+            raise InputError(f"{unknown} is no sub-activity or object of these rules.{hint}") from None
         certainties = np.array([step.certainty for step in steps], np.float64)
-        performs = Edges(np.array([0, *accumulate(map(len, windows))]), np.arange(len(steps)), certainties)
-        sureness = np.array([degree for step in steps for degree in step.objects.values()], np.float64)
-        uses = Edges(
-            np.array([0, *accumulate(len(step.objects) for step in steps)]), np.array(used, np.int64), sureness
-        )
+        use_degrees = np.array([degree for step in steps for degree in step.objects.values()], np.float64)
+        performs = Edges(_offsets([len(window) for window in windows]), np.arange(len(steps)), certainties)
+        uses = Edges(_offsets([len(step.objects) for step in steps]), used, use_degrees)
         return Batch(performs, kinds, uses)
 
     def bulk(self, batch: Batch) -> Floats:
-        """A windows × activities matrix."""
-        performs, kinds, uses = batch
-        degrees = np.empty((len(performs.offsets) - 1, len(self.activities)))
+        """A windows × activities matrix of degrees."""
+        degrees = np.empty((len(batch.performs.offsets) - 1, len(self.activities)))
         for start in range(0, len(degrees), BLOCK):
-            own = _rows(performs, start, start + BLOCK)
-            first, last = performs.offsets[start], performs.offsets[start] + len(own.targets)
-            block = Batch(own._replace(targets=own.targets - first), kinds[:, first:last], _rows(uses, first, last))
+            performs = _edges_from(batch.performs, start, start + BLOCK)
+            first_step = batch.performs.offsets[start]
+            last_step = first_step + len(performs.targets)
+            block = Batch(
+                performs._replace(targets=performs.targets - first_step),
+                batch.kinds[:, first_step:last_step],
+                _edges_from(batch.uses, first_step, last_step),
+            )
             degrees[start : start + BLOCK] = self._run(block).T
         return degrees
 
@@ -97,7 +130,16 @@ class SubActivityRules:
         return self.program.run(Interpretation(sizes, columns, {PERFORMS: batch.performs, USES: batch.uses}))
 
 
-def _rows(edges: Edges, first: int, last: int) -> Edges:
+def _classes_under(root: str, theory: Theory) -> list[str]:
+    return sorted(subclasses(theory, root) - {root})
+
+
+def _offsets(edge_counts: list[int]) -> Ints:
+    return np.array([0, *accumulate(edge_counts)])
+
+
+def _edges_from(edges: Edges, first: int, last: int) -> Edges:
+    """The edges of the individuals from `first` up to `last`, which are numbered from 0 again."""
     offsets = edges.offsets[first : last + 1]
-    own = slice(offsets[0], offsets[-1])
-    return Edges(offsets - offsets[0], edges.targets[own], edges.degrees[own])
+    theirs = slice(offsets[0], offsets[-1])
+    return Edges(offsets - offsets[0], edges.targets[theirs], edges.degrees[theirs])
