@@ -28,7 +28,7 @@ LOW = 0.35  # The greatest stated certainty that can stand for false readings. T
 LEAST_CONTRAST = 0.25  # By how much the true readings must fit their contexts better than the false ones.
 STEPS = 20  # Of the scale of stated certainties.
 SNAP = 0.12  # A share of true readings that is this near to 0, or half as near to 1, is rounded there.
-FIRST_GUESS = [[0, 0], [0.5, 0.2], [0.75, 0.9], [1, 1.0]]
+FIRST_GUESS = [[0.0, 0.0], [0.5, 0.2], [0.75, 0.9], [1.0, 1.0]]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Trust:
         weights = np.array(self.context)
         log_odds_ratio = weights[contexts(stream, priors, self.causal)].sum(axis=1) + weights[-1]
         for_true = priors * np.exp(log_odds_ratio.clip(-30, 30))
-        posteriors = for_true / (for_true + 1 - priors)
+        posteriors: Floats = for_true / (for_true + 1 - priors)
         # A doubt lingers in a sensor's state for as long as it is silent, so only real doubts are kept.
         posteriors[posteriors < 0.5] = 0
         posteriors[posteriors > SURE] = 1
@@ -81,6 +81,7 @@ def contexts(stream: Stream, priors: Floats, causal: bool) -> Ints:
     by_sensor = np.argsort(stream.sensor, kind="stable")
 
     def of_own_sensor(neighbour: Ints, is_later: bool) -> Ints:
+        """The feature, from 0 to 4 × BINS, for each event and its neighbour of the same sensor."""
         delay_bin = np.searchsorted(DELAYS, np.abs(time[neighbour] - time))
         counts = (neighbour != events) & (stream.sensor[neighbour] == stream.sensor)
         if is_later:
@@ -90,7 +91,8 @@ def contexts(stream: Stream, priors: Floats, causal: bool) -> Ints:
         return feature
 
     def distance_to(neighbour: Ints) -> Ints:
-        return np.where(neighbour != events, np.abs(time[neighbour] - time), DELAYS[-1] + 1)
+        distance: Ints = np.where(neighbour != events, np.abs(time[neighbour] - time), DELAYS[-1] + 1)
+        return distance
 
     columns = []
     for kind, least_prior in enumerate(NEIGHBOURS):

@@ -159,7 +159,8 @@ class Decoder:
 
         def means(by_window: Floats) -> Floats:
             by_run = np.add.reduceat(by_window, first)
-            return np.bincount(leaders, by_run, len(leaders))[is_instance] / window_counts
+            by_instance: Floats = np.bincount(leaders, by_run, len(leaders))[is_instance] / window_counts
+            return by_instance
 
         path_degrees = degrees[np.arange(len(path)), path].astype(np.float64)
         confidences = confidence(degrees, self.scale, path)

@@ -205,7 +205,7 @@ class RuleRecogniser(Recogniser):
             inner = self.rules.get(bodies[0].name, [])
             if len(inner) == 1 and isinstance(inner[0], c.Aggregate | c.Name):
                 bodies = inner
-        return bodies
+        return list(bodies)
 
 
 def _refuse_axioms_on_temporal_roles(rules: t.Theory, domain: Domain) -> None:

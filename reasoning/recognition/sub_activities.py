@@ -31,8 +31,8 @@ class SubActivity(NamedTuple):
         certainty: How sure it is that the step happened at all.
 
     >>> from reasoning import SubActivity
-    >>> SubActivity({"Reaching": 0.9, "Moving": 0.2}, {"Cup": 1.0}).certainty
-    1.0
+    >>> SubActivity({"pouring": 0.9, "moving": 0.2}, {"milk": 1.0})
+    SubActivity(kinds={'pouring': 0.9, 'moving': 0.2}, objects={'milk': 1.0}, certainty=1.0)
     """
 
     kinds: Mapping[str, float]
@@ -59,11 +59,20 @@ class SubActivityRules:
 
     >>> from reasoning import SubActivity, SubActivityRules, parse
     >>> rules = SubActivityRules(parse('''
-    ...     (implies Sipping SubActivity) (implies Cup Object) (implies Drinking Activity)
-    ...     (define-concept Drinking (some performsSubActivity (g-and Sipping (some usesObject Cup))))
+    ...     (define-fuzzy-logic zadeh)
+    ...     (define-primitive-concept pouring SubActivity)
+    ...     (define-primitive-concept milk Object)
+    ...     (define-primitive-concept cereal Activity)
+    ...     (define-concept cereal (some performsSubActivity (and pouring (some usesObject milk))))
     ... '''))
-    >>> rules.degrees([SubActivity({"Sipping": 0.75}, {"Cup": 1.0})])
-    {'Drinking': 0.75}
+    >>> step = SubActivity({"pouring": 0.9}, {"milk": 1.0}, certainty=0.8)
+    >>> rules.degrees([step])
+    {'cereal': 0.8}
+
+    For many windows, `batch` puts them into arrays once, and `bulk` gives a row of degrees for each:
+
+    >>> rules.bulk(rules.batch([[step], []])).tolist()
+    [[0.8], [0.0]]
     """
 
     def __init__(self, theory: Theory) -> None:
