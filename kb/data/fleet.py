@@ -123,7 +123,8 @@ class Fleet:
 
     def _with_tracks(self, home: Home) -> Home:
         from kb.data.perceived import with_tracks
-        from kb.models.model import PERCEIVERS, all_models, latest_learned
+        from kb.models.methods import PERCEIVERS
+        from kb.models.model import all_models, latest_learned
 
         perceivers = latest_learned(all_models(self.root), home.name, *PERCEIVERS)
         return with_tracks(self.build, home, next(iter(perceivers), None))

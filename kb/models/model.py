@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.models.methods import DEFAULT_METHOD, method_named
-from kb.models.methods import PERCEIVERS as PERCEIVERS
 from kb.ontology.rule_files import SUFFIXES, read_rules
 from kb.ontology.vocabulary import Vocabulary
 from kb.support.files import inside

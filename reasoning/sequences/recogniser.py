@@ -56,9 +56,6 @@ class SequenceRecogniser(RuleRecogniser):
     def filter_stages(self, recording: Recording, windows: Windows) -> list[FilterStage]:
         return self._filtered(recording, windows, super().evidence(recording, windows))
 
-    def stages(self, recording: Recording, windows: Windows) -> list[tuple[str, Floats, NDArray[np.bool_]]]:
-        return [(stage.name, stage.ratios, stage.kept) for stage in self.filter_stages(recording, windows)]
-
     def _declarations(self, rules: t.Theory) -> list[t.Subsequences]:
         """The statements of subsequences, checked to be one each for activities that have a rule."""
         by_activity: dict[str, t.Subsequences] = {}

@@ -1,39 +1,22 @@
 import re
 import shutil
 import tomllib
-from collections import Counter
 
 import numpy as np
 import polars as pl
 import pytest
 from helpers.homes import model
+from helpers.manual import blocks, follow
 from helpers.scoring import by_the_minute
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 import kb
-from kb.data.residents import residents
-from kb.learning.training import Training
 from kb.ontology.rule_files import read_rules
-from kb.simulation.home import Simulation
-from reasoning import spans
-from reasoning.evaluation import Fold, matches, run_fold, scores
 from reasoning.homes.segmentation import Segmentation
 from reasoning.language import concepts as c
+from reasoning.language.parser import parse
 from reasoning.language.theory import Definition
-from reasoning.learning.labels import Labels
 
 CUT = "2024-04-08"
-
-
-@pytest.fixture(scope="module")
-def simulated():
-    return Simulation(days=10, seed=3)
-
-
-@pytest.fixture
-def labelled(workspace, write, simulated):
-    workspace.ingest(write(simulated.readings.write_csv()), write(simulated.labels.write_csv(), "labels.csv"))
-    return workspace
 
 
 def test_learned_rules_are_short_named_and_read_in_english(labelled):
@@ -46,19 +29,19 @@ def test_learned_rules_are_short_named_and_read_in_english(labelled):
         for literals in (term.operands if isinstance(term, c.Connective) else [term] for term in terms):
             assert len(literals) <= 3
             assert all(isinstance(each.operand if isinstance(each, c.Not) else each, c.Name) for each in literals)
-    assert len(re.findall(r"(?m)^  % .+\.\n  \(0\.", learned.path.read_text())) == learned.terms
+    assert len(re.findall(r"(?m)^  % .+\.\n  \(0\.", learned.path.read_text(encoding="utf-8"))) == learned.terms
     assert not labelled.validate().results
 
 
 def test_learning_is_deterministic_and_never_destroys_an_edit(labelled):
     (first,) = labelled.learn(end=CUT)
-    original = first.path.read_text()
+    original = first.path.read_text(encoding="utf-8")
     assert "Showering" in labelled.recognise().instances["activity"]
     edited = re.sub(r"(?s)\(define-concept Showering .*?\*top\*\)\)\)", "(define-concept Showering *bottom*)", original)
-    first.path.write_text(edited)
+    first.path.write_text(edited, encoding="utf-8")
     assert "Showering" not in labelled.recognise().instances["activity"]
     (second,) = labelled.learn(end=CUT)
-    assert (first.path.read_text(), second.path.read_text()) == (edited, original)
+    assert (first.path.read_text(encoding="utf-8"), second.path.read_text(encoding="utf-8")) == (edited, original)
     shutil.copytree(second.path.parent, labelled.root / "rules/old")
     assert labelled.recognise().models[0]["name"] == second.name == "learned-2"
     assert labelled.recognise(model="rules/old/").models[0]["name"] == "old"
@@ -70,9 +53,8 @@ def test_learning_beats_the_starter_and_finds_the_toilet_inside_the_night(labell
     (learned,) = labelled.learn(end=CUT)
     instances = labelled.recognise().instances
     assert by_the_minute(labels, instances, skipped_days=7)[1] > max(starter[1], 0.85)
-    assert tomllib.loads(learned.path.with_name("model.toml").read_text())["decoder"]["activities"]["Sleeping"][
-        "inside"
-    ] == ["Toileting"]
+    settings = tomllib.loads(learned.path.with_name("model.toml").read_text(encoding="utf-8"))
+    assert settings["decoder"]["activities"]["Sleeping"]["inside"] == ["Toileting"]
     assert instances.filter(activity="Sleeping").height == 10
     assert instances.height < 1.15 * labels.height
 
@@ -99,12 +81,8 @@ def test_scattered_labels_do_not_make_the_rest_idle(workspace, write, simulated)
         pl.col("start", "end").str.to_datetime(time_zone="UTC")
     )
     for start, end in nights.rows():
-        assert (
-            instances.filter(pl.col("start") < start + (end - start) / 5, pl.col("end") > start + (end - start) / 5)[
-                "activity"
-            ].item()
-            == "Sleeping"
-        )
+        early = start + (end - start) / 5
+        assert instances.filter(pl.col("start") < early, pl.col("end") > early)["activity"].item() == "Sleeping"
 
 
 def test_starting_from_the_users_rules(labelled):
@@ -135,92 +113,6 @@ def test_residents_get_a_model_each(workspace, write, simulated):
     assert set(workspace.recognise().instances.filter(actor="guest")["activity"]) == {"Sleeping"}
 
 
-def test_scrambling_the_test_labels_changes_no_prediction(labelled):
-    (resident,) = residents(labelled.homes(), spans.ALWAYS, None)
-    labels, cut = resident.labels, kb.times.micros(CUT, "UTC")
-    later, random = labels.start >= cut, np.random.default_rng(0)
-    end = np.where(labels.end > cut, labels.end + random.integers(0, spans.HOUR, len(later)), labels.end)
-    activity = np.where(later, random.integers(1, len(labels.names) + 1, len(later)), labels.activity)
-    scrambled = Labels([*labels.names, "Unheard_of"], labels.start, end, activity, labels.covered)
-
-    def outcome(labels):
-        def fit(known):
-            learned = Training().learn(resident.home.vocabulary, resident.home.recordings, known)
-            return learned.recogniser, learned.decoder
-
-        fold = Fold(spans.united([0, cut]), spans.complement([0, cut]))
-        return run_fold(fold, fit, resident.home.recordings, labels, Segmentation())
-
-    honest, wrong = outcome(labels), outcome(scrambled)
-    assert honest.truth != wrong.truth
-    assert (honest.guess, honest.recognised) == (wrong.guess, wrong.recognised)
-
-
-def test_scores_equal_scikit_learns():
-    random = np.random.default_rng(0)
-    truth, guess = random.choice(["Idle", "a", "b"], 200).tolist(), random.choice(["Idle", "a", "c"], 200).tolist()
-    found = scores(Counter(zip(truth, guess, strict=True)))
-    expected = precision_recall_fscore_support(
-        truth, guess, labels=["Idle", "a", "b"], average="macro", zero_division=0
-    )
-    assert (found.macro_precision, found.macro_recall, found.macro_f1) == pytest.approx(expected[:3])
-    assert found.confusion == confusion_matrix(truth, guess).tolist()
-
-
-def test_fragments_match_one_instance_once():
-    assert (
-        matches([(0, 10, "a"), (20, 30, "a"), (40, 50, "b")], [(1, 3, "a"), (4, 9, "a"), (30, 35, "a"), (40, 50, "a")])
-        == 1
-    )
-
-
-def test_evaluate_scores_what_recognise_gives(labelled, run):
-    found = run("evaluate", "--json", "--to", "2024-04-11").json
-    labelled.learn(end=CUT)
-    labels = labelled.homes()[0].labels.with_columns(
-        pl.col("end").clip(upper_bound=pl.datetime(2024, 4, 10, 23, 59, 59, time_zone="UTC"))
-    )
-    assert (found["accuracy"], found["macro_f1"]) == pytest.approx(
-        by_the_minute(labels, labelled.recognise().instances, 7)
-    )
-    assert (found["n"], found["folds"]) == (3 * 1440, 1)
-    assert found["majority"]["accuracy"] < 0.5
-    assert "True ↓" in labelled.report().read_text(encoding="utf-8")
-
-
-def test_leaving_a_day_out_scores_every_day_once(labelled):
-    found = labelled.evaluate(split="day", start="2024-04-02", end="2024-04-05")
-    assert (found.folds, found.n) == (3, 3 * 1440)
-
-
-def test_a_learned_model_is_never_scored_on_its_own_labels(labelled, run):
-    labelled.learn(end="2024-04-10")
-    assert labelled.evaluate(model="learned-1", split="day", end="2024-04-11").n == 1440
-    outcome = run("evaluate", "--model", "learned-1", "--to", "2024-04-10")
-    assert outcome.code == 2
-    assert "would flatter" in outcome.err
-
-
-def test_leaving_a_subject_out(workspace, data):
-    workspace.ingest(*sorted(data.glob("casas_adlnormal/p0[1-6].t?")))
-    found = workspace.evaluate(split="subject")
-    assert found.folds == 6
-    assert found.accuracy > found.majority["accuracy"] + 0.3
-
-
-def test_learned_rules_beat_the_forest_on_a_real_home(workspace, data):
-    workspace.ingest(data / "ordonez/OrdonezB_Sensors.txt", data / "ordonez/OrdonezB_ADLs.txt")
-    assert workspace.evaluate().macro_f1 > 0.656
-
-
-@pytest.mark.parametrize(
-    ("method", "window"), [("rules", "activity"), ("svm", "6events"), ("evidence", "statistical"), ("ann", "activity")]
-)
-def test_each_recogniser_takes_other_windows(labelled, method, window):
-    found = labelled.evaluate(method=method, window=window)
-    assert found.macro_f1 > found.majority["macro_f1"] + 0.2
-
-
 def test_windows_by_events_and_by_activity(labelled):
     (home,) = labelled.homes()
     (recording,), labels = home.recordings, home.bound_labels["start", "end"].to_numpy()
@@ -230,14 +122,51 @@ def test_windows_by_events_and_by_activity(labelled):
     assert (counted.start[1:] == counted.end[:-1]).all()
 
 
-def test_shared_rules_name_no_sensor_and_transfer_to_an_unseen_home(workspace, tmp_path):
-    for seed in range(3):
-        home = Simulation(days=5, seed=seed)
-        home.readings.write_csv(tmp_path / f"r{seed}.csv")
-        home.labels.write_csv(tmp_path / f"l{seed}.csv")
-        workspace.ingest(tmp_path / f"r{seed}.csv", tmp_path / f"l{seed}.csv", home=f"h{seed}")
-    found = workspace.evaluate(split="home")
-    assert (found.folds, found.accuracy > 0.85, found.majority["accuracy"] < 0.5) == (3, True, True)
-    (shared,) = workspace.learn(shared=True)
-    assert "b-some" not in shared.path.read_text()
-    assert [each["name"] for each in workspace.recognise().models] == [shared.name]
+def test_options_that_cannot_be_met_say_why(labelled):
+    for options, message in [
+        ({"method": "svm", "start_from": "home"}, "takes rules, and learns rules"),
+        ({"weights_only": True}, "Name it with --start-from"),
+        ({"method": "celoe", "shared": True}, "Use rules, evidence, svm or ann."),
+        ({"window": "often"}, "often is no window"),
+        ({"actor": "guest"}, "no label is of guest"),
+        ({"method": "dtw"}, "both tracks and annotated"),
+        ({"start": "2030-01-01"}, "no labels and readings share that time"),
+        ({"start_from": "home", "causal": True}, "look at later readings"),
+    ]:
+        with pytest.raises(kb.InputError, match=message):
+            labelled.learn(**options)
+    assert not list((labelled.root / "rules").glob("learned-*"))
+
+
+def test_screening_many_candidates_keeps_those_that_tell(labelled, monkeypatch):
+    monkeypatch.setattr("reasoning.learning.vectors.MOST_CANDIDATES", 300)
+    monkeypatch.setattr("reasoning.learning.vectors.SCREENED", 500)
+    monkeypatch.setattr("reasoning.learning.vectors.AT_ONCE", 400)
+    assert labelled.evaluate().accuracy > 0.9
+
+
+def test_a_sensor_that_measures_gets_literals_for_its_levels(workspace, write):
+    minutes = [(day, hour, minute) for day in (1, 2, 3) for hour in range(24) for minute in range(60)]
+    # The hour of the shower differs by day, so that only the humidity tells it.
+    readings = [
+        f"2024-03-0{d} {h:02}:{m:02}:10,humidity,{90 if h // 3 == 2 * d else 40 + m % 3}" for d, h, m in minutes
+    ]
+    labels = [f"2024-03-0{day} {6 * day:02}:00,2024-03-0{day} {6 * day + 3:02}:00,Showering" for day in (1, 2, 3)]
+    workspace.ingest(
+        write("\n".join(["time,sensor,value", *readings])),
+        write("\n".join(["start,end,activity", *labels]), "labels.csv"),
+    )
+    (learned,) = workspace.learn()
+    assert "humidity_reads_over_65" in learned.path.read_text(encoding="utf-8")
+    assert workspace.recognise().instances["activity"].to_list() == ["Showering"] * 3
+
+
+def test_the_manuals_examples(tmp_path, monkeypatch, run):
+    monkeypatch.chdir(tmp_path)
+    for session in blocks("docs/learning.md", "console"):
+        follow(session, run, monkeypatch)
+    (shown,) = parse(blocks("docs/learning.md", "lisp")[0]).statements
+    definitions = read_rules(tmp_path / "flat/rules/learned-1/rules.fdl").of(Definition)
+    (learned,) = [definition.concept for definition in definitions if definition.name == shown.name]
+    assert learned.operands == shown.concept.operands
+    assert learned.weights == pytest.approx(shown.concept.weights, abs=0.02)

@@ -3,6 +3,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from helpers import manual
 from helpers.homes import model, rows
 from hypothesis import given
 from hypothesis import strategies as st
@@ -82,10 +83,10 @@ def test_a_bad_subsequence_names_its_line(triples, message):
 
 
 def test_consensus_marks_what_is_optional_and_what_repeats():
-    found = consensus(
+    result = consensus(
         [[Pair(c.Name(kind), frozenset()) for kind in each] for each in ("xabab", "xabab", "xababz", "xababz", "abab")]
     )
-    assert [("".join(pair.kind.name for pair in pairs), *rest) for pairs, *rest in found] == [
+    assert [("".join(pair.kind.name for pair in pairs), *rest) for pairs, *rest in result] == [
         ("x", False, 1),
         ("ab", False, 2),
         ("z", True, 1),
@@ -122,8 +123,8 @@ def lab(tmp_path, monkeypatch, write):
 
 
 def test_the_starter_tells_alike_activities_apart_and_says_how(lab, run):
-    found = lab.recognise().instances
-    assert found["activity"].to_list() == [name[2:] for name in found["recording"]]
+    result = lab.recognise().instances
+    assert result["activity"].to_list() == [name[2:] for name in result["recording"]]
     assert run("recognise").out.splitlines()[:2] == [
         "recording,start,end,activity,degree,confidence",
         "A microwaving,0,79,microwaving,1.0,0.9995",
@@ -133,7 +134,7 @@ def test_the_starter_tells_alike_activities_apart_and_says_how(lab, run):
     assert "frame 50 placing [bowl, microwave]  [0.csv:7]" in run("explain", "A microwaving:5").out
     assert "Did you mean A stacking?" in run("explain", "A stackin").err
     assert [each.focus for each in lab.validate().results] == ["medicine"]  # Nobody here takes any.
-    assert "placing [bowl, microwave]" in lab.report().read_text()
+    assert "placing [bowl, microwave]" in lab.report().read_text(encoding="utf-8")
 
 
 def test_a_draw_goes_to_the_activity_that_contains_the_other(lab):
@@ -141,12 +142,12 @@ def test_a_draw_goes_to_the_activity_that_contains_the_other(lab):
         (define-concept takeout (some performsSubActivity reaching)) (define-concept microwaving takeout)
         (define-subsequences takeout (reaching, opening, false, 1))
         (define-subsequences microwaving (reaching, opening, false, 1) (pouring, true, 1))"""
-    (found,) = lab.explain("A takeout", model=model(lab, rules, 'windows = "recording"\n[decoder]\nstart_cost = 0'))
-    assert (found.activity, found.filters[-1].name) == ("microwaving", "others contained")
+    (result,) = lab.explain("A takeout", model=model(lab, rules, 'windows = "recording"\n[decoder]\nstart_cost = 0'))
+    assert (result.activity, result.filters[-1].name) == ("microwaving", "others contained")
 
 
 def test_weights_are_eq_3_and_learned_files_recognise_another_subject(lab):
-    text = lab.learn()[0].path.read_text()
+    text = lab.learn()[0].path.read_text(encoding="utf-8")
     # Three of takeout's eight steps are reaching.
     assert re.search(r"define-concept takeout \(w-sum \(0.375 reaching", text)
     assert "(position objects_come_together)" in text
@@ -177,9 +178,10 @@ def test_subsequences_order_ambient_events(workspace, write):
     ]
 
 
-def test_the_simulated_tracks_are_perceived_without_annotations(tmp_path):
-    kb.demo(tmp_path, tracks=True)
-    workspace = kb.Workspace(tmp_path)
+def test_the_manuals_simulated_tracks_are_perceived_without_annotations(tmp_path, monkeypatch, run):
+    monkeypatch.chdir(tmp_path)
+    manual.follow(manual.blocks("docs/sequences.md", "console")[0], run, monkeypatch)
+    workspace = kb.Workspace(tmp_path / "lab")
     assert workspace.evaluate(model="cad120").accuracy == 1
     assert workspace.evaluate(method="dtw").accuracy > 0.95
     assert workspace.evaluate(method="dtw-published").accuracy > 0.5
@@ -194,9 +196,9 @@ def test_the_simulated_tracks_are_perceived_without_annotations(tmp_path):
 def test_cad120_activities_are_learned_across_subjects(tmp_path, data):
     workspace = kb.Workspace.create(tmp_path, starter="cad120", zone="UTC")
     workspace.ingest(data / "cad120/annotations", data / "cad120/tracks2d")
-    found = workspace.evaluate()
-    assert (found.n, found.folds) == (124, 4)
-    assert found.accuracy > 0.9107  # The paper's.
+    result = workspace.evaluate()
+    assert (result.n, result.folds) == (124, 4)
+    assert result.accuracy > 0.9107  # The paper's.
 
 
 def test_steps_that_share_a_frame_stay_two_and_rival_annotations_are_refused(lab, write):
