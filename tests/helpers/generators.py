@@ -18,7 +18,10 @@ def theory(logic):
 
 
 def concept(random, sort, leaves, roles, depth=3):
-    """`leaves` gives each sort's simplest concepts, and `roles` its pairs of role and target sort."""
+    """A random concept of the sort.
+
+    `leaves` gives each sort's simplest concepts, and `roles` its pairs of role and target sort.
+    """
 
     def part(sort=sort):
         return concept(random, sort, leaves, roles, depth - 1)

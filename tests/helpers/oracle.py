@@ -23,7 +23,10 @@ def membership(shape, x):
 
 
 def degree(concept, x, world):
-    """`world` has logic, sets, atom(name, x), named(name, x), value(feature, x) and edges(role, x)."""
+    """The concept's degree at the individual x.
+
+    `world` has logic, sets, atom(name, x), named(name, x), value(feature, x) and edges(role, x).
+    """
     lukasiewicz = world.logic == "lukasiewicz"
 
     def both(a, b):
@@ -84,15 +87,16 @@ def connective(kind, values):
 
 
 def aggregate(kind, weights, values):
-    pairs, y = list(zip(weights, values, strict=True)), sorted(values, reverse=True)
+    pairs = list(zip(weights, values, strict=True))
+    falling = sorted(values, reverse=True)
     measures = [min(1, total) for total in accumulate(w for w, _ in sorted(pairs, key=lambda pair: -pair[1]))]
     return {
         "w-sum": np.dot(weights, values),
         "w-sum-zero": np.dot(weights, values) * (min(values) > TINY),
         "w-max": max(min(w, v) for w, v in pairs),
         "w-min": min(max(1 - w, v) for w, v in pairs),
-        "owa": np.dot(weights, y),
-        "choquet": np.dot(weights, np.diff(y[::-1], prepend=0)),
-        "sugeno": max(map(min, y, measures)),
-        "q-sugeno": max(max(0, v + m - 1) for v, m in zip(y, measures, strict=True)),
+        "owa": np.dot(weights, falling),
+        "choquet": np.dot(weights, np.diff(falling[::-1], prepend=0)),
+        "sugeno": max(map(min, falling, measures)),
+        "q-sugeno": max(max(0, v + m - 1) for v, m in zip(falling, measures, strict=True)),
     }[kind]

@@ -13,6 +13,7 @@ LEAVES = [c.Name("A"), c.Name("B"), c.TOP, c.BOTTOM, c.Nominal("i1"), c.Self(ROL
 
 
 def random_structure(random, size=6):
+    """Individuals i0, i1, … with random degrees in A and B, edges of R and S, and values of f."""
     structure = Structure(Theory())
     for x in range(size):
         structure.add(f"i{x}")
@@ -28,5 +29,6 @@ def random_structure(random, size=6):
 
 
 def run(theory, concepts, structure):
-    program = compile_concepts([(THING, each) for each in concepts], rules_of(theory), theory, SIGNATURE)
+    """A concepts × individuals matrix of degrees, under the theory's rules."""
+    program = compile_concepts([(THING, concept) for concept in concepts], rules_of(theory), theory, SIGNATURE)
     return program.run(structure.interpretation(program))

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import generators, oracle
-from helpers.structures import LEAVES, ROLES, random_structure, run
+from helpers import generators, oracle, structures
+from helpers.structures import ROLES, random_structure, run
 
 from kb.ontology.rule_files import read_rules
 from perception.errors import InputError
@@ -15,7 +15,7 @@ from reasoning.language.parser import parse
 from reasoning.language.theory import Refusal, Theory
 from reasoning.recognition.sub_activities import SubActivity, SubActivityRules
 
-LEAVES += [c.Some(c.Role("f"), c.Name("Low")), c.Compare(">=", c.Role("f"), 3)]
+LEAVES = [*structures.LEAVES, c.Some(c.Role("f"), c.Name("Low")), c.Compare(">=", c.Role("f"), 3)]
 
 
 def world_of(structure, theory, atom=None):
@@ -32,10 +32,11 @@ def world_of(structure, theory, atom=None):
 @pytest.mark.parametrize("logic", ["zadeh", "lukasiewicz"])
 @pytest.mark.parametrize("seed", range(20))
 def test_random_concepts_equal_the_oracle(seed, logic):
-    random, theory = Random(seed), generators.theory(logic)
+    random = Random(seed)
+    theory = generators.theory(logic)
     structure = random_structure(random)
     concepts = [generators.concept(random, 0, [LEAVES], [[(role, 0) for role in ROLES]]) for _ in range(25)]
-    expected = [[oracle.degree(each, x, world_of(structure, theory)) for x in range(6)] for each in concepts]
+    expected = [[oracle.degree(concept, x, world_of(structure, theory)) for x in range(6)] for concept in concepts]
     np.testing.assert_allclose(run(theory, concepts, structure), expected, atol=1e-9)
 
 
@@ -47,7 +48,8 @@ def test_recursion_reaches_the_least_fixpoint_before_it_is_negated(seed):
         (define-concept P (or A (some R Q)))
         (define-concept Q (w-sum (0.6 (some S P)) (0.3 Q) (0.1 (all R P))))
         (define-concept N (or (not P) (0.9 (some R N))))""")
-    degrees, rules = {name: [0] * 6 for name in "PQN"}, rules_of(theory)
+    degrees = {name: [0] * 6 for name in "PQN"}
+    rules = rules_of(theory)
     world = world_of(
         structure, theory, lambda name, x: degrees[name][x] if name in degrees else structure.concepts[name].get(x, 0)
     )
@@ -105,5 +107,5 @@ def test_the_cad120_rules_by_hand_and_in_bulk(data):
     assert degrees["bending"] == pytest.approx(0.47)
     windows = [steps[: n % 4] for n in range(1300)]
     np.testing.assert_array_equal(
-        rules.bulk(rules.batch(windows)), [list(rules.degrees(each).values()) for each in windows]
+        rules.bulk(rules.batch(windows)), [list(rules.degrees(window).values()) for window in windows]
     )

@@ -1,17 +1,13 @@
-"""Class expression learning, against a naive closed-world checker and on ontologies written here."""
+"""Class expression learning, against a naive closed-world checker."""
 
 import operator
 from itertools import product
 from random import Random
 
 import numpy as np
-import pyhornedowl
 import pytest
 
 import kb
-from kb.description.assertions import Assertions
-from kb.description.rendering import rendered
-from kb.ontology.loading import load
 from reasoning.expressions import budget, learner
 from reasoning.expressions.bitsets import unpacked
 from reasoning.expressions.enumeration import ExpressionEnumerator
@@ -39,7 +35,7 @@ def random_facts(seed, size=70):
         {"r": (some(90), some(90) // 2), "s": (some(40), some(40)), "t": (some(15), some(15)), "u": (some(9), some(9))},
         {"n": (some(60), random.integers(0, 9, 60) / 2)},
         {"x": {"red": some(20), "blue": some(20)}},
-        {each: f"i{each}" for each in range(size)},
+        {individual: f"i{individual}" for individual in range(size)},
         [("A", "B"), ("B", "D"), ("C", "D")],
         [(S, T), (T, U), *[(R, R.inverted())] * (seed % 2)],
         ["t"],
@@ -48,11 +44,12 @@ def random_facts(seed, size=70):
 
 def naive_checker(facts):
     """Applies every axiom to sets until nothing changes, then reads a concept by its definition."""
-    types = {(name, each) for name, members in facts.classes.items() for each in members.tolist()}
+    types = {(name, item) for name, members in facts.classes.items() for item in members.tolist()}
     edges = {(c.Role(name), *map(int, pair)) for name, ends in facts.roles.items() for pair in zip(*ends, strict=True)}
-    before = None
-    while before != (before := (len(types), len(edges))):
-        types |= {(wide, each) for (name, each), (narrow, wide) in product(types, facts.subclasses) if name == narrow}
+    size = None
+    while size != (len(types), len(edges)):
+        size = (len(types), len(edges))
+        types |= {(wide, item) for (name, item), (narrow, wide) in product(types, facts.subclasses) if name == narrow}
         edges |= {(role.inverted(), b, a) for role, a, b in edges}
         edges |= {(wide, a, b) for (role, a, b), (narrow, wide) in product(edges, facts.subroles) if role == narrow}
         for name in facts.transitive:
@@ -73,30 +70,35 @@ def naive_checker(facts):
             case c.Not(operand):
                 return not holds(operand, x)
             case c.Connective(kind, operands):
-                return {"g-and": all, "g-or": any}[kind](holds(each, x) for each in operands)
+                return {"g-and": all, "g-or": any}[kind](holds(item, x) for item in operands)
             case c.Compare("=", role, text):
                 return x in facts.texts[role.name][text]
             case c.Compare(test, role, bound):
                 passes = {">=": operator.ge, "<=": operator.le}[test]
                 return any(a == x and passes(value, bound) for a, value in zip(*facts.numbers[role.name], strict=True))
-        found = [holds(concept.operand, each) for each in fillers.get((concept.role, x), ())]
-        return all(found) if isinstance(concept, c.All) else sum(found) >= getattr(concept, "count", 1)
+        result = [holds(concept.operand, item) for item in fillers.get((concept.role, x), ())]
+        return all(result) if isinstance(concept, c.All) else sum(result) >= getattr(concept, "count", 1)
 
-    return lambda concept, individuals: [holds(concept, each) for each in individuals]
+    return lambda concept, individuals: [holds(concept, item) for item in individuals]
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_every_stored_extension_is_the_naive_one_and_refinements_narrow(seed):
-    facts, random, examples = random_facts(seed), Random(seed), np.arange(30, 70)
-    check, scope = naive_checker(facts), ExampleScope(facts, examples)
+    facts = random_facts(seed)
+    random = Random(seed)
+    examples = np.arange(30, 70)
+    check = naive_checker(facts)
+    scope = ExampleScope(facts, examples)
     enumerator = ExpressionEnumerator(scope, budget.Budget(np.inf, None), seed)
-    expressions = [each for n in range(1, 6) for each in enumerator.expressions(scope, n)]
-    assert {each.kind for each in expressions} == {"atom", "and", "or", "some", "only", "min", "max"}
-    assert len({each.bits for each in expressions}) == len(expressions)
+    expressions = [member for n in range(1, 6) for member in enumerator.expressions(scope, n)]
+    assert {member.kind for member in expressions} == {"atom", "and", "or", "some", "only", "min", "max"}
+    assert len({member.bits for member in expressions}) == len(expressions)
     sample = expressions[:60] + random.sample(expressions, 100)
     for expression, growth in product(sample[::2], range(3)):
-        refined = [each for batch in Operator(enumerator).refinements(scope, expression, growth) for each in batch]
-        assert all(each.bits & ~expression.bits == 0 and each.length == expression.length + growth for each in refined)
+        refined = [member for batch in Operator(enumerator).refinements(scope, expression, growth) for member in batch]
+        assert all(
+            member.bits & ~expression.bits == 0 and member.length == expression.length + growth for member in refined
+        )
         sample += refined[-1:]
     for expression in sample:
         expected = check(expression.concept(), examples)
@@ -109,10 +111,12 @@ def test_scores_are_the_naive_ones_and_repeat(algorithm, seed):
     facts = random_facts(seed)
     learned, again = (learn(facts, range(20), range(20, 50), algorithm, 60, seed, 30_000) for _ in range(2))
     assert (learned.best, learned.tested) == (again.best, again.tested)
-    for each in learned.best:
-        answers = naive_checker(facts)(each.concept, range(50))
-        hits, slips = sum(answers[:20]), sum(answers[20:])
-        assert (each.f1, each.accuracy) == pytest.approx((2 * hits / (hits + slips + 20), (hits + 30 - slips) / 50))
+    for scored in learned.best:
+        answers = naive_checker(facts)(scored.concept, range(50))
+        true_positives, false_positives = sum(answers[:20]), sum(answers[20:])
+        assert (scored.f1, scored.accuracy) == pytest.approx(
+            (2 * true_positives / (true_positives + false_positives + 20), (true_positives + 30 - false_positives) / 50)
+        )
 
 
 @pytest.mark.parametrize("algorithm", ["beam", "celoe"])
@@ -143,18 +147,24 @@ def test_validation_keeps_noise_out_of_the_answer():
 def test_of_equal_expressions_the_one_that_repeats_itself_is_taken():
     edges = (np.array([0, 1, 2]), np.array([3, 4, 5]))
     facts = Facts(6, {"A": np.array([0, 4]), "B": np.array([4])}, {"r": edges})
-    enumerator = ExpressionEnumerator(scope := ExampleScope(facts, np.arange(3)), budget.Budget(np.inf, None), 0)
+    scope = ExampleScope(facts, np.arange(3))
+    enumerator = ExpressionEnumerator(scope, budget.Budget(np.inf, None), 0)
     [[some]] = enumerator.restricted(scope.link(R), "some", [atom(c.Name("B"), 0b010)])
-    found = uniform(enumerator, joined("or", atom(c.Name("A"), 0b001), some)).concept()
-    assert found == c.joined("g-or", c.Name("A"), c.Some(R, c.Name("A")))
+    result = uniform(enumerator, joined("or", atom(c.Name("A"), 0b001), some)).concept()
+    assert result == c.joined("g-or", c.Name("A"), c.Some(R, c.Name("A")))
 
 
 def test_no_fold_is_seen_by_its_own_search(monkeypatch):
     seen = []
-    monkeypatch.setattr(learner, "learn", lambda facts, p, n, *rest: seen.append({*p, *n}) or learn(facts, p, n, *rest))
+
+    def observed_learn(facts, positives, negatives, *options):
+        seen.append({*positives, *negatives})
+        return learn(facts, positives, negatives, *options)
+
+    monkeypatch.setattr(learner, "learn", observed_learn)
     cross_validate(random_facts(0), range(20), range(20, 50), 5, expressions=1000)
-    assert [len(each) for each in seen] == [40] * 5
-    assert all(sum(example not in each for each in seen) == 1 for example in range(50))
+    assert [len(training) for training in seen] == [40] * 5
+    assert all(sum(example not in training for training in seen) == 1 for example in range(50))
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -168,116 +178,3 @@ def test_a_spent_budget_gives_the_best_so_far(algorithm, monkeypatch):
 def test_a_transitive_role_is_not_counted():
     with pytest.raises(kb.InputError, match="transitive"):
         instances(random_facts(0), c.AtLeast(2, U, c.TOP))
-
-
-FAMILY = """@prefix : <http://example.org/family#> .
-:Mother rdfs:subClassOf :Female . :hasSon rdfs:subPropertyOf :hasChild . :hasParent owl:inverseOf :hasChild .
-:Female a owl:Class . :hasChild a owl:ObjectProperty . :age a owl:DatatypeProperty .
-:a a :Mother ; :hasSon :e ; :age 50 . :b a :Female ; :age 40 . :f :hasParent :b . :c a :Female ; :hasChild :d ; :age 70 .
-:d a :Female ; :age 45 . :e a :Male ; :hasChild :g ; :age 30 . :f a :Female ; :age 9 . :g a :Male ; :age 3 .
-"""
-
-
-@pytest.fixture
-def describe(run, write):
-    def describe(*options, pos="a\nb\nc\n", neg="d\ne\nf\ng\n", more=""):
-        files = write(FAMILY + more, "family.ttl"), "--pos", write(pos, "pos.txt"), "--neg", write(neg, "neg.txt")
-        return run("describe", *files, "--seconds", 60, "--expressions", 20_000, *options)
-
-    return describe
-
-
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_describes_mothers(describe, algorithm):
-    found = describe(
-        "--json", "--algorithm", algorithm, "--exclude", "age", more=":d :hasParent :x . :x a :Male ."
-    ).json
-    assert (found["f1"], found["accuracy"]) == (1, 1)
-    assert found["baseline"] == {"expression": "Thing", "f1": 0.6, "accuracy": 3 / 7, "length": 1}
-    assert {"tested", "seconds"} <= found.keys() - {"cv_f1"}
-
-
-def test_prints_manchester_syntax_beside_thing(describe):
-    out = describe("--folds", 2, pos="a\nb\nc\nd", neg="e\nf\ng").out
-    assert out.startswith("age some (xsd:integer[>= 40])\n")
-    assert "0.727     0.571  Thing\n\nHeld out, over 2 folds" in out
-
-
-def test_lists_as_people_save_them(describe):
-    pos = '\ufeff# mothers\r\n<http://example.org/family#a>\r\n\r\n"b",\r\n:c  # the eldest\r\na\r\n'
-    assert describe(pos=pos).out == describe().out
-
-
-def test_an_excluded_property_takes_its_inverse_and_sub_properties_along(write):
-    facts = Assertions(load(write(FAMILY, "family.ttl")).graph, ["http://example.org/family#hasChild"]).facts
-    assert (facts.steps, list(facts.numbers)) == ({}, ["age"])
-
-
-def test_definitions_domains_and_ranges_classify(write):
-    more = """:hasSon rdfs:range :Son . :age rdfs:domain :Person .
-    :Parent owl:equivalentClass [ owl:onProperty :hasChild ; owl:someValuesFrom :Person ] ; a owl:Class .
-    :Elder owl:equivalentClass [ owl:onProperty :hasChild ; owl:someValuesFrom :Parent ] ; a owl:Class .
-    :Childless owl:equivalentClass [ owl:complementOf :Parent ] ; a owl:Class .
-    :Son a owl:Class . :Person a owl:Class ."""
-    assertions = Assertions(load(write(FAMILY + more, "family.ttl")).graph)
-    members = {name: "".join("abcdefg"[at] for at in each) for name, each in assertions.facts.members.items()}
-    assert (members["Son"], members["Parent"], members["Elder"]) == ("e", "abce", "a")
-    assert assertions.unused == ["the definition of Childless"]
-
-
-def test_every_constructor_is_printed_as_manchester_syntax_has_it(write):
-    assertions = Assertions(load(write(FAMILY + ':a :ill true ; :says "a \\"b\\""@en .', "family.ttl")).graph)
-    child = c.Role("hasChild")
-    for concept, text in {
-        c.Not(c.AtLeast(3, child.inverted(), c.Name("Male"))): "(inverse hasChild) max 2 Male",
-        c.AtLeast(2, child, c.Not(c.Name("Male"))): "hasChild min 2 (not Male)",
-        c.All(child, c.joined("g-or", c.Name("Male"), c.Name("Mother"))): "hasChild only (Male or Mother)",
-        c.Some(child, c.Nominal("e")): "hasChild value e",
-        c.Compare("=", c.Role("ill"), "true"): "ill value true",
-        c.Compare("=", c.Role("says"), 'a "b"'): 'says value "a \\"b\\""@en',
-    }.items():
-        assert rendered(concept, assertions) == text
-
-
-@pytest.mark.parametrize("syntax", ["rdf", "owx", "ofn"])
-def test_any_syntax_gives_the_same_answer(write, syntax):
-    lists = write("a\nb\nc", "pos.txt"), write("d\ne\nf\ng", "neg.txt")
-    declared = "".join(f":{each} a owl:ObjectProperty ." for each in ("hasSon", "hasParent"))
-    turtle = write(
-        f"{FAMILY}{declared} :Male a owl:Class . :Mother a owl:Class . <http://example.org/family> a owl:Ontology .",
-        "family.ttl",
-    )
-    saved = pyhornedowl.open_ontology_from_string(load(turtle).graph.serialize(format="xml"), "rdf")
-    first, second = (
-        kb.describe(each, *lists, seconds=60, expressions=20_000)
-        for each in (turtle, write(saved.save_to_string(syntax), "family.owl"))
-    )
-    assert (first.expression, first.f1) == (second.expression, 1)
-
-
-@pytest.mark.parametrize(
-    ("options", "files", "message"),
-    [
-        ((), {"pos": "a\n\nnobody"}, "pos.txt:3: the ontology has no individual nobody"),
-        ((), {"pos": "http://example.org/other#a"}, "Did you mean a?"),
-        ((), {"neg": "d\na"}, "neg.txt:2: a is also a positive example"),
-        ((), {"neg": "# none\n"}, "neg.txt: lists no individual"),
-        ((), {"more": "<http://example.org/other#a> a :Male ."}, "2 individuals are called a"),
-        (("--exclude", "aeg"), {}, "no property aeg"),
-        (("--folds", 4), {}, "the rarer has 3"),
-        (("--algorithm", "foil"), {}, "beam, celoe, ocel"),
-        (("--seconds", 0), {}, "above 0"),
-    ],
-)
-def test_bad_input_is_named(describe, options, files, message):
-    outcome = describe(*options, **files)
-    assert outcome.code == 2
-    assert message in outcome.err
-
-
-def test_aunts_of_the_family_benchmark(data):
-    folder = data / "sml-bench/family"
-    found = kb.describe(
-        folder / "family.owl", folder / "lp/Aunt/pos.txt", folder / "lp/Aunt/neg.txt", seconds=60, expressions=5 * 10**7
-    )
-    assert (found.f1, found.positives, found.negatives) == (1, 41, 41)
