@@ -126,3 +126,16 @@ def test_defuzzification_by_hand():
     assert answer(MAMDANI + "(defuzzify-mom? Both room fan)") == pytest.approx((70 * 50 + 30 * 49) / 99, abs=1e-5)
     with pytest.raises(Refusal, match="not settled by known values"):
         answer(MAMDANI + "(defuzzify-mom? Rules elsewhere fan)")
+
+
+def test_defuzzification_of_an_integer_a_known_value_and_a_feature_without_a_range():
+    whole_numbers = MAMDANI.replace("fan *real*", "fan *integer*")
+    assert answer(whole_numbers + "(defuzzify-som? Rules room fan)") == 13
+    assert answer(MAMDANI + "(defuzzify-mom? Rules room level)") == 4
+    with pytest.raises(Refusal, match="no range to search"):
+        answer(MAMDANI + "(defuzzify-mom? Rules room noise)")
+
+
+def test_all_instances_gives_an_answer_for_each_individual():
+    answers = answer_queries(parse("(instance a A 0.3) (instance b B) (all-instances? A)"))
+    assert answers == [("(min-instance? a A)", 0.3), ("(min-instance? b A)", 0)]

@@ -56,3 +56,9 @@ def test_a_name_like_no_other_is_noted(write, run):
     outcome = run("ask", write(KITCHEN + "(min-instance? cup Fragile)", "a.fdl"), "--json")
     assert (outcome.code, outcome.json[-1]["answer"]) == (0, 0)
     assert "nothing is stated about Fragile" in outcome.err
+
+
+def test_of_several_likely_typos_the_one_that_changes_an_answer_is_named(write):
+    harmless = "(instance sofa Furniture) (instance bed Furniture) (instance desk Furnitur 0.5)"
+    with pytest.raises(kb.InputError, match="Kitchenwear is used nowhere else"):
+        kb.ask(write(KITCHEN.replace("cup Kitchenware 0.8", "cup Kitchenwear 0.8") + harmless, "a.fdl"))
