@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
+from perception.logs.log import INSTANT
 from reasoning.arrays import Ints
 from reasoning.homes.stream import Stream
 from reasoning.spans import DAY, SECOND
@@ -51,7 +52,7 @@ def wall_clock(times: Ints, zone: str) -> Ints:
         first_offset = _utc_offset(times.min(), zone)
         if first_offset == _utc_offset(times.max(), zone):
             return times + first_offset
-    instants = pl.Series(times).cast(pl.Datetime("us", "UTC"))
+    instants = pl.Series(times).cast(INSTANT)
     return instants.dt.convert_time_zone(zone).dt.replace_time_zone(None).to_physical().to_numpy()
 
 

@@ -23,7 +23,10 @@ from reasoning.imputation.structure import absent, descriptions
 
 WINDOW = 3 * spans.MINUTE
 FOR_MEASUREMENTS = {"strongest": strongest, "mean": means}
-ON_AT_END, OPENING, CLOSING = 1, 4, 5  # The numbers of those queries.
+# The queries cq1, cq4 and cq5.
+ON_AT_END = 1
+OPENING = 4
+CLOSING = 5
 
 
 class Segmented(NamedTuple):

@@ -43,3 +43,10 @@ def random_stream(random, size=45):
         column(lambda: random.choice([np.nan, np.nan, 2, 5]), float),
         np.arange(size),
     )
+
+
+def stream_of(*events):
+    """A stream of certain events, each given as its second, sensor, state and value."""
+    second, sensor, state, value = map(np.array, zip(*events, strict=True))
+    count = len(events)
+    return Stream(second * SECOND, sensor, state.astype(np.int8), np.ones(count), value.astype(float), np.arange(count))

@@ -1,11 +1,12 @@
 """Event and action rules, from readings to explanations."""
 
+from pathlib import Path
 from random import Random
 
 import polars as pl
 import pytest
 from helpers.homes import model
-from helpers.manual import blocks
+from helpers.manual import blocks, follow
 from helpers.owl_api import save_with_owl_api
 
 import kb
@@ -230,6 +231,12 @@ def test_the_manuals_example(tmp_path):
     workspace = workspace_with(tmp_path, [(0, "fridge", "on", 1), (3, "milk", "on", 0.9), (70, "stove", "on", 1)])
     name = model(workspace, blocks("docs/events.md", "lisp")[0])
     assert workspace.recognise(model=name).instances["activity", "degree"].rows() == [("GettingMilk", 0.9)]
+
+
+def test_the_manuals_session(workspace, run, monkeypatch):
+    model(workspace, blocks("docs/events.md", "lisp")[0], settings="", name="milk")
+    Path("kitchen.csv").write_text(blocks("docs/events.md", "csv")[0], encoding="utf-8")
+    follow(blocks("docs/events.md", "console")[0], run, monkeypatch)
 
 
 def simulated_run(folder):

@@ -23,8 +23,8 @@ for sort, role in LIST:
     ROLES[sort].append((role, EVENT))
 
 
-def domain(logic):
-    graded = {name: tuple(each * SECOND for each in shape) for name, shape in GRADED.items()}
+def domain_in(logic):
+    graded = {name: tuple(corner * SECOND for corner in shape) for name, shape in GRADED.items()}
     individuals = {f"s{n}": f"s{n}" for n in range(3)}
     return Domain(
         generators.theory(logic) + parse(FACTS), [], [], [], individuals, graded, dict.fromkeys(ORDER, HORIZON)
@@ -69,15 +69,15 @@ class World:
             return [(("thing", stream.sensor[i]), 1)]
         if (sort, role) in LIST:
             minute = (stream.time[i] if sort == EVENT else self.windows.start[i]) // MINUTE
-            own = [e for e in self.events if stream.time[e] // MINUTE == minute]
-            beyond = [e for e in own[::-1] if e < i] if role.inverse else [e for e in own if e > i]
+            listed = [e for e in self.events if stream.time[e] // MINUTE == minute]
+            beyond = [e for e in listed[::-1] if e < i] if role.inverse else [e for e in listed if e > i]
             chosen = {
-                "startsWithEvent": own[:1],
-                "endsWithEvent": own[-1:],
+                "startsWithEvent": listed[:1],
+                "endsWithEvent": listed[-1:],
                 "hasNextEvent": beyond[:1],
                 "isFollowedByEvent": beyond,
             }
-            return [((EVENT, e), stream.certainty[e]) for e in chosen.get(role.name, own)]
+            return [((EVENT, e), stream.certainty[e]) for e in chosen.get(role.name, listed)]
         offsets = (stream.time - self.windows.middle[i]) / SECOND
         past = [e for e in self.events if offsets[e] <= 0]
         if role.name == "hasActiveSensor":
@@ -98,44 +98,55 @@ class World:
         ]
 
 
-def scene_of(seed, logic):
+def random_case(seed, logic):
     random = Random(seed)
-    own, stream, windows = domain(logic), random_stream(random), Windows.by_clock(START, START + 30 * MINUTE, MINUTE)
+    domain = domain_in(logic)
+    stream = random_stream(random)
+    windows = Windows.by_clock(START, START + 30 * MINUTE, MINUTE)
     concepts = [generators.concept(random, WINDOW, LEAVES, ROLES, depth=2) for _ in range(25)]
     concepts += [
         c.Some(role, generators.concept(random, target, LEAVES, ROLES, depth=1)) for role, target in ROLES[WINDOW]
     ]
-    return concepts, WindowInterpreter(own.compile([(WINDOW, each) for each in concepts]), own, stream, windows, ZONE)
+    return concepts, WindowInterpreter(
+        domain.compile([(WINDOW, concept) for concept in concepts]), domain, stream, windows, ZONE
+    )
 
 
 @pytest.mark.parametrize("logic", ["zadeh", "lukasiewicz"])
 @pytest.mark.parametrize("seed", range(5))
 def test_uncertain_readings_equal_the_oracle(seed, logic):
-    concepts, scene = scene_of(seed, logic)
-    world = World(scene.domain, scene.stream, scene.windows)
-    expected = [[oracle.degree(each, (WINDOW, w), world) for each in concepts] for w in range(len(scene.windows))]
-    np.testing.assert_allclose(scene.degrees(), expected, atol=1e-6)
+    concepts, interpreter = random_case(seed, logic)
+    world = World(interpreter.domain, interpreter.stream, interpreter.windows)
+    expected = [
+        [oracle.degree(concept, (WINDOW, w), world) for concept in concepts] for w in range(len(interpreter.windows))
+    ]
+    np.testing.assert_allclose(interpreter.degrees(), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(25))
 def test_no_chunking_changes_a_degree(seed):
-    _, scene = scene_of(seed, "zadeh")
-    whole = scene.degrees()
+    _, interpreter = random_case(seed, "zadeh")
+    whole = interpreter.degrees()
     for block in (1, 2, 7):
-        np.testing.assert_array_equal(scene.degrees(block=block), whole)
+        np.testing.assert_array_equal(interpreter.degrees(block=block), whole)
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_some_windows_have_the_degrees_that_they_have_among_all(seed):
-    concepts, scene = scene_of(seed, "zadeh")
-    own, windows, chosen = scene.domain, scene.windows, np.array([17, 0, 29, 4, 17])
-    recording = Recording(scene.stream, START, START + 30 * MINUTE, ZONE)
-    for concept, whole in zip(concepts, scene.degrees().T, strict=True):
-        program, found = own.compile([(WINDOW, concept)]), np.full(len(chosen), np.nan, np.float32)
-        for some, degrees in degrees_at(program, own, recording, windows, chosen):
-            found[some] = degrees[0]
-        np.testing.assert_array_equal(found, whole[chosen])
+    concepts, interpreter = random_case(seed, "zadeh")
+    domain = interpreter.domain
+    windows = interpreter.windows
+    chosen = np.array([17, 0, 29, 4, 17])
+    recording = Recording(interpreter.stream, START, START + 30 * MINUTE, ZONE)
+    for concept, whole in zip(concepts, interpreter.degrees().T, strict=True):
+        program = domain.compile([(WINDOW, concept)])
+        of_chosen = np.full(len(chosen), np.nan, np.float32)
+        for some, degrees in degrees_at(program, domain, recording, windows, chosen):
+            of_chosen[some] = degrees[0]
+        np.testing.assert_array_equal(of_chosen, whole[chosen])
         for window in chosen:
-            near, index = around([program], own, windows, window)
+            near, index = around([program], domain, windows, window)
             assert len(near) < len(windows)
-            assert WindowInterpreter(program, own, scene.stream, near, ZONE).degrees()[index, 0] == whole[window]
+            assert (
+                WindowInterpreter(program, domain, interpreter.stream, near, ZONE).degrees()[index, 0] == whole[window]
+            )

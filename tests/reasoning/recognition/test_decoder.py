@@ -1,3 +1,5 @@
+"""The decoder, against trying every path."""
+
 from itertools import pairwise, product
 
 import numpy as np
@@ -35,8 +37,12 @@ def test_each_window_is_on_the_best_path_up_to_the_lag(seed, lag):
 
 def test_an_activity_spans_those_allowed_inside_it():
     degrees = np.eye(3)[[1, 1, 0, 2, 1, 0, 0, 0, 1]]
-    path, found = decode(Decoder(1, 0, 0, {"A": ActivityDecoding(gap_seconds=120, inside=["B"])}), degrees)
-    assert list(zip(found.activity, found.first, found.last, strict=True)) == [(1, 0, 5), (2, 3, 4), (1, 8, 9)]
+    path, instances = decode(Decoder(1, 0, 0, {"A": ActivityDecoding(gap_seconds=120, inside=["B"])}), degrees)
+    assert list(zip(instances.activity, instances.first, instances.last, strict=True)) == [
+        (1, 0, 5),
+        (2, 3, 4),
+        (1, 8, 9),
+    ]
     assert path.tolist() == [1, 1, 1, 2, 1, 0, 0, 0, 1]
-    assert found.confidence == pytest.approx(np.e / (np.e + 2))
+    assert instances.confidence == pytest.approx(np.e / (np.e + 2))
     assert len(decode(Decoder(1, 0, 0, {"A": ActivityDecoding(gap_seconds=120)}), degrees).instances.first) == 4
