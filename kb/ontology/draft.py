@@ -12,6 +12,7 @@ from rdflib.term import Node
 
 from kb.ontology.draft_file import DraftFile
 from kb.ontology.loading import load_workspace
+from kb.ontology.older_versions import with_additions
 from kb.ontology.sensor_declarations import SensorDeclarations
 from kb.ontology.synonyms import Synonyms, words
 from kb.ontology.terms import BASE, INGESTED, KERNEL, LOCATION, SENSOR, local_name, of_home, slug
@@ -55,7 +56,7 @@ class Draft:
         self.ontology = load_workspace(root)
         self.graph = self.ontology.graph
         self.file = DraftFile(self.ontology, root, drafted)
-        self.types = Synonyms(self.ontology, KERNEL.Sensor)
+        self.types = Synonyms(with_additions(self.ontology), KERNEL.Sensor)
         self.objects = Synonyms(self.ontology, SENSOR.Object)
         self.rooms = Synonyms(self.ontology, LOCATION.Room)
         self.activities = Synonyms(self.ontology, KERNEL.Activity)
@@ -66,7 +67,8 @@ class Draft:
         self.labels = {name: term for term, name in logged if (term, RDF.type, KERNEL.Label) in self.graph}
         self._class_names = {folded(local_name(term)) for term in self.graph.subjects(RDF.type, OWL.Class)}
         self._undeclared_values: dict[str, list[str]] = {}
-        self._new_sensors: list[Node] = []
+        self._classified: list[Node] = []  # The sensors that this draft has added, or found to be health channels.
+        self._has_checked_channels = False
         self._declarations = SensorDeclarations(self.ontology)
 
     def state_words(self) -> set[str]:
@@ -76,6 +78,7 @@ class Draft:
     def add_sensors(self, home: str, sensors: pl.DataFrame, readings: pl.DataFrame) -> None:
         """Adds the sensors that are new to the home, and notes the values of these readings that mean nothing."""
         _check_count(sensors.height, "sensors")
+        self._ignore_missed_channels()
         for clues in self._clues(sensors):
             if (home, folded(clues.source)) not in self.sensors:
                 self._classify(home, self._new_sensor(home, clues.source), clues)
@@ -95,6 +98,31 @@ class Draft:
             if undeclared and not sensor.ignored:
                 earlier = self._undeclared_values.get(source, [])
                 self._undeclared_values[source] = list(dict.fromkeys(earlier + undeclared))
+
+    def missed_channels(self) -> list[Node]:
+        """The sensors in use whose names make them health channels, and of which no user has said anything."""
+        names = pl.Series(
+            [str(self.graph.value(term, KERNEL.loggedAs)) for term in self.sensors.values()], dtype=pl.String
+        )
+        by_pattern = self.types.matching(names)
+        return [
+            term
+            for term, name in zip(self.sensors.values(), names, strict=True)
+            if SENSOR.HealthChannel in (by_pattern.get(name), *self.types.all_within(name))
+            and self.file.is_as_drafted(term)
+            and not self._is_ignored(term)
+        ]
+
+    def _ignore_missed_channels(self) -> None:
+        """Corrects the type that an earlier release drafted for health channels."""
+        if self._has_checked_channels:
+            return
+        self._has_checked_channels = True
+        for term in self.missed_channels():
+            for guess in set(self.file.graph.objects(term, RDF.type)) - ANY_SENSOR:
+                self.file.remove(term, RDF.type, guess)
+            self.file.add(term, RDF.type, self._declared(SENSOR.HealthChannel))
+            self._classified.append(term)
 
     def describe(self, home: str, sensors: pl.DataFrame) -> list[str]:
         """Applies a user's list of sensors, which replaces what was guessed. Returns what looks mistyped."""
@@ -139,13 +167,13 @@ class Draft:
         self.file.add(term, KERNEL.loggedAs, Literal(source))
         self.file.add(term, KERNEL.inHome, Literal(home))
         self.sensors[home, folded(source)] = term
-        self._new_sensors.append(term)
+        self._classified.append(term)
         return term
 
     def _classify(self, home: str, sensor: Node, clues: Clues, stated_type: Node | None = None) -> None:
         """Gives the sensor a type, an object and a room, where it has none yet. A column wins over its name."""
         if set(self.graph.objects(sensor, RDF.type)) <= ANY_SENSOR:
-            self.file.add(sensor, RDF.type, stated_type or self._guessed_type(clues))
+            self.file.add(sensor, RDF.type, self._declared(stated_type or self._guessed_type(clues)))
         object_class = self._object_class(clues)
         if (object_class or clues.object) and (sensor, SENSOR.attachedTo, None) not in self.graph:
             title = clues.object or local_name(object_class)
@@ -159,9 +187,14 @@ class Draft:
     def _guessed_type(self, clues: Clues) -> Node:
         # A device's health channels carry the name and often the type of the device itself.
         for kind in (*self.types.all_within(clues.type), clues.type_by_pattern, *self.types.all_within(clues.name)):
-            if kind and SENSOR.IgnoredSensor in self.ontology.ancestors(kind):
+            if kind and SENSOR.IgnoredSensor in self.types.ontology.ancestors(kind):
                 return kind
         return self.types.within(clues.type) or clues.type_by_pattern or self.types.within(clues.name) or KERNEL.Sensor
+
+    def _declared(self, kind: Node) -> Node:
+        """The class of sensors, or its superclass where the workspace's ontologies are too old to have it."""
+        is_lacking = kind == SENSOR.HealthChannel and (kind, RDF.type, OWL.Class) not in self.graph
+        return SENSOR.IgnoredSensor if is_lacking else kind
 
     def _object_class(self, clues: Clues) -> Node | None:
         if clues.object:
@@ -234,7 +267,7 @@ class Draft:
         labels = [
             term for term in self.labels.values() if str(self.graph.value(term, KERNEL.denotes)).startswith(INGESTED)
         ]
-        ignored = [term for term in self._new_sensors if self._is_ignored(term)]
+        ignored = [term for term in self._classified if self._is_ignored(term)]
         return Unclassified(self._logged(sensors), self._logged(labels), self._undeclared_values, self._logged(ignored))
 
     def _is_unplaced(self, sensor: Node) -> bool:

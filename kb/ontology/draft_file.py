@@ -30,6 +30,11 @@ class DraftFile:
         self.unedited = {term for term in map(URIRef, drafted) if self._digest(term) == drafted[str(term)]}
         self._is_changed = False
 
+    def is_as_drafted(self, term: Node) -> bool:
+        """Whether the term is unedited, and no other file says anything of it."""
+        others = (document.graph for document in self.ontology.documents if document.graph is not self.graph)
+        return term in self.unedited and not any((term, None, None) in graph for graph in others)
+
     def new_term(self, namespace: Namespace, name: str, label: str, kind: URIRef = OWL.NamedIndividual) -> URIRef:
         """A newly declared and labelled term. It gets a number if the file has that name already."""
         term = namespace[name]

@@ -1,21 +1,18 @@
 """Reads from the ontologies what is plausible for each sensor."""
 
 import math
-from functools import cached_property
 from typing import Literal
 
-from rdflib import OWL, RDF, Graph
+from rdflib import RDF
 from rdflib.term import Node
 
-from kb.ontology.loading import Ontology, load
+from kb.ontology.loading import Ontology
+from kb.ontology.older_versions import SENSOR_LIMITS, with_additions
 from kb.ontology.terms import KERNEL, LOCATION, SENSOR, TIME, local_name
-from kb.support.starters import artefacts
 from perception.errors import InputError
 from reasoning.health.expectations import Expectation
 from reasoning.spans import DAY, HOUR, SECOND
 
-ON_SENSORS = (TIME.longestHours, SENSOR.onOnlyInUse, SENSOR.mostChangesPerHour, SENSOR.longestQuietHours)
-ANNOTATIONS = (*ON_SENSORS, LOCATION.takesPlaceAt, LOCATION.leavesThrough)
 FOREVER = 1e6  # Hours.
 
 
@@ -24,6 +21,7 @@ class Plausibility:
 
     def __init__(self, ontology: Ontology) -> None:
         self.ontology = ontology
+        self.graph = with_additions(ontology).graph
         self._by_classes: dict[tuple[frozenset[Node], ...], Expectation] = {}
         self.stays = self._durations(LOCATION.takesPlaceAt)
         self.longest_stay = max(self.stays.values(), default=DAY)
@@ -31,24 +29,13 @@ class Plausibility:
         horizon = SECOND * int(float(str(ontology.graph.value(TIME.lastChange, TIME.horizon) or 0)))
         self.absences = {way: min(most, horizon) for way, most in self._durations(LOCATION.leavesThrough).items()}
 
-    @cached_property
-    def graph(self) -> Graph:
-        """The graph with the annotations. Ontologies of version 1.0.0 lack them, and are given the shipped ones."""
-        if (TIME.longestHours, RDF.type, OWL.AnnotationProperty) in self.ontology.graph:
-            return self.ontology.graph
-        graph = Graph()
-        for source in (load(artefacts() / "ontologies" / "everyday.owl").graph, self.ontology.graph):
-            for annotation in ANNOTATIONS:
-                graph += source.triples((None, annotation, None))
-        return graph
-
     def of(self, sensor: Node) -> Expectation:
         """The sensor's limits. They are worked out once for all sensors with the same classes, object and room."""
         graph = self.ontology.graph
         objects = list(graph.objects(sensor, SENSOR.attachedTo))
         rooms = list(graph.objects(sensor, LOCATION.locatedAt))
         key = (self._stated_classes([sensor]), self._stated_classes(objects), self._stated_classes(rooms))
-        has_own_limits = any((sensor, annotation, None) in self.graph for annotation in ON_SENSORS)
+        has_own_limits = any((sensor, annotation, None) in self.graph for annotation in SENSOR_LIMITS)
         if key in self._by_classes and not has_own_limits:
             return self._by_classes[key]
         expectation = self._expectation(

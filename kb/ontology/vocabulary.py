@@ -236,5 +236,5 @@ def release_files() -> list[Path]:
         *sorted(language.glob("*.py")),
         Path(getfile(Expectation)),
         Path(getfile(State)),
-        artefacts() / "ontologies" / "everyday.owl",  # Older ontologies take their limits from it.
+        *sorted((artefacts() / "ontologies").glob("*.owl")),  # Older ontologies take their limits from these.
     ]

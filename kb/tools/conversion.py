@@ -1,7 +1,6 @@
 """Converts between rule and ontology syntaxes."""
 
 import stat
-from contextlib import suppress
 from pathlib import Path
 
 from kb.models.model import Model
@@ -21,32 +20,55 @@ from reasoning.language.writer import statement_text, theory_text
 
 
 def convert(source: str | Path, target: str | Path) -> Path:
-    """Writes a new file, in the syntax of its ending: .fdl, .seq, .owl, .rdf, .ttl or .nt. No degree changes.
+    """The path of a new file that has the source's rules or ontology in another syntax. No degree changes.
 
-    Rules written into a workspace import its ontology, and get a catalog by which Protégé finds that.
+    Rules that are written into a workspace as OWL import its ontology, and get a catalog by which Protégé finds that.
+
+    Args:
+        source: A file of fuzzyDL, or of OWL in any of Protégé's syntaxes.
+        target: A file that does not exist yet. Its ending gives the syntax: .fdl, .seq, .owl, .rdf, .ttl or .nt.
+
+    >>> path = Path("toast.fdl")
+    >>> _ = path.write_text("(define-concept Toast (some hasEvent ToasterSensor))")
+    >>> "owl:someValuesFrom :ToasterSensor" in kb.convert(path, "toast.ttl").read_text()
+    True
     """
-    source, target = Path(source), Path(target)
+    source = Path(source)
+    target = Path(target)
     if target.exists():
         raise InputError("already exists, and is left as it is. Choose another name.", Place(str(target)))
     shared = source.exists() and bool(source.stat().st_mode & stat.S_IROTH)  # The source may be a private export.
     if target.suffix.lower() in FUZZYDL_SUFFIXES:
         return write_whole(target, theory_text(read_rules(source)) + _switched_off(source), shared=shared)
-    rdf_syntax(target)
+    rdf_syntax(target)  # Refuses a wrong ending before anything is read.
     if not is_fuzzydl(source):
         return write_graph(read_document(source).graph, target, shared=shared)
-    theory, iri, root = read_rules(source), f"{BASE}rules/{slug(target.stem)}", None
-    if source.resolve().parent.parent.name == "rules" and not theory.of(Logic):
-        # The files of a model share one logic, which OWL has to state.
-        theory += Theory((Logic(Model(source.resolve().parent).rules.logic),))
-    with suppress(InputError):
-        root = find_root(target.parent)
+    theory = _with_logic(source)
+    iri = f"{BASE}rules/{slug(target.stem)}"
+    root = _workspace_of(target)
     if root is None:
         return write_graph(fuzzy_owl(theory, iri, {}), target, shared=shared)
     imported = Imported(root)
-    write_graph(fuzzy_owl(theory, iri, imported.known, list(imported.files)[:1]), target, shared=shared)
+    write_graph(fuzzy_owl(theory, iri, imported.known, [imported.iri]), target, shared=shared)
     if not target.with_name(CATALOG).exists():
         imported.write_catalog(target.parent)
     return target
+
+
+def _with_logic(source: Path) -> Theory:
+    """The file's rules. The files of a model share one logic, which is added, since OWL has to state it."""
+    theory = read_rules(source)
+    folder = source.resolve().parent
+    if folder.parent.name == "rules" and not theory.of(Logic):
+        theory += Theory((Logic(Model(folder).rules.logic),))
+    return theory
+
+
+def _workspace_of(file: Path) -> Path | None:
+    try:
+        return find_root(file.parent)
+    except InputError:
+        return None
 
 
 def _switched_off(source: Path) -> str:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import product
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -30,6 +31,7 @@ RANGES: dict[Node, Test] = {
 }
 ORDERS: dict[Node, Test] = {SH.lessThan: operator.lt, SH.lessThanOrEquals: operator.le}
 COUNTS: dict[Node, Test] = {SH.minCount: operator.ge, SH.maxCount: operator.le}
+# The constraints that each value passes or fails on its own.
 ON_VALUES = {
     SH["class"], SH.datatype, SH.nodeKind, SH["in"], SH.pattern, SH.flags, SH.minLength, SH.maxLength, SH.languageIn,
     SH.node, SH["not"], SH["and"], SH["or"], SH.xone, *RANGES,
@@ -46,11 +48,13 @@ class Probe(NamedTuple):
 
 
 class Failure(NamedTuple):
+    """A row that fails a constraint."""
+
     shape: Node
     constraint: Node
     focus: URIRef
     place: Place
-    value: tuple[Property, str] | None
+    value: tuple[Property, str] | None  # The failing column and its text, unless the row fails as a whole.
     unlisted: int  # Further rows that fail alike.
 
 
@@ -67,47 +71,44 @@ class ColumnChecks:
     probes: dict[Probe, set[str]] = field(default_factory=dict)
 
     def can_check(self, shape: Node, table: Table) -> bool:
-        graph = self.shapes.graph
+        """Whether all of the shape's constraints can be checked on the table's columns."""
         if not self.shapes.is_local(self.shapes.reachable([shape])):
             return False
-        if (shape, SH.path, None) not in graph:
-            return all(name == SH.property and self.can_check(value, table) for name, value in self._constraints(shape))
-        own = _mapped(table, graph.value(shape, SH.path))
-        return isinstance(graph.value(shape, SH.path), URIRef) and all(
-            name in ON_VALUES
-            or (name in COUNTS and isinstance(literal_value(value), float))
-            or (
-                name in ORDERS
-                and all(
-                    a.datatype == b.datatype in (XSD.dateTime, XSD.double) for a in own for b in _mapped(table, value)
-                )
-            )
-            for name, value in self._constraints(shape)
+        path = self.shapes.graph.value(shape, SH.path)
+        constraints = self._constraints(shape)
+        if path is None:
+            return all(name == SH.property and self.can_check(parameter, table) for name, parameter in constraints)
+        return isinstance(path, URIRef) and all(
+            _fits_columns(table, path, name, parameter) for name, parameter in constraints
         )
 
     def check(self, shape: Node, table: Table) -> None:
         """Checks all of the table's rows, which are the shape's focus nodes."""
-        own, asked = _mapped(table, self.shapes.graph.value(shape, SH.path)), list[tuple[Property, Node, Node]]()
-        for name, value in self._constraints(shape):
+        columns = _mapped(table, self.shapes.graph.value(shape, SH.path))
+        for_engine: dict[Property, set[tuple[Node, Node]]] = {mapped: set() for mapped in columns}
+        for name, parameter in self._constraints(shape):
             if name == SH.property:
-                self.check(value, table)
+                self.check(parameter, table)
             elif name in COUNTS:
-                count = pl.sum_horizontal(pl.col("row") * 0, *(pl.col(each.column).is_not_null() for each in own))
-                self._fail(table, shape, name, ~COUNTS[name](count, literal_value(value)), None)
+                zeros = pl.col("row") * 0  # For a path that no column is mapped to.
+                count = pl.sum_horizontal(zeros, *(pl.col(mapped.column).is_not_null() for mapped in columns))
+                self._fail(table, shape, name, ~COUNTS[name](count, literal_value(parameter)), None)
             elif name in ORDERS:
-                for each, other in ((each, other) for each in own for other in _mapped(table, value)):
-                    self._fail(table, shape, name, ~ORDERS[name](pl.col(each.column), pl.col(other.column)), each)
+                for mapped, other in product(columns, _mapped(table, parameter)):
+                    self._fail(table, shape, name, ~ORDERS[name](pl.col(mapped.column), pl.col(other.column)), mapped)
             else:
-                for each in own:
-                    if (passes := _direct(each, name, value)) is None:
-                        asked.append((each, name, value))
+                for mapped in columns:
+                    passes = _direct(mapped, name, parameter)
+                    if passes is None:
+                        for_engine[mapped].add((name, parameter))
                     else:
-                        self._fail(table, shape, name, pl.col(each.column).is_not_null() & ~passes, each)
-        for each in own:
-            if constraints := frozenset((name, value) for mapped, name, value in asked if mapped == each):
-                self._probe(table, Probe(shape, each, constraints))
+                        self._fail(table, shape, name, pl.col(mapped.column).is_not_null() & ~passes, mapped)
+        for mapped, constraints in for_engine.items():
+            if constraints:
+                self._probe(table, Probe(shape, mapped, frozenset(constraints)))
 
     def _probe(self, table: Table, probe: Probe) -> None:
+        """Collects the column's distinct values, and fails the rows whose values the engine has failed."""
         shape, mapped, _ = probe
         distinct = table.rows.select(pl.col(mapped.column).drop_nulls().unique()).select(mapped.lexical).to_series()
         self.probes.setdefault(probe, set()).update(distinct)
@@ -124,20 +125,35 @@ class ColumnChecks:
                     yield name, value
 
     def _fail(self, table: Table, shape: Node, constraint: Node, failing: pl.Expr, mapped: Property | None) -> None:
-        rows = table.rows.lazy().filter(failing).select("row", *[mapped.column] if mapped else []).collect()
-        listed = rows.head(MOST_LISTED).select("row", *[mapped.lexical] if mapped else [])
-        for count, (row, *value) in enumerate(listed.iter_rows(), 1):
-            focus, unlisted = URIRef(f"{table.prefix}{row}"), (rows.height - count) * (count == MOST_LISTED)
-            said = (mapped, value[0]) if mapped else None
-            self.failures.append(Failure(shape, constraint, focus, table.place(row), said, unlisted))
+        """Records the rows for which `failing` holds. The last of those listed counts the others."""
+        value_column = [mapped.column] if mapped else []
+        value_text = [mapped.lexical] if mapped else []
+        rows = table.rows.lazy().filter(failing).select("row", *value_column).collect()
+        listed = rows.head(MOST_LISTED).select("row", *value_text)
+        for count, (row, *text) in enumerate(listed.iter_rows(), 1):
+            focus = URIRef(f"{table.prefix}{row}")
+            value = (mapped, text[0]) if mapped else None
+            unlisted = rows.height - count if count == MOST_LISTED else 0
+            self.failures.append(Failure(shape, constraint, focus, table.place(row), value, unlisted))
 
 
 def _mapped(table: Table, predicate: Node | None) -> list[Property]:
-    return [each for each in table.mapping if each.predicate == predicate]
+    """The table's columns that give this predicate."""
+    return [mapped for mapped in table.mapping if mapped.predicate == predicate]
+
+
+def _fits_columns(table: Table, path: Node, name: Node, parameter: Node) -> bool:
+    """Whether one constraint on a property can be checked on the table's columns."""
+    if name in COUNTS:
+        return isinstance(literal_value(parameter), float)
+    if name in ORDERS:
+        pairs = product(_mapped(table, path), _mapped(table, parameter))
+        return all(first.datatype == second.datatype in (XSD.dateTime, XSD.double) for first, second in pairs)
+    return name in ON_VALUES
 
 
 def _direct(mapped: Property, name: Node, parameter: Node) -> pl.Expr | None:
-    """The test that a value passes, for the constraints that would be slow to ask of each distinct time or number."""
+    """The constraint as a test on the column, or None. Asking the engine about each time or number would be slow."""
     if name == SH.datatype:
         return pl.lit(parameter == mapped.datatype)
     if name in RANGES and isinstance(parameter, Literal):

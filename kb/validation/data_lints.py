@@ -25,35 +25,54 @@ LINTS: dict[Kind, tuple[str, Literal["Warning", "Info"]]] = {
 
 
 def data_lints(home: Home) -> Iterator[Finding]:
-    def place(source: str | None, moment: int) -> Place:
-        own = home.readings.filter(source=source) if source else home.readings
-        row = own.row(int((own["time"].to_physical() - moment).abs().to_numpy().argmin()), named=True)
-        return Place(Path(row["file"]).name, row["line"])
+    """Sick sensors and silences, similar labels, values and steps that mean nothing, and rows that were not taken."""
+    yield from _health(home)
+    yield from _similar_labels(home)
+    yield from _undeclared_values(home)
+    yield from _unknown_steps(home)
+    for file, line, reason, text in home.refused.select("file", "line", "reason", "text").head(MOST_LISTED).rows():
+        place = Place(Path(file).name, line)
+        yield lint("RowKeptAside", (text or "").strip(), f"a row was kept aside: {reason}", place)
 
+
+def _health(home: Home) -> Iterator[Finding]:
     for trouble in troubles(home):
         name, severity = LINTS[trouble.kind]
         focus = home.vocabulary.sensor(home.name, trouble.sensor).iri if trouble.sensor else home.name
-        yield lint(name, focus, trouble.message, place(trouble.sensor, trouble.start), severity)
+        yield lint(name, focus, trouble.message, _nearest_reading(home, trouble.sensor, trouble.start), severity)
     if len(home.stream.time) and not home.recordings and not home.excluded:
-        yield lint("NoPresence", home.name, NO_PRESENCE, place(None, 0))
+        yield lint("NoPresence", home.name, NO_PRESENCE, _nearest_reading(home, None, 0))
+
+
+def _similar_labels(home: Home) -> Iterator[Finding]:
     bindings = {label: home.vocabulary.activity(label) for entry in home.entries for label in entry.activities}
     for label, message in near_misses(bindings):
         rows = home.labels.filter(activity=label)
         first = Place(Path(rows["file"][0]).name, rows["line"][0]) if rows.height else None
         yield lint("SimilarLabels", label, message, first)
+
+
+def _undeclared_values(home: Home) -> Iterator[Finding]:
     for track in tracks(home):
-        source = track.source
-        focus = home.vocabulary.sensor(home.name, source).iri
         if track.undeclared:
-            message = f"{source} has {len(track.undeclared):,} undeclared values. Add them as onWord or offWord."
-            yield lint("UndeclaredValue", focus, message, place(source, track.undeclared[0]))
-    known = home.vocabulary.step_classes, home.vocabulary.object_classes
+            focus = home.vocabulary.sensor(home.name, track.source).iri
+            message = f"{track.source} has {len(track.undeclared):,} undeclared values. Add them as onWord or offWord."
+            yield lint("UndeclaredValue", focus, message, _nearest_reading(home, track.source, track.undeclared[0]))
+
+
+def _unknown_steps(home: Home) -> Iterator[Finding]:
+    """The sub-activities and objects that are almost the name of a class."""
     for source in home.step_sources:
-        for index, name in enumerate(step_parts(source)):
-            classes = known[index > 0]
+        for position, name in enumerate(step_parts(source)):
+            classes = home.vocabulary.object_classes if position else home.vocabulary.step_classes
             if squeezed(name) not in classes and (hint := suggestion(name, classes.values())):
-                yield lint("UnknownStep", name, f"{name} is no class of the ontology.{hint}", place(source, 0))
-    for file, line, reason, text in home.refused.select("file", "line", "reason", "text").head(MOST_LISTED).rows():
-        yield lint(
-            "RowKeptAside", (text or "").strip(), f"a row was kept aside: {reason}", Place(Path(file).name, line)
-        )
+                message = f"{name} is no class of the ontology.{hint}"
+                yield lint("UnknownStep", name, message, _nearest_reading(home, source, 0))
+
+
+def _nearest_reading(home: Home, source: str | None, moment: int) -> Place:
+    """The file and line of the reading, of this source or of any, that is nearest to a moment."""
+    readings = home.readings.filter(source=source) if source else home.readings
+    distances = (readings["time"].to_physical() - moment).abs()
+    row = readings.row(int(distances.to_numpy().argmin()), named=True)
+    return Place(Path(row["file"]).name, row["line"])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal as OneOf
 
 from rdflib import RDF, SH, BNode, Graph, Literal, Namespace, URIRef
+from rdflib.term import Node
 
 from kb.ontology.terms import BASE
 from kb.ontology.turtle import turtle_text
@@ -34,6 +35,7 @@ def lint(
     place: Place | None,
     severity: OneOf["Violation", "Warning", "Info"] = "Warning",
 ) -> Finding:
+    """The finding of the lint `name` about a term, a name or a file."""
     return Finding(str(focus), None, name, severity, message, str(place._replace(column=0)) if place else "")
 
 
@@ -48,37 +50,48 @@ class Validation:
 
     @property
     def results(self) -> list[Finding]:
-        """The gravest first. A severity of the user's own ranks as a violation."""
-        found = [*self.shacl, *self.lints]
-        return sorted(found, key=lambda each: SEVERITIES.index(each.severity) if each.severity in SEVERITIES else 0)
+        """All findings, the gravest first. A severity of the user's own ranks as a violation."""
+        return sorted([*self.shacl, *self.lints], key=_rank)
 
     @property
     def violated(self) -> bool:
-        return any(each.severity not in SEVERITIES[1:] for each in self.results)
+        return any(_rank(finding) == 0 for finding in self.results)
 
     @property
     def conforms(self) -> bool:
-        """As SHACL defines it, any result of a shape counts; of lints, only violations do."""
+        """Whether no shape has a result of any severity, as SHACL defines it, and no lint is a violation."""
         return not self.shacl and not self.violated
 
     def turtle(self) -> str:
         """The SHACL validation report, with the lints that are violations as further results."""
-        graph, root = self.report + Graph(), BNode()
+        graph = self.report + Graph()  # A copy.
         graph.bind("sh", SH)
-        for each in (each for each in self.lints if each.severity == "Violation"):
-            said = {
-                RDF.type: SH.ValidationResult,
-                SH.focusNode: URIRef(each.focus) if "://" in each.focus else Literal(each.focus),
-                SH.resultSeverity: SH.Violation,
-                SH.sourceConstraintComponent: LINT[each.component],
-                SH.resultMessage: Literal(f"{each.source}: {each.message}"),
-            }
-            result = BNode()
-            graph += ((result, *pair) for pair in said.items())
+        for finding in self.lints:
+            if finding.severity == "Violation":
+                _add_result(graph, finding)
+        root = BNode()
         graph += [(root, RDF.type, SH.ValidationReport), (root, SH.conforms, Literal(self.conforms))]
-        graph += [
-            (root, SH.result, result)
-            for result in graph.subjects(RDF.type, SH.ValidationResult)
-            if (None, SH.detail, result) not in graph
-        ]
+        graph += [(root, SH.result, result) for result in outer_results(graph)]
         return turtle_text(graph)
+
+
+def outer_results(report: Graph) -> list[Node]:
+    """The results of a SHACL report, without those that are only a detail of another."""
+    results = report.subjects(RDF.type, SH.ValidationResult)
+    return [result for result in results if (None, SH.detail, result) not in report]
+
+
+def _rank(finding: Finding) -> int:
+    return SEVERITIES.index(finding.severity) if finding.severity in SEVERITIES else 0
+
+
+def _add_result(report: Graph, finding: Finding) -> None:
+    said = {
+        RDF.type: SH.ValidationResult,
+        SH.focusNode: URIRef(finding.focus) if "://" in finding.focus else Literal(finding.focus),
+        SH.resultSeverity: SH.Violation,
+        SH.sourceConstraintComponent: LINT[finding.component],
+        SH.resultMessage: Literal(f"{finding.source}: {finding.message}"),
+    }
+    result = BNode()
+    report += ((result, predicate, value) for predicate, value in said.items())

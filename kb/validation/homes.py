@@ -29,47 +29,55 @@ from reasoning.language.theory import EventRule, subclasses
 
 
 class Terms(NamedTuple):
+    """The part of `Names` that a worker needs."""
+
     classes: dict[Node, str]
     individuals: dict[Node, str]
 
 
-class Findings(NamedTuple):
+class HomeFindings(NamedTuple):
     checked: Checked
     lints: list[Finding]
-    mentioned: bytes
+    mentioned: bytes  # N-Triples about the sensors and actors that only rows name.
     samples: list[Table]  # A row of each class.
 
 
 class CheckedHomes:
+    """The shapes and lints, run once on each home. `used` are the models that some home's lints have covered."""
+
     def __init__(self, fleet: Fleet, models: list[Model], ontology: Ontology, shapes: Shapes, scheduler: Scheduler):
-        names, self.fleet, self.scheduler = Names(ontology.graph), fleet, scheduler
-        self.terms, self.rows = Terms(names.classes, names.individuals), RowShapes.of(ontology, shapes)
-        used = {
+        self.fleet = fleet
+        self.scheduler = scheduler
+        names = Names(ontology.graph)
+        self.terms = Terms(names.classes, names.individuals)
+        self.rows = RowShapes.of(ontology, shapes)
+        models_by_home = {
             name: chosen(models, fleet.settings, name, "rules", None)
             for name in fleet.names
             if fleet.has_readings(name)
         }
-        found = list(scheduler.map(partial(_check, fleet, self.terms, self.rows, used), fleet.names))
-        self.used = {model for own in used.values() for model in own}
-        self.checked = {name: each.checked for name, each in zip(fleet.names, found, strict=True)}
+        homes = list(scheduler.map(partial(_check, fleet, self.terms, self.rows, models_by_home), fleet.names))
+        self.used = {model for home_models in models_by_home.values() for model in home_models}
+        self.checked = {name: home.checked for name, home in zip(fleet.names, homes, strict=True)}
         # A model that homes share has the same faults in each.
-        self.lints = list(dict.fromkeys(finding for each in found for finding in each.lints))
-        self.mentioned = b"".join(each.mentioned for each in found)
-        self.samples = [table for each in found for table in each.samples]
+        self.lints = list(dict.fromkeys(finding for home in homes for finding in home.lints))
+        self.mentioned = b"".join(home.mentioned for home in homes)
+        self.samples = [table for home in homes for table in home.samples]
 
     def again(self, rows: RowShapes, names: list[str]) -> list[Checked]:
+        """The results of checking these homes' rows anew."""
         return list(self.scheduler.map(partial(_check_rows, self.fleet, self.terms, rows), names))
 
     def tables(self) -> list[Table]:
         return [table for name in self.fleet.names for table in tables(self.fleet.home(name), self.terms)[0]]
 
 
-def _check(fleet: Fleet, terms: Terms, rows: RowShapes, models: dict[str, list[Model]], name: str) -> Findings:
+def _check(fleet: Fleet, terms: Terms, rows: RowShapes, models: dict[str, list[Model]], name: str) -> HomeFindings:
     home = fleet.home(name)
-    own, mentioned = tables(home, terms)
+    home_tables, mentioned = tables(home, terms)
     lints = [finding for model in models.get(name, ()) for finding in model_lints(model, home.vocabulary, home)]
-    samples = [replace(table, rows=table.rows.select(pl.col("class").unique())) for table in own]
-    return Findings(rows.check(own), [*lints, *data_lints(home)], ntriples(mentioned), samples)
+    samples = [replace(table, rows=table.rows.select(pl.col("class").unique())) for table in home_tables]
+    return HomeFindings(rows.check(home_tables), [*lints, *data_lints(home)], ntriples(mentioned), samples)
 
 
 def _check_rows(fleet: Fleet, terms: Terms, rows: RowShapes, name: str) -> Checked:
@@ -77,15 +85,18 @@ def _check_rows(fleet: Fleet, terms: Terms, rows: RowShapes, name: str) -> Check
 
 
 def model_lints(model: Model, vocabulary: Vocabulary, home: Home | None) -> Iterator[Finding]:
+    """The lints on a model's rules. Those that need compiled rules, or a home, run only if there is no violation."""
     rules = vocabulary.resolved(model.rules)
-    found = list(rule_lints(rules, set(vocabulary.classes), subclasses(vocabulary.domain.theory, ACTIVITY)))
-    yield from found
-    if not any(each.severity == "Violation" for each in found):
-        try:
-            if rules.of(EventRule):
-                vocabulary, _ = chained(vocabulary, "", rules)
-            recogniser = model.recogniser(vocabulary)
-            yield from kind_lints(recogniser.domain, rules)
-            yield from home_lints(recogniser, rules, home) if home else ()
-        except InputError as error:
-            yield lint("RulesDoNotCompile", model.name, error.message, error.place, "Violation")
+    findings = list(rule_lints(rules, set(vocabulary.classes), subclasses(vocabulary.domain.theory, ACTIVITY)))
+    yield from findings
+    if any(finding.severity == "Violation" for finding in findings):
+        return
+    try:
+        if rules.of(EventRule):
+            vocabulary, _ = chained(vocabulary, "", rules)
+        recogniser = model.recogniser(vocabulary)
+        yield from kind_lints(recogniser.domain, rules)
+        if home:
+            yield from home_lints(recogniser, rules, home)
+    except InputError as error:
+        yield lint("RulesDoNotCompile", model.name, error.message, error.place, "Violation")

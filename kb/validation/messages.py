@@ -7,7 +7,7 @@ from rdflib.term import Node
 
 from kb.ontology.loading import Ontology
 from kb.ontology.terms import local_name
-from kb.validation.findings import Finding
+from kb.validation.findings import Finding, outer_results
 from kb.validation.shapes import Shapes
 from perception.errors import Place
 
@@ -43,13 +43,20 @@ DEMANDS = {
     "hasValue": "must have the value {}",
     "in": "must be one of {}",
 }
-PATHS = {SH.inversePath: "^{}", SH.zeroOrMorePath: "{}*", SH.oneOrMorePath: "{}+", SH.zeroOrOnePath: "{}?"}
+PATHS = {
+    SH.inversePath: "^{}",
+    SH.zeroOrMorePath: "{}*",
+    SH.oneOrMorePath: "{}+",
+    SH.zeroOrOnePath: "{}?",
+    SH.alternativePath: "any of {}",
+}
+DEEPEST = 8
 
 
 def worded(report: Graph, ontology: Ontology, shapes: Shapes, places: Mapping[Node, Place]) -> list[Finding]:
-    """`places` are those of rows; any other focus node is looked up in the ontology."""
-    results = [each for each in report.subjects(RDF.type, SH.ValidationResult) if (None, SH.detail, each) not in report]
-    return sorted((_finding(report, each, ontology, shapes, places) for each in results), key=_order)
+    """The report's results as sorted findings. `places` are those of rows; other nodes are found in the ontology."""
+    findings = [_finding(report, result, ontology, shapes, places) for result in outer_results(report)]
+    return sorted(findings, key=_order)
 
 
 def _order(finding: Finding) -> tuple[str, str, int, str, str]:
@@ -59,25 +66,32 @@ def _order(finding: Finding) -> tuple[str, str, int, str, str]:
 
 def _finding(report: Graph, result: Node, ontology: Ontology, shapes: Shapes, places: Mapping[Node, Place]) -> Finding:
     said = dict(report.predicate_objects(result))
-    focus, path, value, shape = (said.get(each) for each in (SH.focusNode, SH.resultPath, SH.value, SH.sourceShape))
-    assert focus is not None
-    component = local_name(said[SH.sourceConstraintComponent])
-    name = component[0].lower() + component.removesuffix("ConstraintComponent")[1:]
-    message = str(said.get(SH.resultMessage, f"fails {component}"))
-    if name in DEMANDS and (shape, SH.message, None) not in shapes.graph:
-        parameters = " and ".join(_short(each, shapes.graph) for each in shapes.graph.objects(shape, SH[name]))
-        message = f"{'it' if path is None else _short(path, report)} {DEMANDS[name].format(parameters)}"
-    place = places.get(focus) or ontology.place(focus, path if isinstance(path, URIRef) else None, value)
+    focus = said[SH.focusNode]
+    path = said.get(SH.resultPath)
+    value = said.get(SH.value)
+    predicate = path if isinstance(path, URIRef) else None
+    path_text = None if path is None else _short(path, report)
     return Finding(
-        _full(focus),
-        None if path is None else str(path) if isinstance(path, URIRef) else _short(path, report),
-        component,
-        local_name(said[SH.resultSeverity]),
-        message,
-        str(place),
-        None if value is None else _full(value),
-        int(str(said.get(UNLISTED, 0))),
+        focus=_full(focus),
+        path=str(predicate) if predicate else path_text,
+        component=local_name(said[SH.sourceConstraintComponent]),
+        severity=local_name(said[SH.resultSeverity]),
+        message=_message(said, path_text, shapes.graph),
+        source=str(places.get(focus) or ontology.place(focus, predicate, value)),
+        value=None if value is None else _full(value),
+        unlisted=int(str(said.get(UNLISTED, 0))),
     )
+
+
+def _message(result: dict[Node, Node], path: str | None, shapes: Graph) -> str:
+    """What the constraint demands, unless the shape has a message of its own."""
+    shape = result.get(SH.sourceShape)
+    component = local_name(result[SH.sourceConstraintComponent])
+    keyword = component[0].lower() + component.removesuffix("ConstraintComponent")[1:]
+    if keyword not in DEMANDS or (shape, SH.message, None) in shapes:
+        return str(result.get(SH.resultMessage, f"fails {component}"))
+    parameters = " and ".join(_short(parameter, shapes) for parameter in shapes.objects(shape, SH[keyword]))
+    return f"{path or 'it'} {DEMANDS[keyword].format(parameters)}"
 
 
 def _full(term: Node) -> str:
@@ -86,17 +100,15 @@ def _full(term: Node) -> str:
 
 def _short(term: Node, graph: Graph, depth: int = 0) -> str:
     """A term, list or path for a person to read."""
-    if not isinstance(term, BNode) or depth > 8:
-        return (
-            "a shape"
-            if term.n3().startswith(("_:", "<urn:activity-kb"))
-            else local_name(term)
-            if isinstance(term, URIRef)
-            else str(term)
-        )
+    if isinstance(term, URIRef):
+        return "a shape" if term.startswith("urn:activity-kb") else local_name(term)
+    if not isinstance(term, BNode):
+        return str(term)
+    if depth > DEEPEST:
+        return "a shape"
     if (term, RDF.first, None) in graph:
         return f"({', '.join(_short(item, graph, depth + 1) for item in graph.items(term))})"
-    for predicate, pattern in {**PATHS, SH.alternativePath: "any of {}"}.items():
+    for predicate, pattern in PATHS.items():
         if (inner := graph.value(term, predicate)) is not None:
             return pattern.format(_short(inner, graph, depth + 1))
     return "a shape"

@@ -11,16 +11,17 @@ from perception.errors import InputError, Place
 
 
 def query_lints(root: Path) -> Iterator[Finding]:
-    """Each file that the user added or edited is rendered and parsed, but not run."""
+    """The faults of the files that the user added or edited. Each is rendered and parsed, but not run."""
     files = query_files(root)
     for path in sorted(inside(root, "queries").glob("[!.]*")):
         name = path.name.partition(".")[0]
         if path.suffix.lower() in SUFFIXES and path.is_file() and files[name] != path:
             message = f"{files[name].name} has the same name, and is run in its place. Rename one of the two."
             yield lint("HiddenQuery", name, message, Place(str(path)))
-    own = [(name, path) for name, path in files.items() if name[0] != "_" and not is_shipped(path, files)]
-    # A mistake in a file that several import is told once.
-    yield from {(each.message, each.source): each for each in _lints(own, root)}.values() if own else ()
+    edited = [(name, path) for name, path in files.items() if not name.startswith("_") and not is_shipped(path, files)]
+    if edited:
+        # A mistake in a file that several import is told once.
+        yield from {(finding.message, finding.source): finding for finding in _lints(edited, root)}.values()
 
 
 def _lints(files: list[tuple[str, Path]], root: Path) -> Iterator[Finding]:
@@ -32,7 +33,7 @@ def _lints(files: list[tuple[str, Path]], root: Path) -> Iterator[Finding]:
     for name, path in files:
         try:
             query = SparqlQuery(specialised(path, scope), scope.knowledge.prefixes, str(path))
-            _ = query.makes_graph, query.bound({}, scope.zone)
+            _ = query.makes_graph, query.bound({}, scope.zone)  # Each parses a part of it, and may raise.
             check_terms(query, scope)
         except InputError as error:
             yield lint("BrokenQuery", name, error.message, error.place, "Violation")

@@ -30,39 +30,45 @@ class Homes(Protocol):
 
 
 def check_shapes(ontology: Ontology, shapes: Shapes, homes: Homes | None = None) -> Validation:
-    """Every shape is run: on columns where it can be, and on the triples of all homes at once where it cannot."""
-    checked = homes.checked if homes else {}
-    static = ntriples(ontology.graph) + (homes.mentioned if homes else b"")
-    general = {shape for each in checked.values() for shape in each.general}
-    report, verdicts = _probed(shapes, static, set(shapes.targeted) - general, checked.values())
-    places: dict[Node, Place] = {}
-    if homes and (failing := [name for name, each in checked.items() if _fails(each.probes, verdicts)]):
-        checked = checked | dict(
-            zip(failing, homes.again(replace(homes.rows, verdicts=verdicts), failing), strict=True)
-        )
-    for failure in (failure for each in checked.values() for failure in each.failures if failure.shape not in general):
-        result, places[failure.focus] = BNode(), failure.place
-        report += ((result, *pair) for pair in _said(failure, shapes.graph))
+    """The findings of all shapes. Each runs on columns if it can, and otherwise on the triples of all homes at once."""
+    checked = dict(homes.checked) if homes else {}
+    ontology_triples = ntriples(ontology.graph) + (homes.mentioned if homes else b"")
+    general = {shape for home in checked.values() for shape in home.general}
+    report, verdicts = _probed(shapes, ontology_triples, set(shapes.targeted) - general, checked.values())
+    # The homes that have a value which the engine failed are checked again, to find the rows with that value.
+    failing = [name for name, home in checked.items() if _fails(home.probes, verdicts)]
+    if homes and failing:
+        checked.update(zip(failing, homes.again(replace(homes.rows, verdicts=verdicts), failing), strict=True))
+    failures = [failure for home in checked.values() for failure in home.failures if failure.shape not in general]
+    places: dict[Node, Place] = {failure.focus: failure.place for failure in failures}
+    for failure in failures:
+        result = BNode()
+        report += ((result, predicate, value) for predicate, value in _said(failure, shapes.graph))
     if homes and general:
         tables = homes.tables()
-        found = shapes.run(static + b"".join(table.triples() for table in tables), general, Graph())
-        places |= _places(set(found.objects(None, SH.focusNode)), tables)
-        report += found
+        on_rows = shapes.run(ontology_triples + b"".join(table.triples() for table in tables), general, Graph())
+        places |= _places(set(on_rows.objects(None, SH.focusNode)), tables)
+        report += on_rows
     findings = worded(report, ontology, shapes, places)
     report.remove((None, UNLISTED, None))
     return Validation(findings, report=report)
 
 
-def _probed(shapes: Shapes, static: bytes, active: set[Node], checked: Iterable[Checked]) -> tuple[Graph, Verdicts]:
-    """The results of the active shapes on the ontology and, from the same run of the engine, those of the probes."""
-    values, probes, verdicts = defaultdict[Probe, set[str]](set), Graph(), Verdicts()
-    for probe, own in (pair for each in checked for pair in each.probes.items()):
-        values[probe] |= own
+def _probed(shapes: Shapes, data: bytes, active: set[Node], checked: Iterable[Checked]) -> tuple[Graph, Verdicts]:
+    """The results of the active shapes on the data and, from the same run of the engine, the verdicts on the probes."""
+    values: dict[Probe, set[str]] = defaultdict(set)
+    for home in checked:
+        for probe, home_values in home.probes.items():
+            values[probe] |= home_values
+    # Each probe becomes a shape that targets its column's distinct values.
     nodes = {probe: URIRef(f"urn:activity-kb:probe:{index}") for index, probe in enumerate(values)}
+    probe_shapes = Graph()
     for probe, node in nodes.items():
-        probes += ((node, SH.targetNode, probe.mapped.term(lexical)) for lexical in values[probe])
-        probes += ((node, *pair) for pair in (*probe.constraints, (RDF.type, SH.NodeShape)))
-    report = shapes.run(static, active, probes)
+        probe_shapes.add((node, RDF.type, SH.NodeShape))
+        probe_shapes += ((node, SH.targetNode, probe.mapped.term(lexical)) for lexical in values[probe])
+        probe_shapes += ((node, name, parameter) for name, parameter in probe.constraints)
+    report = shapes.run(data, active, probe_shapes)
+    verdicts: Verdicts = {}
     for probe, node in nodes.items():
         for result in list(report.subjects(SH.sourceShape, node)):
             for component in report.objects(result, SH.sourceConstraintComponent):
@@ -73,11 +79,16 @@ def _probed(shapes: Shapes, static: bytes, active: set[Node], checked: Iterable[
 
 
 def _fails(probes: Mapping[Probe, set[str]], verdicts: Verdicts) -> bool:
-    return any(own & failed.keys() for probe, own in probes.items() for failed in verdicts.get(probe, {}).values())
+    """Whether the engine has failed one of the values of these probes."""
+    return any(
+        values & failed.keys() for probe, values in probes.items() for failed in verdicts.get(probe, {}).values()
+    )
 
 
 def _said(failure: Failure, shapes: Graph) -> Iterator[tuple[Node, Node]]:
-    shape, name = failure.shape, str(failure.constraint).removeprefix(str(SH)).removesuffix("ConstraintComponent")
+    """The properties and values of the failure as a SHACL result."""
+    shape = failure.shape
+    name = str(failure.constraint).removeprefix(str(SH)).removesuffix("ConstraintComponent")
     yield RDF.type, SH.ValidationResult
     yield SH.focusNode, failure.focus
     yield SH.sourceShape, shape
@@ -86,15 +97,19 @@ def _said(failure: Failure, shapes: Graph) -> Iterator[tuple[Node, Node]]:
     yield from ((SH.resultPath, path) for path in shapes.objects(shape, SH.path))
     yield from ((SH.resultMessage, message) for message in shapes.objects(shape, SH.message))
     if failure.value:
-        yield SH.value, failure.value[0].term(failure.value[1])
+        mapped, text = failure.value
+        yield SH.value, mapped.term(text)
     if failure.unlisted:
         yield UNLISTED, Literal(failure.unlisted)
 
 
 def _places(nodes: set[Node], tables: Sequence[Table]) -> dict[Node, Place]:
-    by_prefix, found = {table.prefix: table for table in tables}, {}
+    """The file and line of each node that is a row."""
+    by_prefix = {table.prefix: table for table in tables}
+    places = {}
     for node in nodes:
         prefix, slash, row = str(node).rpartition("/")
-        if (table := by_prefix.get(prefix + slash)) and row.isdecimal() and int(row) < table.rows.height:
-            found[node] = table.place(int(row))
-    return found
+        table = by_prefix.get(prefix + slash)
+        if table and row.isdecimal() and int(row) < table.rows.height:
+            places[node] = table.place(int(row))
+    return places

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 from rdflib import OWL, RDF, RDFS, SH, XSD, BNode, Graph, URIRef
@@ -19,7 +20,7 @@ from perception.errors import InputError, Place
 TARGETS = (SH.targetClass, SH.targetNode, SH.targetSubjectsOf, SH.targetObjectsOf, SH.target)
 NAMELESS = "urn:activity-kb:shape:"
 DASH = "http://datashapes.org/dash#"
-SECONDS = 60  # The default limit of a run, which it gets once more for each of so many triples.
+SECONDS = 60  # The default limit of a run. It gets as many more for every `TRIPLES` triples.
 TRIPLES = 1_000_000
 GIBIBYTES = 8
 REMEDY = "Simplify the shapes, or raise the limit with --timeout (timeout= in Python)."
@@ -32,26 +33,14 @@ class Shapes:
         if seconds is not None:
             check_seconds(seconds)
         self.seconds = seconds
-        self.documents, self.graph = documents, Graph(store="SimpleMemory")
-        triples = [triple for document in documents for triple in document.graph]
+        self.documents = documents
         for document in documents:
             _check_patterns(document)
             _check_queries(document)
-        nameless = [s for s, predicate, _ in triples if isinstance(s, BNode) and predicate in (SH.path, *TARGETS)]
-        names: dict[Node, Node] = {
-            node: URIRef(f"{NAMELESS}{index}") for index, node in enumerate(dict.fromkeys(nameless))
-        }
-        self.graph += ((names.get(s, s), predicate, names.get(value, value)) for s, predicate, value in triples)
-        for kind in (SH.NodeShape, SH.PropertyShape):
-            for shape in list(self.graph.subjects(RDF.type, kind)):
-                for implicit in (RDFS.Class, OWL.Class):
-                    if (shape, RDF.type, implicit) in self.graph:
-                        self.graph.remove((shape, RDF.type, implicit))
-                        self.graph.add((shape, SH.targetClass, shape))
+        self.graph = _with_named_shapes(documents)
+        _state_implicit_targets(self.graph)
         self.targeted = list(dict.fromkeys(shape for target in TARGETS for shape in self.graph.subjects(target)))
-        self.parameters = {
-            path for each in self.graph.objects(None, SH.parameter) for path in self.graph.objects(each, SH.path)
-        }
+        self.parameters = set(self.graph.objects(None, SH.parameter / SH.path))  # Of the user's own components.
 
     def reachable(self, nodes: Iterable[Node]) -> Iterator[tuple[Node, Node]]:
         """Every predicate and value that is said of the nodes or of what they refer to."""
@@ -70,11 +59,12 @@ class Shapes:
 
     def run(self, data: bytes, active: Iterable[Node], extra: Graph) -> Graph:
         """The results of the active shapes, and of the `extra` ones, on N-Triples."""
-        chosen, shapes = set(active), Graph(store="SimpleMemory")
-        shapes += (triple for triple in self.graph if triple[1] not in TARGETS or triple[0] in chosen)
-        shapes += extra
+        chosen = set(active)
         if not chosen and not extra:
             return Graph()
+        shapes = Graph(store="SimpleMemory")
+        shapes += ((shape, name, value) for shape, name, value in self.graph if name not in TARGETS or shape in chosen)
+        shapes += extra
         seconds = self.seconds or SECONDS * (1 + data.count(b"\n") // TRIPLES)
         place = Place(", ".join(str(document.path) for document in self.documents if _has_shapes(document)))
         text = confined(
@@ -85,6 +75,27 @@ class Shapes:
         for root in list(report.subjects(RDF.type, SH.ValidationReport)):
             report.remove((root, None, None))
         return report
+
+
+def _with_named_shapes(documents: list[Document]) -> Graph:
+    """The documents' triples, with an IRI for each nameless shape that has a path or a target."""
+    triples = [triple for document in documents for triple in document.graph]
+    nameless = [shape for shape, name, _ in triples if isinstance(shape, BNode) and name in (SH.path, *TARGETS)]
+    iris: dict[Node, Node] = {
+        shape: URIRef(f"{NAMELESS}{index}") for index, shape in enumerate(dict.fromkeys(nameless))
+    }
+    graph = Graph(store="SimpleMemory")
+    graph += ((iris.get(subject, subject), predicate, iris.get(value, value)) for subject, predicate, value in triples)
+    return graph
+
+
+def _state_implicit_targets(graph: Graph) -> None:
+    """Gives a shape that is also a class itself as its target class (SHACL, §2.1.3.3), so that it can be left out."""
+    for shape_type, class_type in product((SH.NodeShape, SH.PropertyShape), (RDFS.Class, OWL.Class)):
+        for shape in list(graph.subjects(RDF.type, shape_type)):
+            if (shape, RDF.type, class_type) in graph:
+                graph.remove((shape, RDF.type, class_type))
+                graph.add((shape, SH.targetClass, shape))
 
 
 def shape_documents(paths: Sequence[Path], ontology: Ontology, root: Path | None = None) -> dict[Path, Document]:
@@ -118,18 +129,17 @@ def _has_shapes(document: Document) -> bool:
 
 
 def _check_patterns(document: Document) -> None:
-    """The engine would fail every value on a broken pattern, and blame the data."""
+    """Refuses a broken pattern, on which the engine would fail every value and blame the data."""
     for pattern in map(str, document.graph.objects(None, SH.pattern)):
         try:
             re.compile(re.sub(r"\\[pP]\{[^}]*\}|\\[iIcC]", "x", pattern))  # XPath's own classes, which Python lacks.
         except re.error as error:
-            raise InputError(
-                f"the pattern {pattern} is no regular expression: {error}.", document.mention("pattern")
-            ) from None
+            message = f"the pattern {pattern} is no regular expression: {error}."
+            raise InputError(message, document.mention("pattern")) from None
 
 
 def _check_queries(document: Document) -> None:
-    """The engine would end the process on one that is too deep."""
+    """Refuses a query that is too deep, on which the engine would end the process."""
     for kind in (SH.select, SH.ask, SH.construct):
         for text in document.graph.objects(None, kind):
             query = SparqlQuery(str(text), {}, str(document.path))
