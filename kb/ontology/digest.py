@@ -17,7 +17,7 @@ from kb.ontology.loading import Ontology
 from kb.ontology.names import Names
 from kb.ontology.sensor_declarations import SensorDeclarations
 from kb.ontology.synonyms import Synonyms
-from kb.ontology.terms import ACTION, KERNEL, SENSOR, TIME, local_name
+from kb.ontology.terms import ACTION, INGESTED, KERNEL, SENSOR, TIME, local_name
 from kb.ontology.vocabulary import Sensor, Vocabulary, digests, folded, squeezed
 from perception.errors import InputError
 from reasoning.language import concepts as c
@@ -60,6 +60,7 @@ def digest(ontology: Ontology, root: Path) -> Vocabulary:
         sensors=sensors,
         plain=plain_sensor,
         bindings=_bindings(graph, names),
+        drafted_labels=_drafted_labels(graph),
         step_classes=_classes_by_synonym(ontology, names, ACTION.SubActivity),
         object_classes=_classes_by_synonym(ontology, names, SENSOR.Object),
     )
@@ -127,6 +128,11 @@ def _bindings(graph: Graph, names: Names) -> dict[str, str | None]:
         for label, kind in sorted(graph.subject_objects(KERNEL.denotes), key=str)
         for spelling in graph.objects(label, KERNEL.loggedAs)
     }
+
+
+def _drafted_labels(graph: Graph) -> list[str]:
+    labels = [label for label, kind in graph.subject_objects(KERNEL.denotes) if str(kind).startswith(INGESTED)]
+    return sorted(folded(str(spelling)) for label in labels for spelling in graph.objects(label, KERNEL.loggedAs))
 
 
 def _classes_by_synonym(ontology: Ontology, names: Names, root: Node) -> dict[str, str]:

@@ -252,6 +252,10 @@ class Draft:
         kind = self.graph.value(self.labels[folded(label)], KERNEL.denotes)
         return None if kind == OWL.Nothing else str(kind or label)
 
+    def is_drafted(self, label: str) -> bool:
+        """Whether ingest made the class of a bound label, since the ontologies had none for it."""
+        return str(self.activity(label)).startswith(INGESTED)
+
     def keep_only(self, sources: Set[tuple[str, str]], labels: Set[str]) -> None:
         """Removes the unedited terms that neither the data nor any other statement needs."""
         needed = {self.sensors.get((home, folded(source))) for home, source in sources}
@@ -264,9 +268,7 @@ class Draft:
     def unclassified(self, homes: Set[str]) -> Unclassified:
         """What is left to classify: these homes' sensors, and the labels of all."""
         sensors = [term for (home, _), term in self.sensors.items() if home in homes and self._is_unplaced(term)]
-        labels = [
-            term for term in self.labels.values() if str(self.graph.value(term, KERNEL.denotes)).startswith(INGESTED)
-        ]
+        labels = [term for label, term in self.labels.items() if self.is_drafted(label)]
         ignored = [term for term in self._classified if self._is_ignored(term)]
         return Unclassified(self._logged(sensors), self._logged(labels), self._undeclared_values, self._logged(ignored))
 

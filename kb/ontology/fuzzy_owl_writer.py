@@ -224,6 +224,3 @@ def _add_list(parent: Element, tag: str, texts: list[str]) -> None:
         group = SubElement(parent, f"{tag}s")
         for text in texts:
             SubElement(group, tag).text = text
-
-
-Writer = TheoryWriter

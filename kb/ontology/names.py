@@ -61,7 +61,7 @@ class Names:
         }
 
     def _aliases(self, names: dict[Node, str], labelling: list[URIRef]) -> dict[str, str]:
-        meanings = set()
+        meanings: set[tuple[str, str]] = set()
         for term, name in names.items():
             labels = [label for annotation in labelling for label in self.graph.objects(term, annotation)]
             meanings.update((str(alias), name) for alias in (term, self.prefixed(term), *labels))

@@ -91,6 +91,7 @@ class Vocabulary:
     sensors: dict[str, dict[str, Sensor]]  # By home and folded name.
     plain: Sensor  # Stands in for a sensor that the ontology does not know.
     bindings: dict[str, str | None]  # The class of each folded label, or None if it is ignored.
+    drafted_labels: list[str]  # The folded labels for which ingest made a class.
     step_classes: dict[str, str]  # By `squeezed` name, label or synonym.
     object_classes: dict[str, str]
     steps: dict[str, list[str]] = field(default_factory=dict)  # For each source of steps, its class and its objects'.
@@ -185,6 +186,10 @@ class Vocabulary:
     def activity(self, label: str) -> str | None:
         """The class that a label denotes; None if it is ignored. A label that is not bound stands for itself."""
         return self.bindings.get(folded(label), label)
+
+    def is_drafted(self, label: str) -> bool:
+        """Whether ingest made the label's class, since the ontologies had none for it."""
+        return folded(label) in self.drafted_labels
 
     def knowing(self, sources: list[tuple[str, str]]) -> "Vocabulary":
         """This vocabulary with the sensors of these pairs of home and source numbered; an unknown one is plain."""

@@ -26,6 +26,7 @@ def checked_root(text: str, path: Path) -> tuple[str, dict[str, str]]:
         return InputError(message, Place(str(path), parser.CurrentLineNumber + skipped_lines))
 
     def spend(*parts: str) -> None:
+        """Counts characters of the expanded text against the limit."""
         nonlocal characters_left
         characters_left -= sum(map(len, parts))
         if characters_left < 0:
