@@ -164,7 +164,8 @@ def test_a_sensor_under_another_name_than_its_own(workspace, write):
 
 
 def test_lints_on_rules_and_data(workspace, write):
-    busy = "".join(f"{1709400000 + 3600 * n},hall motion,on\n" for n in range(200))
+    random = Random(0)  # Readings on the hour would be a timer's, and show no presence.
+    busy = "".join(f"{1709400000 + 3600 * hour + random.randrange(3000)},hall motion,on\n" for hour in range(200))
     workspace.ingest(
         write(NIGHT + "".join(f"{1709400000 + n},tap,on\n" for n in range(30)) + "1709400000,bed,on\n" + busy)
     )
