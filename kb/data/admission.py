@@ -1,20 +1,42 @@
 """Decides how a new entry joins those in the store: what stays forgotten, what it supersedes, what it contradicts."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
-from kb.data.barring import Rest, barring, without
-from kb.data.forgotten import Barred, path_digests
+from kb.data.alignment import may_differ_in_precision, usual_names, with_stored_times
+from kb.data.barring import Rest, barring, recordings_mark, without
+from kb.data.forgotten import Barred, Forgotten, path_digests
+from kb.data.home_choice import check_same_home
 from kb.data.parts import identified, identity
 from kb.data.rivals import rival
 from kb.data.staging import Source
 from kb.data.store import LIVE, Entry, Kind, Manifest, Store
 from perception.errors import InputError, Place
+from reasoning.spans import SECOND
 
 TIME = pl.col("time").to_physical()
 CHANCE = 100  # Two homes may have so many readings in common, such as their first states at midnight.
+UNDONE = "this file had been forgotten, and is back because it was named alone and has not grown"
 KINDS: tuple[Kind, ...] = ("readings", "labels")
+
+
+class Origin(NamedTuple):
+    """How a log came to its home."""
+
+    asked: bool  # The user or the file named the home, which then takes it even if it contradicts others.
+    grouped: bool  # The user put it with the home's other files, by --home or --homes.
+    file_homes: tuple[str, ...]  # All the homes that its file has rows for.
+
+
+class Admitted(NamedTuple):
+    """What became of a new entry."""
+
+    rest: Rest  # What is left of it without forgotten rows.
+    known: int  # How many of those rows were there already.
+    renamed: dict[str, str]  # The sensors that took the names which the home has for them.
+    notes: list[str]
 
 
 class Admission:
@@ -29,6 +51,7 @@ class Admission:
         self._replacing = replacing
         self._unforget = unforget
         self._earlier = {entry.id for entry in manifest.files}
+        self._paths = {str(source.path.resolve()) for source in files}
         self._last_read: dict[Kind, tuple[list[str], pl.DataFrame]] = {}
         # To name a forgotten file and nothing else is to ask for it. Among others, a shell's * may have named it.
         self._undoing = all(self._was_forgotten(source) for source in files)
@@ -39,53 +62,151 @@ class Admission:
             record.whole_file and record.applies_to(paths) for record in self.manifest.forgotten
         )
 
-    def add(self, entry: Entry, home_named: bool) -> tuple[Rest, int]:
-        """What is left of the entry without forgotten rows, and how many of those rows were there already."""
-        versions = [old for old in self.manifest.of(entry.home) if old.id in self._earlier and entry.path in old.paths]
+    def add(self, entry: Entry, origin: Origin) -> Admitted:
+        """What became of the entry, once it is checked against the stored ones and has joined them."""
+        same_path = [old for old in self.manifest.files if old.id in self._earlier and entry.path in old.paths]
+        versions = [old for old in same_path if old.home == entry.home]
+        elsewhere = [old for old in same_path if old.home not in origin.file_homes and self._is_same_log(entry, old)]
+        new_to_home = not versions and len(origin.file_homes) == 1
         if self._replacing:
-            self.manifest.files = [old for old in self.manifest.files if old not in versions]
+            self._remove(versions + elsewhere)
             versions = []
-        rest = self._without_forgotten(entry)
+        elif not origin.grouped:
+            _check_not_elsewhere(entry, elsewhere)
+        renamed = self._take_usual_names(entry)
+        notes = [f"{source} is stored as {name}, as in the home's earlier logs" for source, name in renamed.items()]
+        rest = self._without_forgotten(entry, new_to_home, notes)
         if rest.entry is None:
-            return rest, 0
+            return Admitted(rest, 0, renamed, notes)
         versions = [old for old in versions if old.format != LIVE and old.part == entry.part]
-        return rest, self._join(rest.entry, versions, home_named)
+        return Admitted(rest, self._join(rest.entry, versions, origin), renamed, notes)
 
-    def _without_forgotten(self, entry: Entry) -> Rest:
-        records = []
-        for record in barring(self.store, self.manifest, entry, self._zone):
-            if self._unforget or (self._undoing and record.whole_file):
-                record.lifted += sorted(path_digests(self.store.root, entry.paths))
+    def _remove(self, entries: list[Entry]) -> None:
+        ids = {entry.id for entry in entries}
+        self.manifest.files = [entry for entry in self.manifest.files if entry.id not in ids]
+
+    def _is_same_log(self, entry: Entry, old: Entry) -> bool:
+        """Whether an entry of the same path has most of this one's times, as far as it reaches.
+
+        Otherwise the path has been used again, for another home's export.
+        """
+        if old.part != entry.part or not (entry.has_clock and old.has_clock):
+            return False
+        kind: Kind = "readings" if entry.sources else "labels"
+        times = self.store.rows([entry], kind).filter(TIME.is_between(*old.extent))["time"]
+        shared = times.is_in(self.store.rows([old], kind)["time"].implode())
+        return 2 * shared.sum() > len(times)
+
+    def _take_usual_names(self, entry: Entry) -> dict[str, str]:
+        """The names that the entry's sensors are given in place of their own, to agree with the home's other logs."""
+        names = usual_names(entry, self._lasting(entry.home)) if entry.has_clock else {}
+        if names:
+            content = self.store.content(entry)
+            source = pl.col("source").replace(names)
+            entry.rooms = {names.get(name, name): room for name, room in entry.rooms.items()}
+            skipped = content.skipped.with_columns(source)
+            self.store.write(
+                entry, content.readings.with_columns(source), content.labels, content.refused, None, skipped
+            )
+        return names
+
+    def _lasting(self, home: str) -> list[Entry]:
+        """The home's entries, but for those that this command has yet to replace."""
+        entries = self.manifest.of(home)
+        if not self._replacing:
+            return entries
+        return [old for old in entries if old.id not in self._earlier or self._paths.isdisjoint(old.paths)]
+
+    def _without_forgotten(self, entry: Entry, new_to_home: bool, notes: list[str]) -> Rest:
+        """What is left of the entry without the forgotten rows that are not asked for. Adds to the notes."""
+        records = barring(self.store, self.manifest, entry, self._zone, new_to_home)
+        if not records:
+            return Rest(entry)
+        paths = path_digests(self.store.root, entry.paths)
+        in_force = []
+        for record in records:
+            readings_again = record.as_read_again(paths, entry.given_zone, self._zone)
+            if self._unforget:
+                record.lifted += sorted(paths)
+            elif self._undoing and record.whole_file and self._has_not_grown(entry, readings_again):
+                record.lifted += sorted(paths)
+                notes.append(UNDONE)
             else:
-                records.append(record)
+                in_force += readings_again
         if not entry.has_clock:
-            return Rest(None if any(record.paths for record in records) else entry)
-        return without(self.store, entry, Barred.by(records, self._zone))
+            return Rest(None if any(record.paths for record in in_force) else entry)
+        return without(self.store, entry, Barred.by(in_force, self._zone))
 
-    def _join(self, entry: Entry, versions: list[Entry], home_named: bool) -> int:
+    def _has_not_grown(self, entry: Entry, records: list[Forgotten]) -> bool:
+        """Whether the file holds no more than what was forgotten of it. A log that has grown is ingested by habit."""
+        if not entry.has_clock:
+            return recordings_mark(entry) in records[0].marks
+        barred = Barred.by(records, self._zone)
+        first, last = entry.extent
+        return any(start <= first and last < end for start, end in (*barred.with_offset, *barred.wall_clock))
+
+    def _join(self, entry: Entry, versions: list[Entry], origin: Origin) -> int:
         """The number of the entry's rows that were there already, once it is checked and added."""
         first, last = entry.extent
         near = [old for old in self.manifest.of(entry.home) if old.extent[0] <= last and first <= old.extent[1]]
         if not near:
             self._last_read.clear()
         tables = {kind: self.store.rows([entry], kind) for kind in KINDS} if near or versions else {}
+        overlapping = [kind for kind in tables if tables[kind].height and any(kind in old.parts for old in near)]
+        new_rows = {}
+        for kind in overlapping:
+            stored = self._stored(near, kind)
+            new_rows[kind] = _missing(tables[kind], stored)
+            if entry.has_clock and self._take_stored_times(entry, kind, tables[kind], new_rows[kind], stored):
+                tables[kind] = self.store.rows([entry], kind)
+                new_rows[kind] = _missing(tables[kind], stored)
         superseded = [old for old in versions if self._supersedes(entry, tables, old)]
-        known = 0
-        for kind, rows in tables.items():
-            if rows.height and any(kind in old.parts for old in near):
-                stored = self._stored(near, kind)
-                new = _missing(rows, stored)
-                known += rows.height - new.height
-                if not entry.has_clock:
-                    _check_annotations(entry, new, stored)
-                elif kind == "readings" and new.height:
-                    others = [old for old in near if old not in versions]
-                    if not home_named and not _only_extends(rows, new, stored):
-                        _check_home(entry, rows, others, stored)
-                    if new.height == rows.height:  # With readings in common, the room only has another name.
-                        _check_rooms(entry, others)
-        self.manifest.files = [*(old for old in self.manifest.files if old not in superseded), entry]
-        return known
+
+        others = [old for old in near if old not in versions]
+        for kind, new in new_rows.items():
+            rows = tables[kind]
+            stored = self._stored(near, kind)
+            if not entry.has_clock:
+                _check_annotations(entry, new, stored)
+            elif kind == "readings" and new.height:
+                if not origin.asked and not _only_extends(rows, new, stored):
+                    _check_home(entry, rows, others, stored)
+                if new.height == rows.height:  # With readings in common, the room only has another name.
+                    _check_rooms(entry, others)
+        if "readings" not in overlapping and entry.has_clock and not versions:
+            self._check_against_other_times(entry, origin)
+
+        self._remove(superseded)
+        self.manifest.files.append(entry)
+        return sum(tables[kind].height - new.height for kind, new in new_rows.items())
+
+    def _check_against_other_times(self, entry: Entry, origin: Origin) -> None:
+        """Raises `InputError` if a log that shares no time with the others seems to be of other sensors or homes."""
+        others = self._lasting(entry.home)
+        if not origin.asked and not origin.grouped:
+            check_same_home(entry, others)
+        if entry.rooms and not (origin.asked and origin.grouped):
+            _check_not_moved(entry, others)
+
+    def _take_stored_times(
+        self, entry: Entry, kind: Kind, rows: pl.DataFrame, new: pl.DataFrame, stored: pl.DataFrame
+    ) -> bool:
+        """Whether the entry was written again, with the times of stored rows that it has in another precision."""
+        if new.is_empty():
+            return False
+        stored = stored.filter(TIME.is_between(entry.extent[0] - SECOND, entry.extent[1] + SECOND))
+        if not may_differ_in_precision(new, stored):
+            return False
+        lacking = _missing(stored, rows)
+        if lacking.is_empty():
+            return False
+        content = self.store.content(entry)
+        aligned = with_stored_times(getattr(content, kind), new, lacking)
+        if aligned is None:
+            return False
+        content = content._replace(**{kind: aligned})
+        self.store.write(entry, content.readings, content.labels, content.refused, skipped=content.skipped)
+        return True
 
     def _stored(self, entries: list[Entry], kind: Kind) -> pl.DataFrame:
         """The entries' rows. Many small files may lie within one large one, which is then read only once."""
@@ -108,10 +229,48 @@ class Admission:
         meanwhile = TIME.is_between(entry.extent[0], entry.extent[1])
         # A rolling export only drops rows from before its start. Any other difference is a correction.
         changed = gone["readings"].filter(meanwhile, pl.col("source").is_in(entry.sources)).height
+        _check_not_renamed(entry, old, gone["readings"], tables["readings"])
         if changed or gone["labels"].filter(meanwhile).height:
             message = "differs from what was ingested from this path before. Give --replace"
             raise InputError(f"{message} or, to keep both, rename it and give --home NAME.", Place(entry.path))
         return not any(rows.height for rows in gone.values())
+
+
+def _check_not_elsewhere(entry: Entry, elsewhere: list[Entry]) -> None:
+    """Raises `InputError` if the log is stored in another home, from before its column of homes was read."""
+    homes = [old.home for old in elsewhere if old.named_home is None]
+    if homes:
+        raise InputError(
+            f"was ingested into {homes[0]} before, and names the home {entry.home}, so its rows would be there twice. "
+            "Give --replace to move them.",
+            Place(entry.path),
+        )
+
+
+def _check_not_renamed(entry: Entry, old: Entry, gone: pl.DataFrame, readings: pl.DataFrame) -> None:
+    """Raises `InputError` if readings of the file's earlier version are now those of a sensor with a new name."""
+    gone = gone.filter(~pl.col("source").is_in(entry.sources))
+    newly_named = readings.filter(~pl.col("source").is_in(old.sources))
+    same = gone.join(newly_named, on=["time", "word", "number"], nulls_equal=True, maintain_order="left")
+    if same.height:
+        raise InputError(
+            f"was ingested before with the sensor {same['source'][0]}, which is now read as {same['source_right'][0]}, "
+            "so its rows would be there twice. Give --replace.",
+            Place(entry.path),
+        )
+
+
+def _check_not_moved(entry: Entry, others: list[Entry]) -> None:
+    """Raises `InputError` if one of the entry's sensors is in another room than in the last file that placed it."""
+    rooms = {source: room for other in others for source, room in other.rooms.items()}
+    for source, room in entry.rooms.items():
+        if rooms.get(source, room).casefold() != room.casefold():
+            raise InputError(
+                f"has {source} in {room}, while an earlier file has it in {rooms[source]}. If they are two sensors, "
+                "name them by both columns, as in --columns time=Time,sensor=Room+Sensor,value=Value. If this is "
+                f"another home, give --home NAME. If the sensor has moved, give --home {entry.home}.",
+                Place(entry.path),
+            )
 
 
 def _not_continued(gone: pl.DataFrame, labels: pl.DataFrame, old: Entry) -> pl.DataFrame:

@@ -8,9 +8,9 @@ from time import time_ns
 
 import polars as pl
 
-from kb.data.barring import recordings_mark, without
+from kb.data.barring import reaches, recordings_mark, rows_within, without
 from kb.data.corrections import CORRECTIONS
-from kb.data.forgotten import Barred, Forgotten, marks, path_digests
+from kb.data.forgotten import FEWEST_ROWS, Barred, Forgotten, marks, path_digests
 from kb.data.ingest import commit_draft
 from kb.data.parts import identity
 from kb.data.store import Entry, Kind, Manifest, Store
@@ -127,14 +127,29 @@ def _records(
         ]
     if not by_file:
         time = _closed(store, entries, span)
-        return [Forgotten(home, time, zone)] if time[0] < time[1] else []
+        return [_of_home(store, entries, time, zone)] if time[0] < time[1] else []
     records = []
     for entry in entries:
         time = _closed(store, [entry], span)
         if entry.format != CORRECTIONS and time[0] < time[1]:
             lost = _lost_marks(store, entry, manifest.of(home), time, zone)
-            records.append(Forgotten(home, time, zone, _paths(store, entry), lost, whole_file))
+            paths = _paths(store, entry)
+            origins = dict.fromkeys(paths, entry.given_zone)
+            records.append(Forgotten(home, time, zone, paths, lost, whole_file, origins=origins))
     return records
+
+
+def _of_home(store: Store, entries: list[Entry], time: list[int], zone: str) -> Forgotten:
+    """The record for a span of a whole home. It knows the files, which may come again under another home or zone."""
+    record = Forgotten(entries[0].home, time, zone)
+    for entry in entries:
+        if entry.format == CORRECTIONS or not reaches(entry, Barred.by([record], zone)):
+            continue
+        record.origins |= dict.fromkeys(_paths(store, entry), entry.given_zone)
+        readings, labels = rows_within(store.content(entry), time)
+        if readings.height + labels.height >= FEWEST_ROWS:
+            record.marks += sorted(marks(readings, labels, zone))
+    return record
 
 
 def _paths(store: Store, entry: Entry) -> list[str]:
@@ -157,10 +172,8 @@ def _closed(store: Store, entries: list[Entry], span: tuple[int, int]) -> list[i
 
 def _lost_marks(store: Store, entry: Entry, remaining: list[Entry], time: list[int], zone: str) -> list[str]:
     """The marks of the entry's rows in that time, but for those of rows that another file still holds."""
-    content = store.content(entry)
-    within = pl.col("time").to_physical().is_between(time[0], time[1], closed="left")
     near = [other for other in remaining if other.extent[0] < time[1] and time[0] <= other.extent[1]]
-    tables = [content.readings.filter(within), content.labels.filter(within)]
+    tables = rows_within(store.content(entry), time)
     held = []
     for kind, rows in zip(KINDS, tables, strict=True):
         others = store.rows(near, kind)

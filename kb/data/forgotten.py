@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -18,7 +18,10 @@ FEWEST_ROWS = 8  # The digest of an hour or a day with fewer could be guessed, a
 
 @dataclass
 class Forgotten:
-    """A span of one home. With `paths` it is forgotten only of that file, and of files that have one of its `marks`."""
+    """A span of one home. With `paths` it is forgotten only of that file, and of its copies.
+
+    A copy is a file that has one of the `marks`, which are digests of the forgotten rows.
+    """
 
     home: str
     time: list[int]
@@ -27,12 +30,21 @@ class Forgotten:
     marks: list[str] = field(default_factory=list)
     whole_file: bool = False
     lifted: list[str] = field(default_factory=list)  # The paths that were let back in.
+    # The digest of each path that the rows came from, with the zone that --tz gave for it, if any.
+    origins: dict[str, str | None] = field(default_factory=dict)
 
     def span(self, zone: str, wall_clock: bool) -> list[int]:
         """Where the forgotten rows lie now. Those without an offset move when the workspace's zone is corrected."""
         return moved(self.time, self.zone, zone) if wall_clock and self.zone else self.time
 
+    def as_read_again(self, paths: set[str], given_zone: str | None, zone: str) -> "list[Forgotten]":
+        """This record and, if its file is now read with another --tz than before, one for where the rows then lie."""
+        earlier_zones = {self.origins[path] for path in paths & self.origins.keys()} - {given_zone}
+        shifted = [moved(self.time, earlier or self.zone or zone, given_zone or zone) for earlier in earlier_zones]
+        return [self, *(replace(self, time=time, zone=None) for time in shifted)]
+
     def applies_to(self, paths: set[str]) -> bool:
+        """Whether it bars its span for a file with these path digests."""
         return paths.isdisjoint(self.lifted) and (not self.paths or not paths.isdisjoint(self.paths))
 
 
@@ -76,7 +88,8 @@ class Barred:
 def _outside(rows: pl.DataFrame, concerned: pl.Expr, start: int, stop: int) -> pl.DataFrame:
     first = pl.lit(start).cast(INSTANT)
     last = pl.lit(stop).cast(INSTANT)
-    time, end = pl.col("time"), pl.col("end")
+    time = pl.col("time")
+    end = pl.col("end")
     earlier = rows.filter(~concerned | (time < first)).with_columns(
         end=pl.when(concerned & (end >= first)).then(first - pl.duration(microseconds=1)).otherwise(end)
     )

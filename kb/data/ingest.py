@@ -9,10 +9,12 @@ from uuid import uuid4
 
 import polars as pl
 
-from kb.data.admission import Admission
+from kb.data.admission import Admission, Origin
 from kb.data.frames import on_the_clock, slot_span
+from kb.data.home_choice import chosen_home, home_called
+from kb.data.spellings import near_misses
 from kb.data.staging import Staged, Staging, sources
-from kb.data.store import HOME, Entry, Manifest, Store, several
+from kb.data.store import Entry, Manifest, Store
 from kb.data.time_axis import slots_of
 from kb.ontology.draft import Draft, Unclassified
 from kb.support.scheduler import Scheduler
@@ -22,8 +24,6 @@ from perception.errors import InputError, Place
 from perception.logs.log import SENSORS, Log, Options, home_name, shaped
 from perception.motion.log import MotionLog
 from reasoning import spans
-
-DEFAULT_HOME = "home"
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Ingested:
     files: list[Taken]
     skipped: list[str]
     unclassified: Unclassified
+    similar_labels: list[str] = field(default_factory=list)  # A sentence for each two that may be meant as one.
 
 
 def ingest(
@@ -87,10 +88,13 @@ def ingest(
                     taken.append(_take_frames(admission, path, chosen_home(name, manifest), read))
                 else:
                     _check_one_home(read, name, path)
-                    for staged in read:
-                        its_home = chosen_home(name or staged.log.home, manifest)
-                        asked = bool(home or (staged.log.home and not name))
-                        taken.append(_take(admission, draft, path, its_home, staged, asked))
+                    its_homes = _homes_for(read, name, manifest)
+                    for staged, its_home in zip(read, its_homes, strict=True):
+                        its_home = chosen_home(its_home, manifest)
+                        named_by_file = not name and its_home.casefold() == (staged.log.home or "").casefold()
+                        file_homes = tuple({its_home, *filter(None, its_homes)})
+                        origin = Origin(bool(home) or named_by_file, bool(name), file_homes)
+                        taken.append(_take(admission, draft, path, its_home, staged, origin))
                         if options.columns and staged.log.header:
                             manifest.columns[staged.log.header] = options.columns
             if not taken:
@@ -99,7 +103,27 @@ def ingest(
         except BaseException:
             store.sweep()
             raise
-    return Ingested(taken, skipped, draft.unclassified({file.home for file in taken}))
+    taken_homes = {file.home for file in taken}
+    return Ingested(taken, skipped, draft.unclassified(taken_homes), _similar_labels(manifest, draft, taken_homes))
+
+
+def _homes_for(read: list[Staged], chosen: str | None, manifest: Manifest) -> list[str | None]:
+    """The home for each log of one file, or None for one that goes to the only home."""
+    if chosen:
+        return [chosen_home(chosen, manifest)] * len(read)
+    is_only_name = len({staged.log.home for staged in read if staged.log.home}) == 1
+    return [
+        home_called(staged.log.home, staged.entry, manifest, is_only_name) if staged.log.home else None
+        for staged in read
+    ]
+
+
+def _similar_labels(manifest: Manifest, draft: Draft, homes: set[str]) -> list[str]:
+    sentences = []
+    for home in sorted(homes):
+        labels = dict.fromkeys(label for entry in manifest.of(home) for label in entry.activities)
+        sentences += [sentence for _, sentence in near_misses({label: draft.activity(label) for label in labels})]
+    return list(dict.fromkeys(sentences))
 
 
 def _check_one_home(read: list[Staged], chosen: str | None, path: Path) -> None:
@@ -117,15 +141,19 @@ def _check_clock(manifest: Manifest, home: str, path: Path, has_clock: bool) -> 
         raise InputError(f"{message} Ingest this with --home NAME.", Place(str(path)))
 
 
-def _take(admission: Admission, draft: Draft, path: Path, home: str, staged: Staged, asked: bool) -> Taken:
-    """What the home gains by admitting a staged log. `asked` is whether the user or the file named the home."""
+def _take(admission: Admission, draft: Draft, path: Path, home: str, staged: Staged, origin: Origin) -> Taken:
+    """What the home gains by admitting a staged log."""
     log = staged.log
     _check_clock(admission.manifest, home, path, has_clock=True)
     if staged.entry is None:
         log.notes += draft.describe(home, log.sensors)
         return _taken(path, home, log)
     admission.store.move(staged.entry, home)
-    rest, known = admission.add(staged.entry, home_named=asked)
+    rest, known, renamed, notes = admission.add(staged.entry, origin)
+    log.notes += notes
+    if renamed:
+        source = pl.col("source").replace(renamed)
+        log = replace(log, sensors=log.sensors.with_columns(source), readings=log.readings.with_columns(source))
     if rest.entry is not staged.entry:
         log = _only_of(rest.entry, log, admission.store)
     draft.add_sensors(home, log.sensors, log.readings)
@@ -161,7 +189,8 @@ def _take_frames(admission: Admission, path: Path, home: str, motion: MotionLog)
     entry = Entry(uuid4().hex, str(path.resolve()), log.format, home, observes, covers, recordings=slots)
     admission.store.write(entry, log.readings, log.labels, log.refused, motion.tracks)
     frames = motion.tracks.n_unique(["recording", "frame"])
-    rest, known = admission.add(entry, home_named=True)
+    rest, known, _, notes = admission.add(entry, Origin(asked=True, grouped=True, file_homes=(home,)))
+    log.notes += notes
     if rest.entry is None:
         return replace(_taken(path, home, Log(log.format)), forgotten=frames + len(log.readings) + len(log.labels))
     return replace(
@@ -197,22 +226,6 @@ def draft_sensors(root: Path, home: str, readings: pl.DataFrame) -> None:
         sensors = described.group_by("source", maintain_order=True).agg(pl.all().drop_nulls().first())
         draft.add_sensors(home, shaped(sensors, SENSORS), readings)
         commit_draft(store, manifest, draft)
-
-
-def chosen_home(chosen: str | None, manifest: Manifest) -> str:
-    """The name of the home that is meant: the chosen one as the store spells it, or else the only one."""
-    if chosen is not None and not HOME.fullmatch(chosen):
-        raise InputError(f"{chosen} cannot name a home. Use up to 64 letters, digits, - and _.")
-    if chosen is None and len(manifest.homes) > 1:
-        raise InputError(several(manifest.homes))
-    # The log of an only home that was forgotten must not return under the default name.
-    forgotten = sorted({record.home for record in manifest.forgotten if not record.paths})
-    homes = forgotten if not manifest.homes and len(forgotten) == 1 else manifest.homes
-    if chosen is None:
-        return homes[0] if homes else DEFAULT_HOME
-    if chosen in homes:
-        return chosen
-    return next((home for home in homes if home.casefold() == chosen.casefold()), chosen)
 
 
 def commit_draft(store: Store, manifest: Manifest, draft: Draft) -> None:

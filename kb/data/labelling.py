@@ -8,7 +8,8 @@ import polars as pl
 from kb.data.corrections import CORRECTIONS, Correction, corrections
 from kb.data.fleet import Fleet
 from kb.data.home import Home
-from kb.data.ingest import chosen_home, commit_draft
+from kb.data.home_choice import chosen_home
+from kb.data.ingest import commit_draft
 from kb.data.residents import live_together
 from kb.data.store import SCHEMAS, Entry, Store
 from kb.data.wall_clock import WALL_CLOCK

@@ -39,6 +39,8 @@ class Entry:
     scripted: bool = False
     partial: bool = False
     rooms: dict[str, str] = field(default_factory=dict)  # Of the sensors for which the file names one.
+    named_home: str | None = None  # What the file itself calls its home, as in a column of participants.
+    given_zone: str | None = None  # That of --tz, if the file has times without an offset.
     other_paths: list[str] = field(default_factory=list)  # Where else the file may be, since the workspace moved.
 
     @property
@@ -110,17 +112,19 @@ def checked(entry: Entry) -> Entry:
     """The entry. Raises `ValueError` or `TypeError` if this program cannot have written it."""
     times = [bound for start, end in (*entry.observes, *entry.covers) for bound in (start, end)]
     names = [entry.id, *entry.paths, *entry.sources, *entry.activities, *entry.actors]
-    names += entry.rooms.values()
+    names += [*entry.rooms.values(), entry.named_home or ""]
     if not (HOME.fullmatch(entry.home) and _all_of_type(int, times + entry.extent) and _all_of_type(str, names)):
         raise ValueError
-    if entry.zone is not None:
-        checked_zone(entry.zone)
+    for zone in (entry.zone, entry.given_zone):
+        if zone is not None:
+            checked_zone(zone)
     return entry
 
 
 def _checked_record(record: Forgotten) -> Forgotten:
     start, end = record.time
     names = [record.home, checked_zone(record.zone or "UTC"), *record.paths, *record.marks, *record.lifted]
+    names += [checked_zone(zone) for zone in record.origins.values() if zone is not None]
     if not (_all_of_type(int, record.time) and _all_of_type(str, names)) or max(abs(start), abs(end)) > spans.ALWAYS[1]:
         raise ValueError
     return record

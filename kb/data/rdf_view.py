@@ -15,8 +15,7 @@ from kb.data.home import Home
 from kb.ontology.terms import ACTION, ACTOR, BASE, INGESTED, KERNEL, SENSOR, TIME, UNCERTAINTY, VALUES
 from kb.ontology.vocabulary import object_iri
 from perception.errors import Place
-
-INSTANT = "%Y-%m-%dT%H:%M:%S%.f%:z"
+from perception.logs.log import INSTANT_FORMAT
 
 
 class Property(NamedTuple):
@@ -31,7 +30,7 @@ class Property(NamedTuple):
         """The expression for each cell's lexical form."""
         cell = pl.col(self.column)
         if self.datatype == XSD.dateTime:
-            return cell.dt.to_string(INSTANT).str.replace("+00:00", "Z", literal=True)
+            return cell.dt.to_string(INSTANT_FORMAT).str.replace("+00:00", "Z", literal=True)
         return cell.cast(pl.String)
 
     @property

@@ -88,6 +88,9 @@ class Staging:
             uuid4().hex, str(path.resolve()), log.format, STAGED, [], [], zone=self.zone, part=log.part,
             sampled=log.sampled, scripted=log.scripted, partial=self.partial,
         )  # fmt: skip
+        entry.named_home = log.home
+        if self.zone_given and log.wall_clock:
+            entry.given_zone = self.options.zone
         entry.rooms = dict(log.sensors.drop_nulls("room")["source", "room"].rows())
         entry.observes = observed(entry, log.readings, self.zone)
         if log.sampled_span:  # A table goes on observing after its last change.

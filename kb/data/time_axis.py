@@ -13,6 +13,7 @@ from kb.data.frames import FRAME, frame_of, slot_of, slot_span
 from kb.data.manifest import Entry
 from kb.support.times import Moment, micros
 from perception.errors import InputError, suggestion
+from perception.logs.log import INSTANT
 from reasoning.spans import DAY
 
 if TYPE_CHECKING:
@@ -125,7 +126,7 @@ TimeAxis = Clock | Frames
 
 def in_zone(table: pl.DataFrame, zone: str) -> pl.DataFrame:
     """The table with its columns of stored times as times in the zone."""
-    times = pl.col("^(start|end|first_start|last_end)$").cast(pl.Datetime("us", "UTC"))
+    times = pl.col("^(start|end|first_start|last_end)$").cast(INSTANT)
     return table.with_columns(times.dt.convert_time_zone(zone))
 
 

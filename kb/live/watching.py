@@ -11,7 +11,7 @@ from tempfile import mkdtemp
 
 from filelock import FileLock, Timeout
 
-from kb.data.ingest import chosen_home
+from kb.data.home_choice import chosen_home
 from kb.data.store import Store
 from kb.live.results import Result
 from kb.live.sensor_names import kept_names

@@ -54,6 +54,10 @@ class Timeline:
     """Recognised activities. Tables gain `home` and `actor` columns where there are several.
 
     Of several homes, each is recognised when a table is first asked for, and let go before the next.
+
+    >>> timeline = workspace.recognise(start="2024-04-02", end="2024-04-03")
+    >>> timeline.instances["activity"][0]
+    'Sleeping'
     """
 
     job: Recognising
@@ -92,27 +96,49 @@ class Timeline:
         """Columns start, end, activity, degree and confidence. Idle time has no row, and rows may nest.
 
         Where recordings count frames, `recording` comes first, and start and end are the first and last frame.
+
+        >>> workspace.recognise().instances.columns
+        ['start', 'end', 'activity', 'degree', 'confidence']
         """
         return self._joined(self._instances_and_gaps)
 
     @property
     def gaps(self) -> pl.DataFrame:
-        """Columns start and end: the time without data, which is not idle."""
+        """Columns start and end: the time without data, which is not idle.
+
+        >>> str(workspace.recognise(start="2024-03-31").gaps["start"][0].date())
+        '2024-03-31'
+        """
         return self._joined(self._instances_and_gaps, 1)
 
     @property
     def troubles(self) -> pl.DataFrame:
-        """Columns kind, sensor, start, end and message: unexplained silences, absences, and sensors' faults."""
+        """Columns kind, sensor, start, end and message: unexplained silences, absences, and sensors' faults.
+
+        >>> workspace.recognise().troubles.columns
+        ['kind', 'sensor', 'start', 'end', 'message']
+        """
         return self._joined(self._instances_and_gaps, 2).drop("actor", strict=False).unique(maintain_order=True)
 
     def daily(self, day_start: str = "00:00") -> pl.DataFrame:
-        """Minutes, episodes, first start, last end, coverage and unavailable sensors for each day and activity."""
+        """Minutes, episodes, first start, last end, coverage and unavailable sensors for each day and activity.
+
+        Args:
+            day_start: The time at which a day begins. With `12:00`, a night's sleep counts for one day.
+
+        >>> workspace.recognise().daily("12:00").columns
+        ['day', 'activity', 'minutes', 'episodes', 'first_start', 'last_end', 'coverage', 'unavailable']
+        """
         self.axis.require_clock("recordings that count frames have no days. Use kb recognise.")
         return self._joined(self._summaries(partial(_daily, begin=time_of_day(day_start))))
 
     @property
     def models(self) -> list[dict[str, str]]:
-        """The name, version and hash of each model that was used."""
+        """The name, version and hash of each model that was used.
+
+        >>> sorted(workspace.recognise().models[0])
+        ['hash', 'name', 'version']
+        """
         return list({summary.identity["name"]: summary.identity for summary in self._instances_and_gaps}.values())
 
     @cached_property

@@ -253,3 +253,48 @@ def test_a_workspace_that_moves_alone_knows_its_files_and_what_it_forgot(workspa
     with pytest.raises(InputError, match="holds your data"):
         moved.output(outer)
     assert moved.forget(file=outer)["readings"] == 96
+
+
+def test_a_forgotten_file_that_has_grown_does_not_return_by_being_named(workspace, write):
+    workspace.ingest(write(log(1, 3)))
+    workspace.forget(file="log.csv")
+    workspace.ingest(write(log(1, 4)))
+    assert days(workspace) == {3: 48}
+
+
+def test_a_forgotten_file_that_returns_says_so(workspace, write):
+    workspace.ingest(write(log(1, 3)))
+    workspace.forget(file="log.csv")
+    (taken,) = workspace.ingest(write(log(1, 3))).files
+    assert any("had been forgotten" in note for note in taken.notes)
+
+
+@pytest.mark.parametrize("time", ["2024-05-02 10:00", "02/05/2024 10:00", "5/2/24 10:00", "1714644000"])
+def test_a_row_that_was_kept_aside_goes_with_the_day_that_it_names(workspace, write, time):
+    text = log(1, 5) + f"noon {time},secret,on\nnoon 2024-05-04,harmless,on\n"
+    workspace.ingest(write(text))
+    workspace.forget(**SECOND_DAY)
+    for _ in range(2):
+        assert workspace.homes()[0].refused["text"].to_list() == ["noon 2024-05-04,harmless,on"]
+        workspace.ingest(write(text))
+
+
+@pytest.mark.parametrize("name", ["log.csv", "copy.csv"])
+def test_forgotten_time_stays_out_of_the_same_log_under_another_home(workspace, write, name):
+    workspace.ingest(write(log(1, 4)))
+    workspace.forget(**SECOND_DAY)
+    workspace.ingest(write(log(1, 4), name), home="flat1")
+    assert days(workspace, "flat1") == {1: 48, 3: 48}
+    workspace.ingest(write(log(1, 4, "fridge"), name), home="flat2")
+    assert days(workspace, "flat2") == {1: 48, 2: 48, 3: 48}
+
+
+@pytest.mark.parametrize(
+    ("before", "hour", "after"), [(None, "07", "America/New_York"), ("America/New_York", "11", None)]
+)
+def test_forgotten_rows_stay_out_when_their_file_is_read_in_another_zone(workspace, write, before, hour, after):
+    path = write(log(1, 4).replace("05-02 07:00:00,kettle", "05-02 07:00:00,secret"))
+    workspace.ingest(path, zone=before)
+    workspace.forget(start=f"2024-05-02T{hour}:00", end=f"2024-05-02T{hour}:10")
+    workspace.ingest(path, zone=after, replace=True)
+    assert workspace.homes()[0].sources == ["kettle"]
