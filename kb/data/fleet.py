@@ -59,9 +59,6 @@ class Fleet:
         """The home's time axis, for which no rows are read."""
         return axis_of(self.entries[name], self.settings.timezone)
 
-    def counts_frames(self, name: str) -> bool:
-        return any(entry.recordings for entry in self.entries[name])
-
     def has_readings(self, name: str) -> bool:
         """Whether the home has readings or tracks, and not only labels."""
         return any(entry.parts.keys() & {"readings", "tracks"} for entry in self.entries[name])

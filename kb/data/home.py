@@ -81,11 +81,6 @@ class Home:
         return [] if self.axis.has_clock else self.sources
 
     @cached_property
-    def slots(self) -> dict[str, int]:
-        """The recordings that count frames; none, in a home with a clock."""
-        return {name: slot for entry in self.entries for name, slot in entry.recordings.items()}
-
-    @cached_property
     def tracks(self) -> "dict[str, Track]":
         """The skeleton track of each recording that has one."""
         from perception.motion.tracks import tracks_of

@@ -14,7 +14,7 @@ MANY_SENSORS = 10
 # Folders that hold parts of one home's time: 2024, 05, 2024-05-01 export, May, week 3, old.
 PERIOD = re.compile(
     r"(?i)^[\d\W_]+$|(?<!\d)(19|20)\d\d|\d[-.]\d\d?[-.]\d|(?<![a-z])("
-    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|tember|ober|ember)?"
+    r"jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|(nov|dec)(ember)?"
     r"|(mon|tues|wednes|thurs|fri|satur|sun)?day|week|weekend|month|year|q|part|session|visit|export|backup|old|new"
     r"|train|training|test)s?(?![a-z])"
 )

@@ -285,7 +285,3 @@ def _derived(home: Home, event: int, shown: set[int]) -> Observation:
 
 def _at(home: Home, time: int, sensor: str, value: str, certainty: float, source: str) -> Observation:
     return Observation(local(time, home.zone), sensor, value, float(certainty), source, home.axis.frame_at(time))
-
-
-def moment_in(home: Home, text: str) -> int:
-    return home.moment(text)

@@ -88,10 +88,6 @@ class Timeline:
         return self.job.fleet.axis(next(iter(self.job.models)))
 
     @property
-    def counts_frames(self) -> bool:
-        return self.job.fleet.counts_frames(next(iter(self.job.models)))
-
-    @property
     def instances(self) -> pl.DataFrame:
         """Columns start, end, activity, degree and confidence. Idle time has no row, and rows may nest.
 
