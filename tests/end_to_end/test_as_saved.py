@@ -342,7 +342,7 @@ def test_a_recording_is_one_in_any_letter_case(tmp_path, write):
     workspace.ingest(steps, write(TRACKS + "MONDAY;1;LEFTHAND;1;2\nmonday;2;HandLeft;3;4", "tracks.csv"))
     workspace.ingest(write(TRACKS + "monDAY;1;Box 1;1;2\nmonDAY;2;box_1;1;2", "more.csv"))
     (home,) = workspace.homes()
-    assert list(home.slots) == list(home.tracks) == ["Monday"]
+    assert list(home.axis.slots) == list(home.tracks) == ["Monday"]
     assert home.tracks["Monday"].joints["left hand"].tolist() == [[1, 2], [3, 4]]
     assert list(home.tracks["Monday"].objects) == ["Box 1"]
 
