@@ -100,7 +100,7 @@ class Link:
             reached[targets[source.position[sources] >= 0]] = True
             if repeated:
                 kernels.spread(reached, *_csr(facts.size, sources, targets))
-        self.scope = source.scope_of(reaches.any(axis=0))
+        self.scope = source.scope_of(np.logical_or.reduce(reaches))
 
         # For each step, the four arrays of edges that `count_fillers` takes.
         self.backwards = []
