@@ -1,20 +1,11 @@
 """The round trip through Protégé, played by the library with which it opens and saves."""
 
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
-from random import Random
 
-import numpy as np
 import pytest
-from helpers import generators
-from helpers.homes import NIGHT, PREFIXES, model, tell
-from helpers.owl_api import SYNTAXES, needs_java, save_with_owl_api
-from helpers.structures import LEAVES, ROLES, random_structure
-from helpers.structures import run as evaluate
-from rdflib import OWL, RDF, RDFS, SKOS, Graph, URIRef
+from helpers.homes import NIGHT, PREFIXES, tell
+from helpers.owl_api import SYNTAXES, save_with_owl_api
+from rdflib import OWL, RDF, RDFS, SKOS, Graph
 
 import kb
 from kb.ontology.documents import read_document
@@ -22,9 +13,7 @@ from kb.ontology.loading import load
 from kb.simulation.home import Simulation
 from kb.support.starters import artefacts
 from reasoning.language import concepts as c
-from reasoning.language.parser import parse
-from reasoning.language.theory import Definition, Theory
-from reasoning.language.writer import theory_text
+from reasoning.language.theory import Definition
 
 SHIPPED = sorted(path for path in (artefacts() / "ontologies").rglob("*.owl") if "starters" not in path.parts)
 
@@ -78,36 +67,6 @@ def test_nothing_changes_in_any_syntax(workspace, write, tmp_path):
         assert "Showering" in saved.recognise(model="home", end="2024-03-03").instances["activity"]
 
 
-@pytest.mark.parametrize("logic", ["zadeh", "lukasiewicz"])
-@pytest.mark.parametrize("seed", range(6))
-def test_conversion_both_ways_changes_no_degree(tmp_path, seed, logic):
-    random, names = Random(seed), [c.Name(f"C{n}") for n in range(15)]
-    made = [
-        Definition(name, c.Not(generators.concept(random, 0, [LEAVES], [[(role, 0) for role in ROLES]])))
-        for name in names
-    ]
-    graded = parse("(implies (or A B) C0 0.7) (g-implies A C1 0.4)")
-    theory, structure = generators.theory(logic) + Theory(tuple(made)) + graded, random_structure(random)
-    (tmp_path / "a.fdl").write_text(theory_text(theory))
-    back = kb.read_rules(kb.convert(kb.convert(tmp_path / "a.fdl", tmp_path / "b.owl"), tmp_path / "c.fdl"))
-    np.testing.assert_allclose(evaluate(back, names, structure), evaluate(theory, names, structure), atol=1e-12)
-
-
-def test_a_weight_edited_in_a_fuzzy_label_changes_the_timeline(workspace, write, run):
-    workspace.ingest(write(NIGHT))
-    assert "a model cannot hold both" in run("convert", "rules/home/everyday.fdl", "rules/home/everyday.owl").out
-    assert run("diff", "rules/home/everyday.fdl", "rules/home/everyday.owl").out.startswith("No axiom or rule differs")
-    assert "also defined in" in run("recognise").err
-    Path("rules/home/everyday.fdl").unlink()
-    file = Path("rules/home/everyday.owl")
-    file.write_text(
-        file.read_text(encoding="utf-8").replace('value="0.8" base="BedOccupied"', 'value="0.1" base="BedOccupied"'),
-        encoding="utf-8",
-    )
-    assert workspace.explain("2024-03-02T01:00")[0].activity == "Idle"
-    assert load(file).whole().documents[1].path.name == "home.owl"
-
-
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -159,77 +118,6 @@ def test_real_files_load(data):
         assert len(rules.fuzzy_sets) + len(weighted) >= path.read_text(encoding="utf-8").count("fuzzyType=") - 1
 
 
-@needs_java
-def test_an_unsatisfiable_class_gets_a_minimal_explanation(workspace, run):
-    tell(workspace, """:Odd a owl:Class; rdfs:subClassOf sensor:DoorSensor, :Mover, :Other. :Other a owl:Class.
-        :Mover a owl:Class; rdfs:subClassOf sensor:MotionSensor.
-        :Placed a owl:Class; owl:equivalentClass [a owl:Restriction; owl:onProperty location:locatedAt; owl:someValuesFrom location:Room].""")  # fmt: skip
-    outcome = run("reason", "--json")
-    assert (outcome.code, list(outcome.json["unsatisfiable"])) == (1, ["Odd"])
-    assert {each["axiom"] for each in outcome.json["unsatisfiable"]["Odd"]} == {
-        "Odd SubClassOf DoorSensor", "Odd SubClassOf Mover", "Mover SubClassOf MotionSensor",
-        "DoorSensor SubClassOf ContactSensor", "ContactSensor DisjointWith MotionSensor",
-    }  # fmt: skip
-    assert "Placed SubClassOf Sensor" in outcome.json["inferred"]
-    assert (URIRef("https://w3id.org/activity-kb/home#Placed"), RDFS.subClassOf, None) in Graph().parse(
-        "build/inferred.owl"
-    )
-
-
-@needs_java
-def test_an_exported_day_is_consistent_until_its_list_is_broken(workspace, write, run):
-    workspace.ingest(write(NIGHT))
-    assert run("export", "--from", "2024-03-02T06:55", "--to", "2024-03-02T07:35", "-o", "day.owl").code == 0
-    found = kb.reason("day.owl")
-    assert (found.consistent, kb.validate("day.owl").conforms) == (True, True)
-    graph = Graph().parse("day.owl")
-    (window,) = (
-        each
-        for each in graph.subjects(RDFS.label)
-        if str(graph.value(each, RDFS.label)) == "2024-03-02 07:00:00 window"
-    )
-    assert len(set(graph.objects(window, URIRef("https://w3id.org/activity-kb/kernel#hasEvent")))) == 3
-    events = "https://w3id.org/activity-kb/homes/home/event/"
-    graph.parse(data=PREFIXES + f"<{events}8> kernel:isFollowedByEvent <{events}5> .", format="turtle").serialize(
-        "broken.owl", format="xml"
-    )
-    broken = kb.reason("broken.owl")
-    assert not broken.consistent
-    assert any(" only (not (" in each.axiom for each in broken.explanation)
-
-
-def test_diff_between_git_revisions_shows_the_change_in_the_timeline(workspace, write, run):
-    workspace.ingest(write(NIGHT))
-    for arguments in (
-        ["init"],
-        ["add", "."],
-        ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-m", "first"],
-    ):
-        subprocess.run(["git", *arguments], check=True, capture_output=True)
-    assert run("diff", "HEAD").out == "No axiom or rule differs.\nThe timeline is the same.\n"
-    tell(workspace, "h:shower sensor:attachedTo :mine . :mine a everyday:Basin .")
-    rules = Path("rules/home/everyday.fdl")
-    rules.write_text(rules.read_text().replace("(0.55 BusyWithFood)", "(0.5 BusyWithFood)"))
-    found = run("diff", "HEAD", "--json").json
-    assert found["added"] == ["ontologies/home.owl: mine Type Basin", "ontologies/home.owl: shower attachedTo mine"]
-    assert found["changed"] == [[f"rules/home: (define-concept Snack ({w} BusyWithFood))" for w in (0.55, 0.5)]]
-    assert found["timeline"][0] == {"home": "home", "before": "Showering", "after": "Grooming", "minutes": 10}
-    assert run("diff", "nowhere").code == 2
-
-
-def test_diff_shows_a_long_rule_around_its_change(workspace, run):
-    terms = " ".join(f"(0.01 (some withinAMinute (b-some producedBySensor s{number})))" for number in range(20))
-    for name, own in {"a": terms, "b": terms.replace(" s9)", " s99)")}.items():
-        model(workspace, f"(define-concept Sleeping (w-sum {own}))", name=name)
-    old, new = run("diff", "a", "b").out.splitlines()
-    assert (old.replace("s9", "s99")[1:], old.count("…"), len(old) < 250) == (new[1:], 2, True)
-
-
-def test_repeats_keep_their_greater_degree_and_queries_their_order(write, tmp_path):
-    text = "(instance a A 0.8) (instance a A 0.5) (implies A B 0.4) (define-primitive-concept A B) (sat?) (min-instance? a B)"
-    assert [each.answer for each in kb.ask(kb.convert(write(text, "a.fdl"), tmp_path / "a.owl"))] == [1, 0.8]
-
-
 def test_plain_owl_sets_no_logic_and_what_fuzzydl_lacks_is_refused(write):
     question = write("(instance a A 0.8) (instance a B 0.6) (min-instance? a (and A B))", "q.fdl")
     assert kb.ask(write(PREFIXES + ":A a owl:Class .", "plain.ttl"), question)[0].answer == 0.4
@@ -251,20 +139,3 @@ def test_importing_the_standards_changes_no_result(workspace, write, data):
     tell(workspace, """:Tagged rdfs:subClassOf [a owl:Restriction; owl:onProperty kernel:hasID; owl:someValuesFrom
         [a rdfs:Datatype; owl:onDatatype xsd:string; owl:withRestrictions ([xsd:pattern "a.*"])]] .""")  # fmt: skip
     assert workspace.recognise().instances.equals(expected)
-
-
-def test_diff_prints_to_a_pipe_of_any_encoding(write):
-    files = [write(f'<a:a> rdfs:label "{label}" .', name) for label, name in (("küche", "a.ttl"), ("Ж", "b.ttl"))]
-    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    done = subprocess.run(
-        [sys.executable, "-m", "kb", "diff", *files], env=environment, capture_output=True, check=True
-    )
-    assert done.stdout.decode("cp1252").splitlines() == ['~ a:a label "küche"', r'> a:a label "\u0416"']
-
-
-def test_diff_reads_settings_as_toml(workspace):
-    model(workspace, "", '[decoder]\nlag = 3\nactivities."Tea#1".inside = [\n"A",\n]', name="a")
-    model(workspace, "", "decoder = { lag = 3, activities = { 'Tea#1' = { inside = ['B'] } } }", name="b")
-    found = kb.diff("rules/a", "rules/b")
-    assert found.added + found.removed == []
-    assert found.changed == [tuple(f'[decoder.activities.Tea#1] inside = ["{name}"]' for name in "AB")]

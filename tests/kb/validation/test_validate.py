@@ -164,8 +164,9 @@ def test_a_sensor_under_another_name_than_its_own(workspace, write):
 
 
 def test_lints_on_rules_and_data(workspace, write):
-    random = Random(0)  # Readings on the hour would be a timer's, and show no presence.
-    busy = "".join(f"{1709400000 + 3600 * hour + random.randrange(3000)},hall motion,on\n" for hour in range(200))
+    # Someone lives there for 200 hours. A sensor that reported alone would be taken for a timer.
+    visit = ((0, "hall motion,on"), (60, "toilet,on"), (120, "toilet,off"))
+    busy = "".join(f"{1709400000 + 3600 * hour + second},{said}\n" for hour in range(200) for second, said in visit)
     workspace.ingest(
         write(NIGHT + "".join(f"{1709400000 + n},tap,on\n" for n in range(30)) + "1709400000,bed,on\n" + busy)
     )
