@@ -27,7 +27,7 @@ class Origin(NamedTuple):
 
     asked: bool  # The user or the file named the home, which then takes it even if it contradicts others.
     grouped: bool  # The user put it with the home's other files, by --home or --homes.
-    file_homes: tuple[str, ...]  # All the homes that its file has rows for.
+    file_homes: set[str]  # All the homes that its file has rows for.
 
 
 class Admitted(NamedTuple):
@@ -93,7 +93,7 @@ class Admission:
         if old.part != entry.part or not (entry.has_clock and old.has_clock):
             return False
         kind: Kind = "readings" if entry.sources else "labels"
-        times = self.store.rows([entry], kind).filter(TIME.is_between(*old.extent))["time"]
+        times = self.store.rows([entry], kind).filter(TIME.is_between(old.extent[0], old.extent[1]))["time"]
         shared = times.is_in(self.store.rows([old], kind)["time"].implode())
         return 2 * shared.sum() > len(times)
 

@@ -134,7 +134,7 @@ def _records(
         if entry.format != CORRECTIONS and time[0] < time[1]:
             lost = _lost_marks(store, entry, manifest.of(home), time, zone)
             paths = _paths(store, entry)
-            origins = dict.fromkeys(paths, entry.given_zone)
+            origins: dict[str, str | None] = dict.fromkeys(paths, entry.given_zone)
             records.append(Forgotten(home, time, zone, paths, lost, whole_file, origins=origins))
     return records
 

@@ -1,7 +1,7 @@
 """Takes files into the store. Either all of a command happens, or none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from kb.data.admission import Admission, Origin
 from kb.data.frames import on_the_clock, slot_span
 from kb.data.home_choice import chosen_home, home_called
 from kb.data.spellings import near_misses
-from kb.data.staging import Staged, Staging, sources
+from kb.data.staging import Read, Source, Staged, Staging, sources
 from kb.data.store import Entry, Manifest, Store
 from kb.data.time_axis import slots_of
 from kb.ontology.draft import Draft, Unclassified
@@ -66,45 +66,74 @@ def ingest(
         raise InputError("--homes names each home after its path. Leave out --home.")
     usual_zone = read_settings(scheduler.root).timezone
     options = Options(checked_zone(zone or usual_zone), dates, columns, encoding=encoding)
-    staging = Staging(scheduler.root, options, format, usual_zone, partial, zone_given=zone is not None)
-    store = Store(staging.root)
+    store = Store(scheduler.root)
     names = homes_of(paths) if homes else [home] * len(paths)
     by_path = {source.path: (source, name) for path, name in zip(paths, names, strict=True) for source in sources(path)}
-    files = [source for source, _ in by_path.values()]
-    taken: list[Taken] = []
-    skipped: list[str] = []
+    files = dict(by_path.values())
     with store.open() as manifest:
-        draft = Draft(staging.root, manifest.drafted)
-        options = replace(staging.options, remembered=dict(manifest.columns), states=draft.state_words())
-        admission = Admission(store, manifest, staging.zone, files, replacing=replacing, unforget=unforget)
-        # A worker is in another folder.
-        sent = [source._replace(path=source.path.absolute()) if scheduler.address else source for source in files]
+        draft = Draft(store.root, manifest.drafted)
+        options = replace(options, remembered=dict(manifest.columns), states=draft.state_words())
+        staging = Staging(store.root, options, format, usual_zone, partial, zone_given=zone is not None)
+        admission = Admission(store, manifest, usual_zone, list(files), replacing=replacing, unforget=unforget)
+        ingestion = _Ingestion(scheduler, staging, admission, draft, home_given=bool(home))
         try:
-            results = scheduler.map(replace(staging, options=options), sent)
-            for ((path, _), name), read in zip(by_path.values(), results, strict=True):
-                if isinstance(read, str):
-                    skipped.append(read)
-                elif isinstance(read, MotionLog):
-                    taken.append(_take_frames(admission, path, chosen_home(name, manifest), read))
-                else:
-                    _check_one_home(read, name, path)
-                    its_homes = _homes_for(read, name, manifest)
-                    for staged, its_home in zip(read, its_homes, strict=True):
-                        its_home = chosen_home(its_home, manifest)
-                        named_by_file = not name and its_home.casefold() == (staged.log.home or "").casefold()
-                        file_homes = tuple({its_home, *filter(None, its_homes)})
-                        origin = Origin(bool(home) or named_by_file, bool(name), file_homes)
-                        taken.append(_take(admission, draft, path, its_home, staged, origin))
-                        if options.columns and staged.log.header:
-                            manifest.columns[staged.log.header] = options.columns
-            if not taken:
-                raise InputError("\n".join(["found no log to ingest.", *skipped[:10]]))
+            ingestion.take(files)
+            if not ingestion.taken:
+                raise InputError("\n".join(["found no log to ingest.", *ingestion.skipped[:10]]))
             commit_draft(store, manifest, draft)
         except BaseException:
             store.sweep()
             raise
-    taken_homes = {file.home for file in taken}
-    return Ingested(taken, skipped, draft.unclassified(taken_homes), _similar_labels(manifest, draft, taken_homes))
+    taken_homes = {file.home for file in ingestion.taken}
+    similar_labels = _similar_labels(manifest, draft, taken_homes)
+    return Ingested(ingestion.taken, ingestion.skipped, draft.unclassified(taken_homes), similar_labels)
+
+
+@dataclass
+class _Ingestion:
+    """Stages the files of one command, and admits each to its home."""
+
+    scheduler: Scheduler
+    staging: Staging
+    admission: Admission
+    draft: Draft
+    home_given: bool  # By --home.
+    taken: list[Taken] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    def take(self, files: dict[Source, str | None]) -> None:
+        """Takes each file into the home that the user chose for it, if any."""
+        for source, read in self._staged(self.staging, list(files)):
+            self._take_file(source.path, files[source], read)
+
+    def _staged(self, staging: Staging, files: list[Source]) -> Iterator[tuple[Source, Read]]:
+        sent = files
+        if self.scheduler.address:  # A worker is in another folder.
+            sent = [source._replace(path=source.path.absolute()) for source in files]
+        return zip(files, self.scheduler.map(staging, sent), strict=True)
+
+    def _take_file(self, path: Path, chosen: str | None, read: Read) -> None:
+        manifest = self.admission.manifest
+        if isinstance(read, str):
+            self.skipped.append(read)
+        elif isinstance(read, MotionLog):
+            self.taken.append(_take_frames(self.admission, path, chosen_home(chosen, manifest), read))
+        else:
+            _check_one_home(read, chosen, path)
+            homes = _homes_for(read, chosen, manifest)
+            for staged, meant in zip(read, homes, strict=True):
+                home = chosen_home(meant, manifest)
+                named_by_file = not chosen and home.casefold() == (staged.log.home or "").casefold()
+                file_homes = {home, *filter(None, homes)}
+                origin = Origin(asked=self.home_given or named_by_file, grouped=bool(chosen), file_homes=file_homes)
+                self.taken.append(_take(self.admission, self.draft, path, home, staged, origin))
+                self._remember(staged.log)
+
+    def _remember(self, log: Log) -> None:
+        """Notes how tables with this log's header are read."""
+        manifest = self.admission.manifest
+        if log.header and self.staging.options.columns:
+            manifest.columns[log.header] = self.staging.options.columns
 
 
 def _homes_for(read: list[Staged], chosen: str | None, manifest: Manifest) -> list[str | None]:
@@ -122,7 +151,8 @@ def _similar_labels(manifest: Manifest, draft: Draft, homes: set[str]) -> list[s
     sentences = []
     for home in sorted(homes):
         labels = dict.fromkeys(label for entry in manifest.of(home) for label in entry.activities)
-        sentences += [sentence for _, sentence in near_misses({label: draft.activity(label) for label in labels})]
+        classes = {label: draft.activity(label) for label in labels}
+        sentences += [sentence for _, sentence in near_misses(classes, draft.is_drafted)]
     return list(dict.fromkeys(sentences))
 
 
@@ -189,7 +219,7 @@ def _take_frames(admission: Admission, path: Path, home: str, motion: MotionLog)
     entry = Entry(uuid4().hex, str(path.resolve()), log.format, home, observes, covers, recordings=slots)
     admission.store.write(entry, log.readings, log.labels, log.refused, motion.tracks)
     frames = motion.tracks.n_unique(["recording", "frame"])
-    rest, known, _, notes = admission.add(entry, Origin(asked=True, grouped=True, file_homes=(home,)))
+    rest, known, _, notes = admission.add(entry, Origin(asked=True, grouped=True, file_homes={home}))
     log.notes += notes
     if rest.entry is None:
         return replace(_taken(path, home, Log(log.format)), forgotten=frames + len(log.readings) + len(log.labels))

@@ -39,8 +39,13 @@ class Staged(NamedTuple):
     labels: int
 
 
+Read = list[Staged] | MotionLog | str  # A file's logs, its recordings, or the reason why it is skipped.
+
+
 @dataclass(frozen=True)
 class Staging:
+    """The job of staging one file, which can be sent to a worker."""
+
     root: Path
     options: Options
     format: str | None
@@ -48,7 +53,7 @@ class Staging:
     partial: bool
     zone_given: bool = False  # Then the times in `options.zone` do not follow the workspace's `zone`.
 
-    def __call__(self, source: Source) -> list[Staged] | MotionLog | str:
+    def __call__(self, source: Source) -> Read:
         """The file's rows, or the reason why it is skipped.
 
         Recordings that count frames come whole: their place depends on the others.

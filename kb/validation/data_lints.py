@@ -46,7 +46,7 @@ def _health(home: Home) -> Iterator[Finding]:
 
 def _similar_labels(home: Home) -> Iterator[Finding]:
     bindings = {label: home.vocabulary.activity(label) for entry in home.entries for label in entry.activities}
-    for label, message in near_misses(bindings):
+    for label, message in near_misses(bindings, home.vocabulary.is_drafted):
         rows = home.labels.filter(activity=label)
         first = Place(Path(rows["file"][0]).name, rows["line"][0]) if rows.height else None
         yield lint("SimilarLabels", label, message, first)
