@@ -7,6 +7,7 @@ import kb
 from kb.data.residents import residents
 from kb.learning.training import Training
 from kb.simulation.home import Simulation
+from kb.support.times import micros
 from reasoning import spans
 from reasoning.evaluation import Fold, run_fold
 from reasoning.homes.segmentation import Segmentation
@@ -17,7 +18,7 @@ CUT = "2024-04-08"
 
 def test_scrambling_the_test_labels_changes_no_prediction(labelled):
     (resident,) = residents(labelled.homes(), spans.ALWAYS, None)
-    labels, cut = resident.labels, kb.times.micros(CUT, "UTC")
+    labels, cut = resident.labels, micros(CUT, "UTC")
     later, random = labels.start >= cut, np.random.default_rng(0)
     end = np.where(labels.end > cut, labels.end + random.integers(0, spans.HOUR, len(later)), labels.end)
     activity = np.where(later, random.integers(1, len(labels.names) + 1, len(later)), labels.activity)

@@ -151,6 +151,9 @@ def test_a_sensor_that_measures_gets_literals_for_its_levels(workspace, write):
     readings = [
         f"2024-03-0{d} {h:02}:{m:02}:10,humidity,{90 if h // 3 == 2 * d else 40 + m % 3}" for d, h, m in minutes
     ]
+    readings += [
+        f"2024-03-0{d} {h:02}:{m:02}:20,hall_motion,{'off' if m % 2 else 'on'}" for d, h, m in minutes if m < 2
+    ]
     labels = [f"2024-03-0{day} {6 * day:02}:00,2024-03-0{day} {6 * day + 3:02}:00,Showering" for day in (1, 2, 3)]
     workspace.ingest(
         write("\n".join(["time,sensor,value", *readings])),
