@@ -5,7 +5,6 @@ import inspect
 import json
 import lzma
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -21,17 +20,19 @@ from kb.sparql.scope import Scope
 from kb.support.confinement import confined
 from perception.errors import Place
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces limits on memory")
+
 MEBIBYTE = 2**20
 CHILD = """
 import json, sys, kb
 from pathlib import Path
 from kb.ontology.loading import load
 from kb.sparql.syntax import SparqlQuery
-from kb.settings import read_settings
+from kb.support.settings import read_settings
 for path in map(Path, sys.argv[1:]):
     try:
         match path.suffix:
-            case ".rq": Query(path.read_text(), {}).makes_graph
+            case ".rq": SparqlQuery(path.read_text(encoding="utf-8"), {}).check_syntax()
             case ".toml": read_settings(path.parent)
             case ".xml": load(path.with_name("importer.ttl"))
             case _: kb.read_rules(path)
@@ -42,6 +43,8 @@ for path in map(Path, sys.argv[1:]):
 
 
 def capped():
+    import resource
+
     resource.setrlimit(resource.RLIMIT_DATA, (1024 * MEBIBYTE,) * 2)
     resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -133,9 +136,10 @@ def test_a_query_is_stopped_at_its_limit_and_is_otherwise_the_same(workspace, wr
     scope = Scope(workspace.root)
     assert "stopped at the limit of 0.5 s" in run("query", CASES["count.rq"][0], "--timeout", 0.5).err
     for text in ("cq2", "CONSTRUCT WHERE { ?e time:occurredAt ?t }"):
-        found = answer(query := query_text(text, scope), scope, seconds=60)
-        assert found.table.height
-        assert found == answer(query, scope)
+        query = query_text(text, scope)
+        with_limit = answer(query, scope, seconds=60)
+        assert with_limit.table.height
+        assert with_limit == answer(query, scope)
 
 
 def test_fitted_arrays_that_unpack_past_the_limit_are_not_read(workspace, write, monkeypatch):

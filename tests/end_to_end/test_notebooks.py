@@ -1,38 +1,11 @@
-"""The IPython extension, and the notebooks that show it."""
-
-import re
-from datetime import UTC, date, datetime, timedelta
+"""The notebooks that show the IPython extension."""
 
 import nbformat
-import numpy as np
 import pytest
-from helpers import homes
 from helpers.manual import ROOT
-from IPython.core.error import UsageError
-from IPython.core.interactiveshell import InteractiveShell
 from nbclient import NotebookClient
-from playwright.sync_api import sync_playwright
-from rdflib import Literal, URIRef
-
-import kb
-from kb.validation.findings import Validation, lint
 
 NOTEBOOKS = ROOT / "notebooks"
-COUNT = "SELECT (COUNT(*) AS ?n) { ?e a values:Activated }"
-MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def shell(workspace, write, tmp_path, monkeypatch):
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    workspace.ingest(write(homes.NIGHT))
-    made = InteractiveShell()
-    made.run_line_magic("load_ext", "kb")
-    return made
-
-
-def shown(shell, value):
-    return shell.display_formatter.format(value)[0]
 
 
 @pytest.mark.parametrize("name", ["1-timeline", "2-sparql", "3-rules"])
@@ -45,101 +18,7 @@ def test_a_notebook_runs_and_is_stored_without_outputs(name, tmp_path, monkeypat
     NotebookClient(book, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in cells for output in cell.outputs]
     # IPython reports a magic's refusal and a formatter's failure without failing the cell.
-    assert not [each for each in outputs if each.output_type == "error" or each.get("name") == "stderr"]
-    results = [each.data["text/html"] for each in outputs if each.output_type == "execute_result"]
+    assert not [output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"]
+    results = [output.data["text/html"] for output in outputs if output.output_type == "execute_result"]
     assert len(results) >= 3
-    assert not any("shape: (0," in each for each in results)
-
-
-def test_the_magic_returns_a_frame_for_a_span(shell, workspace):
-    assert shell.run_cell_magic("sparql", "", COUNT).rows() == [(6,)]
-    shell.user_ns["own"] = workspace
-    shell.run_cell_magic("sparql", "-w own --home home --from '2024-03-02 03:00' --to 2024-03-02T07:30 -o few", COUNT)
-    assert shell.user_ns["few"].rows() == [(3,)]
-
-
-@pytest.mark.parametrize(
-    ("value", "expected"),
-    [
-        ('a" } ?s ?p ?o { "\n\\', ['a" } ?s ?p ?o { "\n\\']),
-        ([1, np.int64(2)], [1, 2]),
-        (0.25, [0.25]),
-        (True, [True]),
-        ([], []),
-        (datetime(2024, 3, 2, 7), [datetime(2024, 3, 2, 7, tzinfo=UTC)]),
-        (date(2024, 3, 2), [date(2024, 3, 2)]),
-        (Literal("Küche", lang="de"), ["Küche"]),
-        (URIRef("urn:a"), ["urn:a"]),
-    ],
-)
-def test_variables_are_bound_as_terms(shell, value, expected):
-    shell.user_ns["x"] = value
-    table = shell.run_cell_magic("sparql", "--bind x", "SELECT ?x (isIRI(?x) AS ?iri) { VALUES ?x { UNDEF } }")
-    assert table.rows() == [(each, isinstance(value, URIRef)) for each in expected]
-
-
-@pytest.mark.parametrize(
-    ("line", "cell", "message"),
-    [
-        ("", "SELECT ?x { ?x", "not SPARQL"),
-        ("--from yesterday", COUNT, "yesterday"),
-        ("--from '2024", COUNT, "quotation"),
-        ("--form 2024", COUNT, "unrecognized"),
-        ("cq1", COUNT, "either a name"),
-        ("-w worksapce", COUNT, "no variable that holds"),
-        ("--home hone", COUNT, "no home"),
-        ("--endpoint nonsense", COUNT, "no address"),
-        ("-b y", COUNT, "no Python variable y"),
-        ("-b x", COUNT, r"Add VALUES \?x"),
-        ("-b x", "ASK { VALUES ?x { UNDEF } }", "dict is no RDF term"),
-        ("-b iri", "ASK { VALUES ?iri { UNDEF } }", "is no RDF term"),
-    ],
-)
-def test_mistakes_get_a_message(shell, line, cell, message):
-    shell.user_ns.update(x={}, iri=URIRef("urn:a> } #"))
-    with pytest.raises(UsageError, match=message):
-        shell.run_cell_magic("sparql", line, cell)
-
-
-def test_views_in_a_browser_show_names_as_text(shell, workspace, write):
-    workspace.ingest(write(f"start,end,activity\n2024-03-01 22:00,2024-03-02 07:00,{MARKUP}", "labels.csv"))
-    rules = f'(define-concept "{MARKUP}" (some hasActiveSensor (some attachedTo Bed))) (implies "{MARKUP}" Activity)'
-    timeline = workspace.recognise(model=homes.model(workspace, rules, f'version = "{MARKUP}"'))
-    findings = Validation(lints=[lint("name", MARKUP, MARKUP, None)])
-    theory = kb.read_rules(workspace.root / "rules/own/rules.fdl")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path="/usr/bin/chromium").new_page()
-        for each in (workspace, findings, theory, timeline.recognitions[0], timeline):
-            formats = shown(shell, each)
-            assert formats["text/plain"] == f"<{type(each).__name__}>"
-            page.set_content(formats["text/html"])
-            assert MARKUP in page.inner_text("body")
-            assert page.locator("img, script").count() == 0
-        # The night, from 22:00 to 07:00, in rows 720 wide.
-        bars = page.locator("rect:has(title)").all()
-        assert sum(float(each.get_attribute("width")) for each in bars) == pytest.approx(9 * 30, abs=3)
-
-
-def test_a_view_of_a_broken_file_names_it(shell, workspace):
-    (workspace.root / "rules/home/model.toml").write_text("window_seconds = 0")
-    assert re.search(r"model\.toml.*window_seconds", shown(shell, workspace)["text/html"])
-
-
-def test_views_do_not_grow_with_the_data(shell, workspace, write):
-    times = (datetime(2024, 3, 3) + timedelta(minutes=5 * n) for n in range(365 * 288))
-    workspace.ingest(
-        write(
-            "time,sensor,value\n" + "".join(f"{time},shower,{('on', 'off')[n % 2]}\n" for n, time in enumerate(times)),
-            "year.csv",
-        )
-    )
-    timeline = workspace.recognise(
-        model=homes.model(workspace, "(define-concept Showering (some hasActiveSensor (some attachedTo Shower)))")
-    )
-    page = shown(shell, timeline)["text/html"]
-    assert len(page) < 300_000
-    assert "first 14 of 367 days" in page
-    assert f"{365 * 144 + 1:,}" in page
-    findings = shown(shell, Validation(lints=[lint("name", n, "long " * 999, None) for n in range(5000)]))["text/html"]
-    assert len(findings) < 30_000
-    assert re.search("And 4,960 more findings", findings)
+    assert not any("shape: (0," in html for html in results)

@@ -9,8 +9,8 @@ import pytest
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as own:
-        return own.getsockname()[1]
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 @pytest.fixture(params=["oxigraph", "virtuoso-t"])

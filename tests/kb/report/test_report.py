@@ -11,7 +11,8 @@ import kb
 @pytest.fixture
 def visit(browser):
     """Opens a report, and fails the test if it logs an error or asks for anything but itself."""
-    page, trouble = browser.new_page(viewport={"width": 1300, "height": 900}), []
+    page = browser.new_page(viewport={"width": 1300, "height": 900})
+    trouble = []
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("console", lambda message: trouble.append(message.text))
     page.on("request", lambda request: request.url.endswith(".html") or trouble.append(request.url))
@@ -61,3 +62,22 @@ def test_the_demo_is_repeatable_and_says_that_it_is_simulated(tmp_path, visit):
     first, second = (kb.demo(tmp_path / name / "demo", days=3) for name in "ab")
     assert first.read_bytes() == second.read_bytes()
     expect(visit(first).locator(".tiles")).to_contain_text("simulated")
+
+
+def test_a_list_that_is_cut_says_so(workspace, write, visit, monkeypatch):
+    monkeypatch.setattr("kb.report.page.MOST_LISTED", 2)
+    months = [write(NIGHT.replace("2024-03", f"2024-0{month}"), f"{month}.csv") for month in range(3, 7)]
+    workspace.ingest(*months)
+    quality = visit(workspace.report()).locator("#quality")
+    expect(quality).to_contain_text("Gaps without data: 3")
+    expect(quality.locator("h3:has-text('Gaps') + ul li")).to_have_count(2)
+    expect(quality.locator("h3:has-text('Gaps') + ul + p")).to_have_text("The first 2 of 3 are shown.")
+    expect(quality.locator("h3:has-text('Silences') + ul + p")).to_have_text("The first 2 of 3 are shown.")
+    expect(quality.locator("h3:has-text('kept aside') + ul + p")).to_have_count(0)
+
+
+def test_each_resident_has_a_lane_of_labels(workspace, write, visit):
+    rows = "".join(f"2024-03-02 00:00,2024-03-02 07:00,Sleeping,{name}\n" for name in ("R1", "R2"))
+    workspace.ingest(write(NIGHT), write("start,end,activity,actor\n" + rows, "labels.csv"))
+    page = visit(workspace.report())
+    expect(page.locator("#source option")).to_have_text(["Recognised", "Labelled, R1", "Labelled, R2"])

@@ -1,8 +1,8 @@
-"""The workbench and its endpoint, as a real server on loopback, and corrections."""
+"""The workbench and its endpoint, as a real server on loopback."""
 
+import doctest
 import json
 import os
-import random
 import re
 import socket
 import subprocess
@@ -16,90 +16,31 @@ import numpy as np
 import psutil
 import pytest
 from helpers.browsers import MARKUP
+from helpers.corrections import at, truth
 from helpers.homes import NIGHT
+from helpers.manual import blocks
 from playwright.sync_api import expect
 from SPARQLWrapper import CSV, GET, JSON, POST, POSTDIRECTLY, URLENCODED, SPARQLWrapper
 
 import kb
 from kb.data.journal import Page
-from kb.data.residents import residents
 from kb.data.store import Store
 from kb.ontology.terms import GRAPHS
-from kb.server.worker import negotiated, on_dataset
-from kb.sparql.syntax import SparqlQuery
 from kb.support.times import micros
 from reasoning import spans
 
-LABELS = "start,end,activity\n2024-03-02 00:00,2024-03-02 07:00,Sleeping\n2024-03-02 03:01,2024-03-02 03:03,Toileting\n"
 NAMES = "SELECT DISTINCT ?name { ?instance kernel:activityName ?name } ORDER BY ?name"
 ENDLESS = " ".join(f"VALUES ?v{n} {{ 0 1 2 3 4 5 6 7 8 9 }}" for n in range(12))
 TOKEN = "a-token-for-these-tests"
 
 
-def at(minute):
-    return f"2024-03-02T{minute // 60:02}:{minute % 60:02}"
-
-
-def truth(workspace, minutes, actor=None):
-    """What kb learn is told of each minute; None where it is told nothing."""
-    (labels,) = (each.labels for each in residents(workspace.homes(), spans.ALWAYS, actor))
-    found = labels.at(np.array([micros(at(each), "UTC") + 30 * spans.SECOND for each in minutes]))
-    return [labels.names[each] if each >= 0 else None for each in found]
-
-
-def test_corrections_equal_painting_over_and_can_be_undone(workspace, write):
-    workspace.ingest(write(NIGHT), write(LABELS, "labels.csv"))
-    chance, minutes, made = random.Random(1), range(170, 200), {}
-    times = [(181, 183, "Toileting"), (175, 190, "Idle"), (181, 183, "Toileting"), (175, 190, "Idle")]
-    times += [(*sorted(chance.sample(minutes, 2)), chance.choice(["Idle", "Sleeping", "Knitting"])) for _ in range(4)]
-
-    def check():
-        painted = {each: "Toileting" if 181 <= each < 183 else "Sleeping" for each in minutes}
-        for start, end, activity in made.values():
-            painted |= dict.fromkeys(range(start, end), activity)
-        assert truth(workspace, minutes) == list(painted.values())
-
-    for start, end, activity in times:
-        made[workspace.label(at(start), at(end), activity).id] = start, end, activity
-        check()
-    for each in chance.sample(list(made), len(made)):
-        workspace.unlabel(each)
-        del made[each]
-        check()
-
-
-def test_a_correction_covers_only_itself_and_is_forgotten(workspace, write):
-    workspace.ingest(write(NIGHT))
-    workspace.label(at(0), at(120), "Sleeping")
-    workspace.label(at(450), at(460), "idle")
-    assert truth(workspace, [10, 60, 130, 455, 465]) == ["Sleeping", "Sleeping", None, "Idle", None]
-    workspace.forget(start=at(50), end=at(70))
-    assert truth(workspace, [10, 60, 80]) == ["Sleeping", None, "Sleeping"]
-    workspace.forget(file="corrections")
-    assert not workspace.homes()[0].labels.height
-    assert not list(workspace.root.glob("data/**/*.labels.parquet"))
-
-
-def test_learning_from_corrections_alone(workspace, write):
-    workspace.ingest(write(NIGHT))
-    for start, end, activity in [(0, 180, "Knitting"), (420, 450, "Idle"), (450, 460, "Showering")]:
-        workspace.label(at(start), at(end), activity)
-    workspace.learn()
-    assert workspace.explain(at(90))[0].activity == "Knitting"
-
-
-def test_a_correction_is_of_one_resident(workspace, write):
-    both = "start,end,activity,actor\n" + "".join(f"{at(0)},{at(400)},Sleeping,{name}\n" for name in ("R1", "R2"))
-    workspace.ingest(write(NIGHT), write(both, "labels.csv"))
-    with pytest.raises(kb.InputError, match="R1, R2"):
-        workspace.label(at(60), at(90), "Idle")
-    workspace.label(at(60), at(90), "Idle", actor="R2")
-    assert truth(workspace, [70], "R1") + truth(workspace, [70], "R2") == ["Sleeping", "Idle"]
-
-
 class Served:
+    """A running `kb serve`, and a client for it."""
+
     def __init__(self, process, workspace):
-        self.process, self.workspace, self.address = process, workspace, process.stdout.readline().split()[1]
+        self.process = process
+        self.workspace = workspace
+        self.address = process.stdout.readline().split()[1]
         self.port = urlsplit(self.address).port
 
     def ask(self, path, body=None, method=None, **headers):
@@ -136,7 +77,8 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def page(browser):
-    page, trouble = browser.new_page(viewport={"width": 1400, "height": 900}), []
+    page = browser.new_page(viewport={"width": 1400, "height": 900})
+    trouble = []
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("request", lambda request: urlsplit(request.url).hostname == "127.0.0.1" or trouble.append(request.url))
     expect.set_options(timeout=30_000)
@@ -148,7 +90,9 @@ def page(browser):
 def test_sparqlwrapper(server):
     def asked(text, form=None, method=GET, body=URLENCODED):
         client = SPARQLWrapper(f"{server.address}sparql")
-        client.setQuery(text), client.setMethod(method), client.setRequestMethod(body)
+        client.setQuery(text)
+        client.setMethod(method)
+        client.setRequestMethod(body)
         if form:
             client.setReturnFormat(form)
         return client.queryAndConvert()
@@ -161,28 +105,10 @@ def test_sparqlwrapper(server):
     assert json.loads(server.query(NAMES, **{"default-graph-uri": GRAPHS[0]})[1])["results"]["bindings"] == []
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("SELECT (EXISTS { ?a ?b ?c } AS ?x) FROM <a:old> {}", "SELECT (EXISTS { ?a ?b ?c } AS ?x) FROM <a:new> {}"),
-        ("CONSTRUCT { ?a ?b ?c } WHERE {}", "CONSTRUCT { ?a ?b ?c } FROM <a:new> WHERE {}"),
-        ("DESCRIBE <a:b> # from", "DESCRIBE <a:b> # from FROM <a:new>"),
-    ],
-)
-def test_the_requests_graphs_replace_the_querys(text, expected):
-    assert on_dataset(SparqlQuery(text, {}), ["a:new"], []).text.split() == expected.split()
-
-
-def test_negotiation():
-    offered = ["a/json", "text/csv"]
-    accepts = ["", "text/*", "*/*;q=0.1, text/csv", "a/json;q=0, */*", "image/png"]
-    assert [negotiated(each, offered) for each in accepts] == ["a/json", "text/csv", "text/csv", "text/csv", None]
-
-
 def test_only_queries_are_run(server):
-    with socket.create_server(("127.0.0.1", 0)) as own:
-        own.setblocking(False)
-        there = f"<http://127.0.0.1:{own.getsockname()[1]}/>"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        there = f"<http://127.0.0.1:{listener.getsockname()[1]}/>"
         for text, why in [
             (f"ASK {{ SERVICE {there} {{}} }}", "SERVICE is refused"),
             (f"LOAD {there}", "update is refused"),
@@ -191,7 +117,7 @@ def test_only_queries_are_run(server):
             status, message = server.query(text)
             assert (status, why in message) == (400, True), message
         with pytest.raises(BlockingIOError):
-            own.accept()
+            listener.accept()
     assert server.ask("/sparql", "CLEAR ALL", Content_Type="application/sparql-update")[0] == 400
     assert server.ask("/sparql", "ASK {}", Content_Type="text/plain")[0] == 415
     assert server.ask("/sparql")[0] == 400
@@ -245,11 +171,8 @@ def test_any_other_address_or_system_needs_a_token(workspace, page, host, knows_
     program = f"import kb.cli, kb.server.guard; kb.server.guard.KNOWS_USERS = {knows_users}; kb.cli.main()"
     with serving(workspace, "--host", host, program=("-c", program)) as served:
         token = served.address.partition("#token=")[2]
-        assert [served.ask("/stamp", Authorization=f"Bearer {each}")[0] for each in ("", TOKEN, token)] == [
-            401,
-            401,
-            200,
-        ]
+        statuses = [served.ask("/stamp", Authorization=f"Bearer {sent}")[0] for sent in ("", TOKEN, token)]
+        assert statuses == [401, 401, 200]
         assert served.query("ASK {}")[0] == 401
         page.goto(f"http://127.0.0.1:{served.port}/#token={token}")
         expect(page.locator("#fault")).to_contain_text("no readings yet")
@@ -284,7 +207,7 @@ def test_explaining_marking_and_querying(server, page):
     page.click("text=Save label")
     expect(page.locator(".corrections")).to_contain_text(MARKUP)
     assert server.workspace.homes()[0].labels["activity"].to_list() == [MARKUP]
-    assert [each is None for each in truth(server.workspace, [29, 30])] == [True, False]
+    assert [label is None for label in truth(server.workspace, [29, 30])] == [True, False]
     assert page.locator("img").count() == 0
     page.click("[data-undo]")
     expect(page.locator("[data-undo]")).to_have_count(0)
@@ -312,10 +235,11 @@ def test_saves_and_live_readings_keep_the_view(workspace, write, page):
         page.click("text=3 hours")
         expect(page.locator("#viewed")).to_contain_text("10:30 to")
         rules = next(workspace.root.glob("rules/home/*.fdl"))
-        rules.write_text((text := rules.read_text()) + "\n(define-concept")
+        original = rules.read_bytes()
+        rules.write_bytes(original + b"\n(define-concept")
         expect(page.locator("#findings")).to_contain_text(rules.name)
         expect(page.locator("#fault")).to_contain_text(rules.name)
-        rules.write_text(text)
+        rules.write_bytes(original)
         expect(page.locator("#fault")).to_be_hidden()
         moment = micros(at(600), "UTC")
         Store(workspace.root).journal(Page("home", "-", [moment, moment + 1], [(1, moment, "kettle", "on", None, 1.0)]))
@@ -337,7 +261,7 @@ def test_each_home_is_shown_labelled_and_queried_alone(workspace, write, page):
         expect(page.locator("#explanation")).to_contain_text("Apr 2024")
         page.click("text=Save label")
         expect(page.locator("[data-undo]")).to_have_count(1)
-        assert [each.labels.height for each in workspace.homes()] == [0, 1]
+        assert [home.labels.height for home in workspace.homes()] == [0, 1]
         page.click("nav >> text=SPARQL")
         page.click("text=cq4")
         expect(page.locator("#query")).to_have_value(re.compile("kettle"))
@@ -345,3 +269,26 @@ def test_each_home_is_shown_labelled_and_queried_alone(workspace, write, page):
         workspace.forget(home="second")
         expect(page.locator("#viewed")).to_contain_text("Mar 2024")
         expect(page.locator("#household")).to_be_hidden()
+
+
+def test_the_manuals_examples(tmp_path):
+    kb.demo(tmp_path / "demo", days=4)
+    workspace = kb.Workspace(tmp_path / "demo")
+    with serving(workspace) as served:
+        examples = "\n".join(blocks("docs/serve.md", "python")).replace("8765", str(served.port))
+        test = doctest.DocTestParser().get_doctest(examples, {"workspace": workspace}, "serve.md", None, 0)
+        assert tuple(doctest.DocTestRunner(verbose=False).run(test)) == (0, 7)
+        printed = [f"Workbench: {served.address}\n", served.process.stdout.readline(), served.process.stdout.readline()]
+    (session,) = blocks("docs/serve.md", "console")
+    assert session.replace("8765", str(served.port)) == "$ kb serve\n" + "".join(printed)
+
+
+def test_recordings_that_count_frames_are_shown_and_explained(tmp_path, page):
+    kb.demo(tmp_path / "tracks", tracks=True)
+    with serving(kb.Workspace(tmp_path / "tracks")) as served:
+        page.goto(served.address)
+        row = page.locator("[data-recording]").first
+        row.click()
+        expect(page.locator("#explanation")).to_contain_text(row.get_attribute("data-recording"))
+        expect(page.locator("#explanation")).to_contain_text("frame")
+        expect(page.locator("#marking")).to_be_hidden()

@@ -47,7 +47,8 @@ def rows_of(answer):
 
 
 def assert_same(rows, recogniser, recordings, seconds, span=spans.ALWAYS):
-    keys, degrees = [], []
+    keys = []
+    degrees = []
     for recording in recordings:
         windows = Windows.by_clock(recording.start, recording.end, seconds * spans.SECOND)
         evidence = recogniser.evidence(recording, windows)
@@ -57,15 +58,15 @@ def assert_same(rows, recogniser, recordings, seconds, span=spans.ALWAYS):
         keys += [(start, name) for start in starts for name in recogniser.activities]
         degrees += evidence.degrees[inside].ravel().tolist()
     assert [(datetime.fromisoformat(start), name) for start, name, _ in rows] == keys
-    found = np.where(np.isnan(degrees), np.nan, [row[2] for row in rows])
-    np.testing.assert_allclose(found, degrees, atol=1e-6)
+    queried = np.where(np.isnan(degrees), np.nan, [row[2] for row in rows])
+    np.testing.assert_allclose(queried, degrees, atol=1e-6)
     assert np.nanstd(degrees) > 0
 
 
 def random_case(seed, logic, count=20):
     """Uncertain readings, ties in time, a change of clocks, and for some seeds an outage or a span."""
     random = Random(seed)
-    graded = {name: tuple(each * spans.SECOND for each in shape) for name, shape in GRADED.items()}
+    graded = {name: tuple(seconds * spans.SECOND for seconds in shape) for name, shape in GRADED.items()}
     individuals = {f"urn:sensor:{n}": f"s{n}" for n in range(3)}
     theory = generators.theory(logic) + parse(FACTS)
     domain = Domain(theory, ["Activity"], [], [], individuals, graded, dict.fromkeys(ORDER, HORIZON))
@@ -75,8 +76,8 @@ def random_case(seed, logic, count=20):
     concepts = [generators.concept(random, WINDOW, LEAVES, ROLES, depth=3) for _ in range(count)]
     concepts += [c.Some(role, generators.concept(random, to, LEAVES, ROLES, depth=2)) for role, to in ROLES[WINDOW]]
     concepts.append(c.Some(c.Role("dayOfWeek"), c.Name("Low")))
-    rules = [t.Definition(c.Name(f"A{n}"), each) for n, each in enumerate(concepts)]
-    rules += [t.Inclusion(each.name, c.Name("Activity")) for each in rules]
+    rules = [t.Definition(c.Name(f"A{n}"), concept) for n, concept in enumerate(concepts)]
+    rules += [t.Inclusion(rule.name, c.Name("Activity")) for rule in rules]
     recogniser = RuleRecogniser(domain, t.Theory(tuple(rules)))
     recording = Recording(stream, START + seed % 3 * 100 * spans.SECOND, START + 30 * spans.MINUTE, ZONE)
     seconds = random.choice([30, 60, 150])
@@ -102,7 +103,8 @@ def simulated(tmp_path_factory):
 @pytest.mark.parametrize("model", ["home", "learned-1"])
 def test_the_starter_and_learned_rules(simulated, model):
     [recognition] = simulated.recognise(model=model).recognitions
-    home, recogniser = recognition.home, recognition.recogniser
+    home = recognition.home
+    recogniser = recognition.recogniser
     span = home.recordings[0].start + 12 * spans.HOUR, home.recordings[0].start + 36 * spans.HOUR
     rows = rows_of(simulated.query(model, start=local(span[0], "UTC"), end=local(span[1], "UTC")))
     assert_same(rows, recogniser, home.recordings, 60, span)
@@ -121,13 +123,20 @@ def test_random_logs_through_the_rdf_view(workspace, write, seed):
     def moment():
         return datetime(2024, 3, 1, 7, tzinfo=UTC) + timedelta(seconds=random.randrange(0, 7200, 10))
 
-    sensors, words = ["bed", "toilet", "shower", "fridge", "kitchen motion", "front door"], ["on", "off"] * 8
+    def interval():
+        start = moment()
+        return f"{start},{start + timedelta(minutes=random.randrange(9))},sofa"
+
+    sensors = ["bed", "toilet", "shower", "fridge", "kitchen motion", "front door"]
+    words = ["on", "off"] * 8
+    if seed % 2:
+        words.append("unavailable")
     for home in ("a", "b"):
         rows = [
-            f"{moment()},{random.choice(sensors)},{random.choice(words + ['unavailable'] * (seed % 2))},{random.choice([1, 1, 0.3, 0.8])}"
+            f"{moment()},{random.choice(sensors)},{random.choice(words)},{random.choice([1, 1, 0.3, 0.8])}"
             for _ in range(120)
         ]
-        intervals = [f"{(start := moment())},{start + timedelta(minutes=random.randrange(9))},sofa" for _ in range(8)]
+        intervals = [interval() for _ in range(8)]
         files = (
             write("\n".join(["time,sensor,value,certainty", *rows]), f"{home}.csv"),
             write("\n".join(["start,end,sensor", *intervals]), f"{home}-sofa.csv"),
@@ -136,16 +145,18 @@ def test_random_logs_through_the_rdf_view(workspace, write, seed):
     with (workspace.root / "kb.toml").open("a") as settings:
         settings.write("\n[[exclude]]\nstart = 2024-03-01T08:00:10\nend = 2024-03-01T08:00:40\n")
     bounds = ("2024-03-01T07:40:20", "2024-03-01T08:20:00") if seed > 1 else ("2024-01-01", "2025-01-01")
-    span, found = tuple(micros(each, "UTC") for each in bounds), workspace.recognise().recognitions
+    span = tuple(micros(bound, "UTC") for bound in bounds)
+    recognitions = workspace.recognise().recognitions
+    recordings = [recording for recognition in recognitions for recording in recognition.home.recordings]
     rows = rows_of(workspace.query("home", start=bounds[0], end=bounds[1]))
-    assert_same(rows, found[0].recogniser, [one for each in found for one in each.home.recordings], 60, span)
+    assert_same(rows, recognitions[0].recogniser, recordings, 60, span)
 
 
 def test_a_degree_worked_by_hand(workspace, write):
     readings = "time,sensor,value,certainty\n2024-03-01 22:00:10,bed,on,0.6\n2024-03-01 22:01:40,bed,off,0.7\n2024-03-01 22:02:50,door,on,1"
     rules = "(define-concept Sleeping (0.5 (some hasActiveSensor (some attachedTo Bed))))"
-    own = recognition_of(workspace, write, rules, readings)
-    rows = on_oxigraph(rule_query(own.recogniser), rule_facts(own.home), view(workspace))
+    recognition = recognition_of(workspace, write, rules, readings)
+    rows = on_oxigraph(rule_query(recognition.recogniser), rule_facts(recognition.home), view(workspace))
     # On to 0.6 at the first two middles, then to min(0.6, 1 − 0.7).
     assert [degree for _, name, degree in rows if name == "Sleeping"] == pytest.approx([0.3, 0.3, 0.15])
 
@@ -153,19 +164,24 @@ def test_a_degree_worked_by_hand(workspace, write):
 def test_a_server_gives_the_same_degrees(workspace, write, server):
     readings = "time,sensor,value,certainty\n2024-03-01 22:00:10,bed,on,0.6\n2024-03-01 22:01:40,bed,off,0.7\n2024-03-01 22:06:50,door,on,1"
     rules = "(define-concept Sleeping (w-sum (0.5 (some hasActiveSensor (some attachedTo Bed))) (0.4 (some inLast3Minutes Activated))))"
-    own, (update, query) = recognition_of(workspace, write, rules, readings), server
+    recognition = recognition_of(workspace, write, rules, readings)
+    update, query = server
     workspace.publish(update, windows=True)
-    assert_same(rows_of(workspace.query("own", endpoint=query)), own.recogniser, own.home.recordings, 60)
+    assert_same(
+        rows_of(workspace.query("own", endpoint=query)), recognition.recogniser, recognition.home.recordings, 60
+    )
 
 
 def test_windows_of_two_lengths_share_a_store(workspace, write):
-    own = recognition_of(workspace, write, "(define-concept Sleeping (some inLast10Minutes (some hasNextEvent *top*)))")
-    facts = [*rule_facts(own.home, 60), *rule_facts(own.home, 600)]
+    recognition = recognition_of(
+        workspace, write, "(define-concept Sleeping (some inLast10Minutes (some hasNextEvent *top*)))"
+    )
+    facts = [*rule_facts(recognition.home, 60), *rule_facts(recognition.home, 600)]
     for seconds in (60, 600):
         assert_same(
-            on_oxigraph(rule_query(own.recogniser, seconds), facts, view(workspace)),
-            own.recogniser,
-            own.home.recordings,
+            on_oxigraph(rule_query(recognition.recogniser, seconds), facts, view(workspace)),
+            recognition.recogniser,
+            recognition.home.recordings,
             seconds,
         )
 
@@ -180,11 +196,11 @@ def test_recursion_among_sensors_is_worked_out_first(workspace, write):
     rules = (
         "(define-concept Sleeping (some hasActiveSensor Near))\n(define-concept Near (or Bed (some attachedTo Near)))"
     )
-    own = recognition_of(workspace, write, rules)
+    recognition = recognition_of(workspace, write, rules)
     assert_same(
-        on_oxigraph(rule_query(own.recogniser), rule_facts(own.home), view(workspace)),
-        own.recogniser,
-        own.home.recordings,
+        on_oxigraph(rule_query(recognition.recogniser), rule_facts(recognition.home), view(workspace)),
+        recognition.recogniser,
+        recognition.home.recordings,
         60,
     )
 
@@ -199,16 +215,19 @@ def test_roles_nested_past_the_limit_are_refused(workspace, write):
 
 
 def test_the_longest_chain_runs_and_a_longer_one_is_refused(workspace, write):
-    def recognition(size):
+    def with_terms(size):
         terms = " ".join(f"({1 / 2048} (>= hourOfDay {k / 100}))" for k in range(size))
         return recognition_of(workspace, write, f"(define-concept Sleeping (w-sum {terms}))")
 
-    own = recognition(MOST_BINDS - 10)
-    span = own.home.recordings[0].start + spans.HOUR * 119 // 60, own.home.recordings[0].start + spans.HOUR * 21 // 10
-    rows = on_oxigraph(rule_query(own.recogniser), rule_facts(own.home, 60, span), view(workspace))
-    assert_same(rows, own.recogniser, own.home.recordings, 60, span)
+    recognition = with_terms(MOST_BINDS - 10)
+    span = (
+        recognition.home.recordings[0].start + spans.HOUR * 119 // 60,
+        recognition.home.recordings[0].start + spans.HOUR * 21 // 10,
+    )
+    rows = on_oxigraph(rule_query(recognition.recogniser), rule_facts(recognition.home, 60, span), view(workspace))
+    assert_same(rows, recognition.recogniser, recognition.home.recordings, 60, span)
     with pytest.raises(t.Refusal, match="too large"):
-        rule_query(recognition(MOST_BINDS + 1).recogniser)
+        rule_query(with_terms(MOST_BINDS + 1).recogniser)
 
 
 @pytest.mark.parametrize("name", ['a") } DROP ALL #', "back\\slash\nand line", "Ñ{x} ?k <urn:x>"])

@@ -5,12 +5,15 @@ from random import Random
 import numpy as np
 import pyoxigraph as ox
 import pytest
+from helpers.homes import model
+from helpers.manual import blocks, follow
 
 import kb
 from kb.sparql.dataset import PARTS, parts_for
 from kb.sparql.queries import query_text
 from kb.sparql.scope import Scope
 from kb.sparql.server import Server
+from kb.sparql.syntax import SparqlQuery
 from reasoning.homes.states import States
 from reasoning.homes.windows import Windows
 from reasoning.imputation.segments import segment
@@ -49,19 +52,24 @@ def test_the_nine_queries_at_the_edges_of_a_window(home, run):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_bulk_route_equals_the_queries(workspace, write, seed):
-    draw, words = Random(seed).choice, ["on", "on", "off", "off", "unavailable"]
+    draw = Random(seed).choice
+    words = ["on", "on", "off", "off", "unavailable"]
     rows = sorted(f"2024-03-02 0{draw('567')}:{draw('012345')}0,{draw('abcd')},{draw(words)}" for _ in range(70))
     workspace.ingest(write("\n".join(["time,sensor,value", *rows])))
     (recording,) = workspace.homes()[0].recordings
-    states, edges = States.of(recording.stream, recording.end), ["05:10", "05:40", "07:20", "08:00"]
-    bounds = np.array([f"2024-03-02T{each}" for each in edges], "datetime64[us]")
+    states = States.of(recording.stream, recording.end)
+    bounds = np.array([f"2024-03-02T{time}" for time in ("05:10", "05:40", "07:20", "08:00")], "datetime64[us]")
     windows = Windows(bounds[:-1].astype(int), bounds[1:].astype(int))
+
+    def state_number(iri):
+        return int(iri.rpartition("-")[2]) if iri else -1
+
     for number in range(1, 10):
         asked = [
-            (w, *(int(row.get("other", row.get("next", "-")).rpartition("-")[2] or -1), int(row["state"].rpartition("-")[2]))[::-1])
+            (w, state_number(row["state"]), state_number(row.get("other", row.get("next"))))
             for w in range(3)
             for row in workspace.query(f"cq{number}", start=str(bounds[w]), end=str(bounds[w + 1])).table.to_dicts()
-        ]  # fmt: skip
+        ]
         assert sorted(asked) == sorted(zip(*segment(states, windows, number), strict=True)), number
 
 
@@ -89,12 +97,12 @@ def test_provenance_hierarchy_and_freshness(home, write):
     assert home.query(traced).table.rows() == [("log.csv", 2)]
     home.ingest(write("start,end,sensor\n2024-03-02 07:05,2024-03-02 09:00,bed\n", "bed.csv"))
     assert sorted(home.query(traced).table["f"]) == ["bed.csv", "log.csv"]
-    found = home.query(
+    answer = home.query(
         "SELECT ?d ?h { ?a a kernel:Window ; kernel:degree ?d ; kernel:recognisedBy/kernel:modelHash ?h }"
     )
     timeline = home.recognise()
     assert (
-        sorted(found.table.rows())
+        sorted(answer.table.rows())
         == sorted((d, timeline.models[0]["hash"]) for d in timeline.instances["degree"])
         != []
     )
@@ -118,7 +126,8 @@ def test_imputed_readings_have_their_own_graph(workspace, write):
 
 def test_a_models_query_gives_its_degrees(home, write):
     home.ingest(write("start,end,sensor\n2024-03-02 07:05,2024-03-02 07:30,bed\n", "bed.csv"))
-    part, whole = home.query("home", **WINDOW).table, home.query("home").table
+    part = home.query("home", **WINDOW).table
+    whole = home.query("home").table
     assert part["start"].n_unique() == 10
     assert part.rows() == whole.filter(whole["start"].dt.minute().is_between(10, 19)).rows()
     assert part.filter(activity="Sleeping")["degree"].max() > 0
@@ -173,3 +182,63 @@ def test_hours_are_local_a_state_left_on_is_open_and_a_misspelt_term_is_named(tm
 
 def test_a_wrong_ending_is_refused_before_the_query_runs(workspace, run):
     assert ".csv" in run("query", "SELECT ?broken {", "-o", "result.pdf").err
+
+
+def test_the_manuals_examples(tmp_path, monkeypatch, run):
+    monkeypatch.chdir(tmp_path)
+    *opening, with_template = blocks("docs/sparql.md", "console")
+    for session in opening:
+        follow(session, run, monkeypatch)
+    (tmp_path / "demo/queries/busiest.rq.j2").write_text(*blocks("docs/sparql.md", "jinja"), encoding="utf-8")
+    follow(with_template, run, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("SELCT * {}", "query:1: SELCT starts no query. Did you mean SELECT"),
+        ("SELECT ?a (COUNT(*) AS ?n) { ?a ?b ?c }", "neither aggregated nor in GROUP BY"),
+        ("SELECT * {\n?a kernel:degree ?d .\n?a time:endedAt }", r"query:3\b.*not SPARQL"),
+    ],
+)
+def test_a_mistake_is_named_at_its_line_in_the_users_text(text, said):
+    with pytest.raises(kb.InputError, match=said):
+        SparqlQuery(text, {"kernel": "urn:kernel:", "time": "urn:time:"}).check_syntax()
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [({"start": "2024-03-02"}, r"Add VALUES \?windowStart"), ({"home": "home"}, "to kb publish"), ({"model": "home"}, "to kb publish")],
+)  # fmt: skip
+def test_an_option_that_a_server_would_ignore_is_refused(home, options, said):
+    with pytest.raises(kb.InputError, match=said):
+        home.query("ASK {}", endpoint="never used", **options)
+
+
+def test_compile_says_why_a_model_has_no_query_and_removes_the_old_one(home):
+    def note():
+        return next(summary.get("note") for summary in home.compile() if summary["name"] == "own")
+
+    compiled = home.root / "build/queries/own.rq"
+    model(home, "(define-concept Sleeping (some hasEvent Activated))")
+    assert note() is None
+    assert compiled.exists()
+    model(home, "(define-concept Sleeping (>= duration 30))")
+    assert "duration has no form in SPARQL" in note()
+    assert not compiled.exists()
+    (home.root / "queries/own.rq").write_text("ASK {}")
+    assert "has the same name" in note()
+    assert compiled.read_text() == "ASK {}"
+
+
+def test_a_damaged_snapshot_is_made_again_and_old_ones_are_removed(home, monkeypatch):
+    monkeypatch.setattr("kb.sparql.snapshots.KEPT", 2)
+    folder = home.root / "build/snapshots"
+    first = home.query("cq4", **WINDOW)
+    (snapshot,) = folder.iterdir()
+    (snapshot / "CURRENT").write_text("damaged")
+    assert home.query("cq4", **WINDOW) == first
+    for minute in (1, 2):
+        home.query("cq4", start=f"2024-03-02T07:0{minute}")
+    assert len(list(folder.iterdir())) == 2
+    assert not snapshot.exists()
