@@ -21,7 +21,8 @@ from reasoning.learning.labels import Labels
 from reasoning.spans import DAY, SECOND
 
 NUMBERS = ("duration", "hourOfDay")
-NEXT, LATER = "hasNextEvent", "isFollowedByEvent"
+NEXT = "hasNextEvent"
+LATER = "isFollowedByEvent"
 Cut = tuple[Recording, Windows]
 
 

@@ -227,7 +227,7 @@ class Candidates:
             ("often in the last half hour", 1800, 6, 30),
             ("in the last hours", 28800, 0.5, 1),
         ):
-            actions = [("fired", subject, c.BOTTOM)]
+            actions: list[tuple[str, c.Concept, c.Concept]] = [("fired", subject, c.BOTTOM)]
             if full == 1:  # Counting stops would say the same as counting firings.
                 actions.append(("stopped", c.BOTTOM, subject))
             for verb, fires, stops in actions:
