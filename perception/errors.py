@@ -26,11 +26,24 @@ class Place(NamedTuple):
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message says what is wrong and what to do about it."""
+    """Input that cannot be used. The message says what is wrong and what to do about it.
+
+    Args:
+        message: The fault and its remedy.
+        place: The file, and the line and column where they are known.
+
+    >>> from perception import InputError, Options, read_log
+    >>> try:
+    ...     read_log(Path("missing.csv"), Options())
+    ... except InputError as error:
+    ...     print(error.place.file, "-", error.message)
+    missing.csv - no such file. Check the path.
+    """
 
     def __init__(self, message: str, place: Place | None = None) -> None:
         super().__init__(message, place)
-        self.message, self.place = message, place
+        self.message = message
+        self.place = place
 
     def __str__(self) -> str:
         if self.place is None:

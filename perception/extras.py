@@ -16,4 +16,5 @@ def extra(name: str, feature: str) -> Iterator[None]:
 
 
 def missing_extra(name: str, feature: str, what: str) -> InputError:
+    """The error for a feature that needs `what`, which the extra of this name installs."""
     return InputError(f'{feature} needs {what}. In the project\'s folder, run: pip install ".[{name}]"')

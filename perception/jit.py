@@ -9,4 +9,5 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
+    """The function as numba compiles it, on its first call."""
     return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -147,11 +147,13 @@ class Broker:
 
     def flush(self, patience: float) -> int:
         """Sends for as long as the broker confirms a message within that many seconds. Returns how many are left."""
-        deadline, left = time.monotonic() + patience, len(self._unconfirmed)
+        deadline = time.monotonic() + patience
+        left = len(self._unconfirmed)
         self.poll(0)
         while self._unconfirmed:
             if len(self._unconfirmed) < left:
-                deadline, left = time.monotonic() + patience, len(self._unconfirmed)
+                deadline = time.monotonic() + patience
+                left = len(self._unconfirmed)
             elif time.monotonic() >= deadline:
                 break
             self.poll(min(patience, PATIENCE))

@@ -23,7 +23,8 @@ CHUNK = 2**19  # Bytes in a group.
 PIPE_READ = 2**16
 PIPE_READS = 256  # Those that may wait for the watcher.
 REPLAYED = 10_000
-PATIENCE, POLL = 0.5, 0.002  # Seconds.
+PATIENCE = 0.5  # Seconds for which a quiet source is waited for, before an empty group is given.
+POLL = 0.002  # Seconds between looks at a growing file.
 
 
 class Chunk(NamedTuple):
@@ -140,6 +141,7 @@ class Splitter:
         self._number = 0
 
     def group(self, chunks: Iterable[Chunk]) -> Group:
+        """The readings and refusals of the lines that these chunks complete."""
         rows = list[Row | Refused]()
         for content, arrived, waited in chunks:
             *lines, rest = (self._rest + content).split(b"\n")
@@ -159,12 +161,14 @@ class Splitter:
 
 
 def replayed(log: Log, speed: float) -> Iterator[Group]:
-    """In order of time, at that multiple of the real pace; with 0, at once."""
+    """The log's readings in order of time, at that multiple of the real pace; with 0, at once."""
     ends = log.readings.drop_nulls("end").with_columns(time="end", word=pl.lit("off"), number=None, certainty=1.0)
     rows = pl.concat([log.readings, ends], how="vertical_relaxed").sort("time", "line", maintain_order=True)
     rows = rows.select("line", pl.col("time").to_physical(), "source", "word", "number", "certainty")
     descriptions = {sensor["source"]: sensor for sensor in log.sensors.iter_rows(named=True)}
-    times, started, done = rows["time"].to_numpy(), time.monotonic(), 0
+    times = rows["time"].to_numpy()
+    started = time.monotonic()
+    done = 0
     while done < len(times):
         reached = times[0] + (time.monotonic() - started) * speed * 1e6 if speed else times[-1]
         due = min(int(np.searchsorted(times, reached, "right")), done + REPLAYED)

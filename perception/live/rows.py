@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
 from perception.live import plain
+from perception.live.precedents import Precedents
 from perception.live.readings import Group, Reading, Refused
 from perception.live.repeated_hour import RepeatedHour
 from perception.live.row import Row
@@ -16,6 +17,7 @@ class Rows:
     def __init__(self, tables: LiveTables, repeated_hour: RepeatedHour) -> None:
         self.tables = tables
         self._repeated_hour = repeated_hour
+        self._precedents = Precedents()
         self._sampled: dict[str, tuple[str | None, float | None]] = {}  # The last value in each column of sensors.
 
     def read(self, rows: Sequence[Row | Refused]) -> Group:
@@ -23,7 +25,7 @@ class Rows:
         zone = ZoneInfo(self.tables.options.zone)
         quick = [self._plain(row, zone) if isinstance(row, Row) else row for row in rows]
         others = [row for row, item in zip(rows, quick, strict=True) if item is None and isinstance(row, Row)]
-        outcomes = self.tables.read(others) if others else {}
+        outcomes = self._outcomes(others, zone)
         group = Group()
         for row, item in zip(rows, quick, strict=True):
             if isinstance(item, Reading):
@@ -35,15 +37,42 @@ class Rows:
         return group
 
     def _plain(self, row: Row, zone: ZoneInfo) -> Reading | None:
-        message, header, cells = row
-        positions = self.tables.shown(header).plain
-        if not positions:
+        """The reading of a row that has only plain cells under the usual names."""
+        positions = self.tables.shown(row.header).plain
+        reading = self._parsed(row, positions, zone) if positions else None
+        return reading if reading and plain.is_word(reading.source) else None
+
+    def _outcomes(self, rows: list[Row], zone: ZoneInfo) -> dict[int, list[Outcome | Refused]]:
+        """What each row gives, by its line. Several rows are always read together, since they may conflict."""
+        if len(rows) != 1:
+            return self.tables.read(rows) if rows else {}
+        (row,) = rows
+        line = row.message.line
+        if reading := self._by_precedent(row, zone):
+            return {line: [Outcome(reading, None, False, {})]}
+        outcomes = self.tables.read(rows)
+        match outcomes[line]:
+            case [Outcome(reading=reading, sampled=False, columns=columns)]:
+                self._precedents.add(row, columns, reading)
+        return outcomes
+
+    def _by_precedent(self, row: Row, zone: ZoneInfo) -> Reading | None:
+        """The reading of a row that is like an earlier one, and whose time, value and certainty are plain."""
+        precedent = self._precedents.of(row)
+        if precedent is None:
             return None
+        layout, earlier = precedent
+        reading = self._parsed(row, layout.positions, zone)
+        return reading and reading._replace(source=earlier.source, description=earlier.description)
+
+    def _parsed(self, row: Row, positions: tuple[int | None, ...], zone: ZoneInfo) -> Reading | None:
+        """The reading in the cells at these positions, if its time, value and certainty are plain."""
+        message, _, cells = row
         time, source, value, certainty = ["" if index is None else cells[index] for index in positions]
         said = plain.value(value)
         share = plain.certainty(certainty)
         instant = plain.instant(time, zone) if time else (None, False)
-        if not said or share is None or not instant or not plain.is_word(source):
+        if not said or share is None or not instant:
             return None
         if self.tables.has_decimal_commas and IS_THOUSANDS(value):
             return None

@@ -24,8 +24,9 @@ with extra("mqtt", "MQTT"):
 MAX_UNQUEUED = 100
 GROUP = 5000  # Messages.
 HELD_POLL = 0.01  # Seconds between looks at a state that waits for its time.
-# Without its last mark, a backlog ends after this many microseconds of quiet, or at the latest after that many.
-QUIET, LONGEST_BACKLOG = 3_000_000, 120_000_000
+# Without its last mark, a backlog ends after QUIET microseconds of silence, or at the latest after LONGEST_BACKLOG.
+QUIET = 3_000_000
+LONGEST_BACKLOG = 120_000_000
 SHARED = re.compile(r"^\$share/[^/]+/")
 
 TIMES = "Send each reading's time; in Home Assistant's mqtt_statestream, set publish_timestamps: true."
@@ -228,7 +229,9 @@ class Subscription:
             if isinstance(item, Reading):
                 delivery = wanted[item.line]
                 self._note_quality(delivery)
-                if delivery.is_of("state") or (delivery.retained and item.time is None):
+                if delivery.is_of("state"):
+                    group[index] = item._replace(restated=True, description=self._statestream.description(delivery))
+                elif delivery.retained and item.time is None:
                     group[index] = item._replace(restated=True)
         return group
 

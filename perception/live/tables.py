@@ -36,6 +36,7 @@ class Outcome(NamedTuple):
     reading: Reading
     zone: ZoneInfo | None  # That in which its time was read, if it had no offset.
     sampled: bool  # It is a cell of a wide table, whether that has changed or not.
+    columns: Columns  # Those that it was read from.
 
 
 @dataclass
@@ -203,9 +204,10 @@ class LiveTables:
                 wall_clock=timed and line in wall_clock, description=descriptions.get(source),
             )  # fmt: skip
             zone = own_zone if reading.wall_clock else _stated_zone(row, columns)
-            self._outcomes[reading.line].append(Outcome(reading, zone, sampled))
+            self._outcomes[reading.line].append(Outcome(reading, zone, sampled, columns))
             if end is not None:  # A row without a value is a moment's activation.
-                self._outcomes[reading.line].append(Outcome(reading._replace(word="off", certainty=1.0), zone, False))
+                off = reading._replace(word="off", certainty=1.0)
+                self._outcomes[reading.line].append(Outcome(off, zone, False, columns))
             taken.append(reading)
         return taken
 

@@ -1,16 +1,19 @@
 """What MQTT messages mean: JSON readings, and the states and times of Home Assistant's statestream."""
 
+import json
 import re
 from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from perception.live.messages import MAX_MESSAGE, TOO_LONG, json_row
 from perception.live.readings import Refused
-from perception.live.row import Message, Row
+from perception.live.row import Message, Row, tidied
+from perception.logs.values import MAX_NAME
 
 STATE_HEADER = ("time", "sensor", "value")
 STAMP_WAIT = 2_000_000  # Microseconds for which a state waits for its last_changed.
-BRIEF_WAIT = 50_000  # The same, where times seem not to be published.
+BRIEF_WAIT = 50_000  # The same, where times seem not to be published; and for a new entity's attributes.
+DESCRIBING = {"device_class": "type", "friendly_name": "title"}  # The attributes that say what a sensor is.
 IS_BIRTH = re.compile(r'(?i)"?o(n|ff)line"?|\{\s*"state"\s*:\s*"o(n|ff)line"\s*\}').fullmatch
 
 
@@ -50,15 +53,23 @@ class Statestream:
         self._stamps = defaultdict[str, list[str]](list)
         self._retained_stamps: dict[str, str] = {}
         self._entities = set[str]()
+        self._first_states: dict[str, Delivery] = {}  # By entity, until they are released.
+        self._descriptions = defaultdict[str, dict[str, str]](dict)
         self._stamped = True  # Until a state has waited in vain, and again after a last_changed.
 
     def __bool__(self) -> bool:
         return bool(self._held)
 
     def add(self, delivery: Delivery) -> None:
+        """Holds the message, and notes what it says of its entity."""
         self._held.append(delivery)
         entity = delivery.entity
+        for attribute, field in DESCRIBING.items():
+            if delivery.is_of(attribute) and (text := _attribute_text(delivery.message.text)):
+                self._descriptions[entity][field] = text
         if delivery.is_of("state"):
+            if entity not in self._entities and not delivery.retained:
+                self._first_states[entity] = delivery
             self._entities.add(entity)
             if not delivery.retained:
                 self._states[entity].append(delivery)
@@ -89,8 +100,16 @@ class Statestream:
                     break
                 self._stamped = head.entity in self._stamps
                 self._pair(head.entity)
+            if self._first_states.get(head.entity) is head:
+                if now is not None and now < head.message.arrived + BRIEF_WAIT:
+                    break
+                del self._first_states[head.entity]
             released.append(self._held.popleft())
         return released
+
+    def description(self, delivery: Delivery) -> dict[str, str] | None:
+        """The `type` and `title` of the state's entity, as far as its attributes have given them."""
+        return self._descriptions.get(delivery.entity)
 
     def row(self, delivery: Delivery) -> Row | Refused | None:
         """None for what holds no reading: attributes, times, discovery, births and wills, and cleared topics.
@@ -110,3 +129,14 @@ class Statestream:
         if len(levels) > 2 and not message.text.startswith("{"):
             return None
         return json_row(message)
+
+
+def _attribute_text(payload: str) -> str | None:
+    """The text of an attribute, which statestream publishes as JSON. None unless it could be a name."""
+    if len(payload) > MAX_NAME or payload == "null":
+        return None
+    try:
+        text = tidied(json.loads(payload) if payload.startswith('"') else payload)
+    except ValueError:
+        return None
+    return text if text.isprintable() else None

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from perception.logs.cells import header_lines
+from perception.logs.columns import by_name
 from perception.logs.document import LogFile
 from perception.logs.headless import GAPS, START, first_line, lines, untitled
 from perception.logs.log import LABELS, LOG_LEVELS, REFUSED, Log, Options
@@ -34,6 +36,8 @@ CELLS = r'^[ "]*[\t,;|]+[^\t,;|]+[\t,;|]+[^\t,;|]'
 MIXED = r"(?i)[0-9] +(on|off|open|close|[0-9.,]+)\b|[\t,;|](on|off|(?-i:OPEN|CLOSE)|[0-9.,]+) +[^\s,;|]"
 EMPTY_CELL = r'^[\t"]*[,;|](?:[^,;|]*[,;|])?[\t"]*[,;|]'
 NO_EVENT = re.compile(rf"\d:\d\d|^(?:[-\d.]++[{GAPS}]*+){{3,}}$")  # An interval, or one column a sensor.
+SENTENCE = re.compile(r"\d [^\W\d_]+(?: [a-z]+)+\W*$")  # After a time, as in a program's `server started`.
+MAX_SENTENCES = 0.1  # Of the lines.
 PAIRS = r"^[0-9]+( [0-9]+)*$"
 
 
@@ -44,12 +48,22 @@ def is_casas(document: LogFile, options: Options) -> bool:
     events = [line for line in filled if _could_be_event(line)]
     if len(events) <= len(filled) / 2:
         return False
-    above = filled[: filled.index(events[0])]
-    if any(len(re.findall(r'[,;|\t][\s"]*\w', line)) > 1 for line in above):
+    above = document.text[:START].split("\n")[: first_lines.index(events[0])]
+    if any(map(_is_header, above)):
         return False
     states = {*STATES, *options.states}
     words = _words("\n".join(events))["words"].to_list()
-    return sum(_is_event(line, states) for line in words) > len(filled) / 2
+    others = [line for line, said in zip(events, words, strict=True) if not _is_event(said, states)]
+    sentences = [line for line in others if SENTENCE.search(line)]
+    return len(events) - len(others) > len(filled) / 2 and len(sentences) <= MAX_SENTENCES * len(filled)
+
+
+def _is_header(line: str) -> bool:
+    """Whether the line has more cells than a title, or names a time and another field."""
+    if len(re.findall(r'[,;|\t][\s"]*\w', line)) > 1:
+        return True
+    columns = next((by_name(cells) for _, _, cells in header_lines(line)), {})
+    return "time" in columns and len(columns) > 1
 
 
 def _could_be_event(line: str) -> bool:

@@ -20,11 +20,13 @@ SURPLUS = pl.lit("more cells than the header has; put quotation marks around tex
 
 
 class Header(NamedTuple):
+    """A table's header, and the field that each of its columns holds."""
+
     skipped: int  # The lines before the first row.
     separator: str
     cells: list[str]
     columns: naming.Columns
-    told: bool
+    told: bool  # The user named the columns, now or for an earlier file.
 
     @property
     def key(self) -> str:
@@ -33,6 +35,8 @@ class Header(NamedTuple):
 
 
 class CellTable(NamedTuple):
+    """A table whose cells are still text."""
+
     header: Header
     pieces: list[pl.DataFrame]  # Trimmed text under the columns' numbers, with `line` and perhaps `problem`.
     above: str = ""  # Title lines.
@@ -53,12 +57,14 @@ def cells_under(header: Header, text: str, file: str) -> pl.DataFrame:
 
 
 def cell_pieces(header: Header, text: str, file: str) -> list[pl.DataFrame]:
-    """Joining them takes memory, so a large text is best let go before."""
-    start, names = 0, [str(index) for index in range(len(header.cells) + 1)]
+    """The cells under the header, in pieces. Joining them takes memory, so let a large text go before."""
+    names = [str(index) for index in range(len(header.cells) + 1)]  # The last is for surplus cells.
+    start = 0
     for _ in range(header.skipped):
         start = text.find("\n", start) + 1 or len(text)
     frames = [pl.DataFrame(schema={"line": pl.UInt32})]
-    for frame in (_quoted if text.find('"', start) >= 0 else _plain)(pieces(text, start), header, names, file):
+    split = _quoted if text.find('"', start) >= 0 else _plain
+    for frame in split(pieces(text, start), header, names, file):
         frame = (
             frame.lazy()
             .with_columns(pl.col(name).str.strip_chars() for name in names)
@@ -67,13 +73,14 @@ def cell_pieces(header: Header, text: str, file: str) -> list[pl.DataFrame]:
             .with_columns(problem=pl.when(pl.col(names[-1]).is_not_null()).then(SURPLUS))
             .collect()
         )
-        frames.append(frame.select(each.name for each in frame if each.count()))
+        frames.append(frame.select(column.name for column in frame if column.count()))
     return frames
 
 
 def joined(header: Header, frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """Empties the list."""
-    cells, columns = pl.concat(frames, how="diagonal"), ["line", *map(str, range(len(header.cells) + 1)), "problem"]
+    """The pieces as one table with every column. The list is emptied, to free their memory."""
+    cells = pl.concat(frames, how="diagonal")
+    columns = ["line", *map(str, range(len(header.cells) + 1)), "problem"]
     frames.clear()
     # In one piece, a column is not copied when others join it. As a constant, an empty one takes no memory.
     return pl.select(
@@ -83,6 +90,7 @@ def joined(header: Header, frames: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _plain(body: Iterator[str], header: Header, names: list[str], file: str) -> Iterator[pl.DataFrame]:
+    """The cells of text that has no quotation marks."""
     line = header.skipped + 1
     for piece in body:
         yield pl.read_csv(
@@ -94,11 +102,12 @@ def _plain(body: Iterator[str], header: Header, names: list[str], file: str) -> 
 
 
 def _quoted(body: Iterator[str], header: Header, names: list[str], file: str) -> Iterator[pl.DataFrame]:
-    """The slower reader, which knows the line of a row that spans several and of a quotation mark left open."""
+    """The cells of text that has quotation marks. This slower reader knows the line of a row that spans several."""
     source = (line for piece in body for line in io.StringIO(piece))
     reader = csv.reader(source, delimiter=header.separator, skipinitialspace=True, strict=True)
     while True:
-        lines, rows = [header.skipped + reader.line_num + 1], []
+        lines = [header.skipped + reader.line_num + 1]
+        rows = []
         try:
             for row in islice(reader, BATCH):
                 rows.append("\x1f".join(row))

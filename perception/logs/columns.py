@@ -59,6 +59,7 @@ FIELDS = (*NAMES, "home", "start", "sensors", "ignore")
 
 @lru_cache(4096)  # Each format looks for its header in the same lines.
 def plain(cell: str) -> str:
+    """A column's name in lower-case words: `HouseID` and `house_id` are both `house id`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", cell)).casefold()))
 
 
@@ -88,6 +89,7 @@ def identity(cell: str) -> str | None:
 
 
 def by_name(header: list[str]) -> Columns:
+    """The fields of the columns that have usual names."""
     names = [unzoned(cell) for cell in header]
     if "_time" in header:
         # InfluxDB: these are the range of the query.
@@ -125,9 +127,12 @@ def _times(columns: Columns, places: dict[str, int]) -> Columns:
 def _identities(header: list[str], columns: Columns) -> Columns:
     """The columns of the home and of the actor; that of a `person` if it could be either."""
     kinds = [identity(cell) for cell in header]
-    homes, followed, people = ([i for i, kind in enumerate(kinds) if kind == wanted] for wanted in IDENTITIES)
+    homes = [index for index, kind in enumerate(kinds) if kind == "home"]
+    followed = [index for index, kind in enumerate(kinds) if kind == "followed"]
+    people = [index for index, kind in enumerate(kinds) if kind == "person"]
     if not homes:
-        homes, followed = followed, []
+        homes = followed
+        followed = []
     identities = {"home": sorted(homes, key=lambda index: plain(header[index]) not in ("home", "house", "household"))}
     if "actor" not in columns:
         identities["actor" if homes else "person"] = (followed + people)[:1]
@@ -165,6 +170,7 @@ def as_told(header: list[str], told: str) -> Columns | None:
 
 
 def _pairs(told: str) -> list[tuple[str, str]]:
+    """The field and the column in each pair of `--columns`."""
     pairs = []
     for pair in told.split(","):
         field, _, wanted = (part.strip() for part in pair.partition("="))

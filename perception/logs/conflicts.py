@@ -12,6 +12,10 @@ from perception.logs.columns import NUMBERED, plain
 
 SAMPLE = 20_000  # The earliest rows.
 IDENTIFIER = re.compile(rf".*(?:\b{NUMBERED}|\b(?:mac|serial|address|gateway|hub))")
+# A counter that starts again, or a part of a second, tells any rows apart and names nothing.
+COUNTER = re.compile(
+    r"(?:\w+ )?(?:seq|seqno|sequence|counter|f ?cnt|uptime|ms|msec|millis|milliseconds?|microseconds?)(?: \w+)?"
+)
 
 
 def telling_column(rows: pl.DataFrame, candidates: Mapping[str, str], share: float = 0.05) -> str | None:
@@ -19,6 +23,7 @@ def telling_column(rows: pl.DataFrame, candidates: Mapping[str, str], share: flo
 
     At least this share of the rows must be in conflict without it.
     """
+    candidates = {column: name for column, name in candidates.items() if not COUNTER.fullmatch(plain(name))}
     if not candidates or rows.height < 2:
         return None
     keys = [name for name in ("source", "owner", "actor") if name in rows]

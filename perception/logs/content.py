@@ -15,7 +15,9 @@ from perception.logs.zones import holds_zones
 
 SAMPLE = 200  # Cells that show what a column holds.
 HALF_DAY = r"(?i)^[ap]\.? ?m\.?$"
-DURATION = re.compile(r"\b(duration|length|minutes|seconds)\b")
+DURATION = re.compile(r"^(?!.*\b(up ?time|offset|since|ago|age|epoch)\b).*\b(duration|length|minutes|seconds)\b")
+OFFSET_IN_UNITS = re.compile(r"(tz|utc|gmt|time ?zone) offset (in )?(min|mins|minutes|s|sec|secs|seconds|ms)")
+HUB = re.compile(rf"(hub|gateway|controller|base station|kit){naming.NUMBERED}?")
 VALIDITY = re.compile(r"(is )?(valid|invalid|deleted|simulated|excluded?)")
 STATISTICS = ({"statistic id"}, {"metadata id", "mean"}, {"entity id", "mean", "min", "max"})
 
@@ -33,6 +35,7 @@ def settled(header: Header, cells: pl.DataFrame, options: Options, file: str) ->
     _settle_clock(header, cells, place)
     _settle_owner(header, cells, place)
     _settle_value(header, cells, options, file)
+    _refuse_unclear_homes(header, cells, place)
     _refuse_unused(header, cells, place)
     return header
 
@@ -62,7 +65,7 @@ def _sample(cells: pl.Series) -> pl.Series:
 
 
 def _free_sensors(columns: Columns, cells: pl.DataFrame, options: Options) -> None:
-    """A column of words for states, or of measurements, is no id, whatever its name."""
+    """Frees columns that hold states or measurements from the fields of ids, whatever their names."""
     for field in columns.keys() & {"home", "person", "actor", "device", "quantity"}:
         sample = _sample(cells[str(columns[field][0])])
         is_worded = holds_states(sample, options) and not sample.str.contains(NUMBER).any()
@@ -72,7 +75,7 @@ def _free_sensors(columns: Columns, cells: pl.DataFrame, options: Options) -> No
 
 
 def _settle_end(header: Header, cells: pl.DataFrame, options: Options) -> None:
-    """An end is none if it holds the state that a sensor went to, or the end of the export's range."""
+    """Corrects an `end` that holds the state that a sensor went to, or the end of the export's range."""
     columns = header.columns
     if not {"end", "sensor"} <= columns.keys():
         return
@@ -97,6 +100,13 @@ def _settle_clock(header: Header, cells: pl.DataFrame, place: Place) -> None:
             columns["ampm"] = sorted([*columns.get("ampm", []), index])
         elif holds_zones(sample, name):
             columns["zone"] = sorted([*columns.get("zone", []), index])
+        elif OFFSET_IN_UNITS.fullmatch(name):
+            column = header.cells[index]
+            message = (
+                f"the column {column} is an offset from UTC, which programs write with either sign. "
+                f"Write it as -04:00, or give the zone with --tz and --columns 'ignore={column}'."
+            )
+            raise InputError(message, place)
         elif name == "offset" and sample.n_unique() <= 2:
             message = "the column offset may be hours from UTC. Give --columns zone=offset or ignore=offset."
             raise InputError(message, place)
@@ -125,8 +135,43 @@ def _settle_owner(header: Header, cells: pl.DataFrame, place: Place) -> None:
         columns["home"] = [first, *(index for index in others if cells.n_unique([str(first), str(index)]) > homes)]
 
 
+def _refuse_unclear_homes(header: Header, cells: pl.DataFrame, place: Place) -> None:
+    """Raises for sites that may be the rooms of one home, and for hubs that may each be in a home of their own."""
+    columns = header.columns
+    homes = columns.get("home", [])
+    if len(homes) == 1 and not header.told and naming.plain(header.cells[homes[0]]) == "site":
+        sites = cells[str(homes[0])].drop_nulls().unique()
+        if len(sites) > 1 and not sites.str.contains("[0-9]").any() and not _share_a_sensor(homes[0], columns, cells):
+            name = header.cells[homes[0]]
+            message = f"the column {name} may name homes or rooms. Give --columns 'home={name}' or 'room={name}'."
+            raise InputError(message, place)
+    if homes:
+        return
+    for index, plain_name in unplaced(header, cells).items():
+        is_hub = HUB.fullmatch(plain_name) and cells[str(index)].drop_nulls().n_unique() > 1
+        if is_hub and _share_a_sensor(index, columns, cells):
+            name = header.cells[index]
+            message = (
+                f"the column {name} names several hubs with the same sensors. If each is in a home of its own, "
+                f"give --columns 'home={name}'; if they are in one, --columns 'ignore={name}'."
+            )
+            raise InputError(message, place)
+
+
+def _share_a_sensor(index: int, columns: Columns, cells: pl.DataFrame) -> bool:
+    """Whether a sensor occurs with several of the column's values. In a table of one column a sensor, all do."""
+    if "sensor" not in columns:
+        return True
+    sensor = list(map(str, columns["sensor"]))
+    pairs = cells.select(*sensor, owner=str(index)).unique().drop_nulls()
+    return bool(pairs.select(sensor).is_duplicated().any())
+
+
 def _settle_value(header: Header, cells: pl.DataFrame, options: Options, file: str) -> None:
-    """Without a value or an end, each row would be a moment's activation: no other column may say otherwise."""
+    """Finds the columns of the value, and raises if one may be hidden under an unknown name.
+
+    Without a value or an end, each row is a moment's activation.
+    """
     columns = header.columns
     if "sensors" in columns:
         return
@@ -152,7 +197,7 @@ def _settle_value(header: Header, cells: pl.DataFrame, options: Options, file: s
 
 
 def _settle_sensor(header: Header, cells: pl.DataFrame) -> None:
-    """Without a column for the sensor it is named by the next best, unless an unknown column may name it."""
+    """Names sensors by the next best column if none is theirs, unless an unknown column may name them."""
     columns = header.columns
     if columns.keys() & {"sensor", "end"} or any(
         not is_bookkeeping(header, index) for index in unplaced(header, cells)

@@ -1,15 +1,23 @@
 """A table's cells under the standard names of their fields, with each time whole and each sensor named apart."""
 
+from collections.abc import Callable
+from datetime import timedelta
+
 import polars as pl
 
+from perception.errors import InputError, Place
 from perception.logs.cells import Header
 from perception.logs.content import HALF_DAY
+from perception.logs.values import NUMBER
 from perception.logs.zones import zone_in_name, zone_in_title
 
 TIMES = ("time", "end")
 # What tells sensors of one name apart, and stands before or after that name.
-BEFORE, AFTER = ("device", "room"), ("object", "type", "unit")
+BEFORE = ("device", "room")
+AFTER = ("object", "type", "unit")
 OWN_VALUES = ("value", "state")  # A quantity of this name is the sensor's own reading.
+PREFIXED_UNIT = r"^[mµμchkMG]?(W|Wh|VA|V|A|J|Pa|bar|g|m|[lL]|s|lx)$"
+LONG_ENOUGH = timedelta(days=1)  # For two devices that are both in use to have taken turns.
 
 
 def with_fields(header: Header, cells: pl.DataFrame, above: str) -> pl.DataFrame:
@@ -27,6 +35,7 @@ def with_fields(header: Header, cells: pl.DataFrame, above: str) -> pl.DataFrame
 
 
 def _joined(indices: list[int], field: str) -> pl.Expr:
+    """The field's text from its columns: for a value the first that is filled, otherwise all of them."""
     names = list(map(str, indices))
     if len(names) == 1:
         return pl.col(names[0])
@@ -39,6 +48,7 @@ def _belonging(header: Header, field: str, part: str) -> pl.Expr:
 
 
 def _time(header: Header, field: str) -> pl.Expr:
+    """The text of a time, with its date and its AM or PM where those have columns of their own."""
     indices = header.columns[field]
     time = pl.col(str(indices[-1]))
     if len(indices) > 1:
@@ -68,22 +78,29 @@ def _zone(header: Header, field: str, above: str) -> pl.Expr | None:
     return pl.lit(general) if general else None
 
 
-def named_apart(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+def named_apart(
+    rows: pl.DataFrame, read_times: Callable[[], pl.Series] | None = None
+) -> tuple[pl.DataFrame, list[str]]:
     """The rows with a name for each sensor alone, and the fields that this took.
 
-    The `motion` of the kitchen and that of the hall become `kitchen_motion` and `hall_motion`.
+    The `motion` of the kitchen and that of the hall become `kitchen_motion` and `hall_motion`. A sensor stays whole
+    where a field only follows its state, or where the rows' times show that one device replaced another.
     """
     used = []
+    source = pl.col("source")
     if "quantity" in rows:
         quantity = pl.when(~pl.col("quantity").str.to_lowercase().is_in(OWN_VALUES)).then("quantity")
-        rows = rows.with_columns(source=_compound(pl.col("source"), quantity))
+        rows = rows.with_columns(source=_compound(source, quantity))
         used.append("quantity")
     for field in (field for field in (*BEFORE, *AFTER) if field in rows):
-        if len(shared := _shared_names(rows, field)):
-            parts = (pl.col(field), pl.col("source")) if field in BEFORE else (pl.col("source"), pl.col(field))
-            rows = rows.with_columns(
-                source=pl.when(pl.col("source").is_in(shared.implode())).then(_compound(*parts)).otherwise("source")
-            )
+        shared = _shared_names(rows, field)
+        if shared and field in ("object", "type") and "value" in rows:
+            shared -= _names_where_it_follows_the_state(rows, field)
+        if shared and field == "device" and read_times:
+            shared -= _names_of_replaced_devices(rows.with_columns(time=read_times()))
+        if shared:
+            parts = (pl.col(field), source) if field in BEFORE else (source, pl.col(field))
+            rows = rows.with_columns(source=pl.when(source.is_in(shared)).then(_compound(*parts)).otherwise(source))
             used.append(field)
     return rows, used
 
@@ -92,8 +109,48 @@ def _compound(*parts: pl.Expr) -> pl.Expr:
     return pl.when(pl.col("source").is_not_null()).then(pl.concat_str(parts, separator="_", ignore_nulls=True))
 
 
-def _shared_names(rows: pl.DataFrame, field: str) -> pl.Series:
+def _shared_names(rows: pl.DataFrame, field: str) -> set[str]:
     """The names of sensors for which the field says several things. Letter case tells neither apart."""
     pairs = rows.lazy().select("source", field).unique().drop_nulls().collect()
     several = pl.col(field).str.to_lowercase().n_unique().over(pl.col("source").str.to_lowercase()) > 1
-    return pairs.filter(several)["source"].unique()
+    return set(pairs.filter(several)["source"])
+
+
+def _names_where_it_follows_the_state(rows: pl.DataFrame, field: str) -> set[str]:
+    """The names for which two of the field's words each go with one state, as `activated` and `cleared` do."""
+    value = pl.col("value")
+    distinct = rows.lazy().select("source", field, "value").unique().drop_nulls()
+    distinct = distinct.with_columns(pl.col(field, "value").str.to_lowercase())
+    is_state = ~value.str.contains(NUMBER) | value.is_in(["0", "1"])
+    constant = distinct.filter(is_state, value.n_unique().over("source", field) == 1)
+    return set(constant.filter(value.n_unique().over("source") > 1).collect()["source"])
+
+
+def _names_of_replaced_devices(rows: pl.DataFrame) -> set[str]:
+    """The names whose devices each begin after the one before has ended, and are in one room."""
+    time = pl.col("time")
+    timed = rows.drop_nulls(["time", "device"])
+    if "room" in timed:
+        timed = timed.filter(pl.col("room").n_unique().over("source") == 1)
+    spans = timed.group_by("source", "device").agg(first=time.min(), last=time.max()).sort("first")
+    first, last = pl.col("first"), pl.col("last")
+    is_replaced = (first > last.shift(1)).all() & (last.max() - first.min() > LONG_ENOUGH) & (pl.len() > 1)
+    return set(spans.group_by("source").agg(replaced=is_replaced).filter("replaced")["source"])
+
+
+def refuse_mixed_units(rows: pl.DataFrame, file: str) -> None:
+    """Raises if one sensor is given in multiples of one unit, such as W and kW. Its numbers would not compare."""
+    if "unit" not in rows:
+        return
+    sensor = [field for field in ("source", "quantity", *BEFORE, "object", "type") if field in rows]
+    units = rows.select("line", "unit", *sensor).unique([*sensor, "unit"], keep="first", maintain_order=True)
+    units = units.with_columns(base=pl.col("unit").str.extract(PREFIXED_UNIT).str.to_lowercase()).drop_nulls("base")
+    units = units.with_columns(usual=pl.col("unit").first().over(*sensor, "base"))
+    mixed = units.filter(pl.col("unit").str.to_lowercase() != pl.col("usual").str.to_lowercase())
+    if mixed.height:
+        row = mixed.row(0, named=True)
+        message = (
+            f"{row['source']} is given in both {row['usual']} and {row['unit']}. "
+            "Convert its values to one unit or, if these are two sensors, give each its own name."
+        )
+        raise InputError(message, Place(file, row["line"]))

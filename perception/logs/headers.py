@@ -28,13 +28,15 @@ def find_header(text: str, options: Options, file: str) -> Header:
 
     A line such as Day,Monday is a title if a wider header follows at once.
     """
-    candidates, doubtful = [], None
+    candidates = []
+    doubtful = None
     for number, separator, cells in header_lines(text):
         refuse_own_header(cells, Place(file, number))
         header = named(cells, options, number, separator)
         columns = header.columns
         headless = "time" in columns and bool(re.search(r"\d:\d\d|^\d{9}", IN_NAME.sub("", cells[columns["time"][-1]])))
-        header = header._replace(skipped=number - headless)
+        if headless:  # The columns were named by number, and this line is already a row.
+            header = header._replace(skipped=number - 1)
         dated = any(DATED.search(IN_NAME.sub("", cell)) for cell in cells)
         timed = "time" in columns and _width(header) > 1 and (headless or not dated)
         if doubtful:
@@ -51,6 +53,7 @@ def find_header(text: str, options: Options, file: str) -> Header:
 
 
 def lists_sensors(header: Header) -> bool:
+    """Whether this is the header of a list of sensors, which says what each is and gives no readings."""
     fields = header.columns.keys() - {"unit", "device", "home"}
     return {"sensor"} < fields <= {"sensor", "type", "object", "room", "title"} and len(fields) > len(header.cells) / 2
 

@@ -13,11 +13,13 @@ START = 20_000  # Characters that show a file's format.
 
 def untitled(text: str) -> str:
     """The text with the lines above its first row emptied, so that the rows keep their numbers."""
-    titles = found[0] if (found := TITLES.match(text, 0, START)) else ""
+    match = TITLES.match(text, 0, START)
+    titles = match[0] if match else ""
     return "\n" * titles.count("\n") + text[len(titles) :] if titles else text
 
 
 def first_line(text: str) -> str:
+    """The first line after any titles and empty lines."""
     return untitled(text[:START]).lstrip().partition("\n")[0]
 
 

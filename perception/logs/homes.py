@@ -1,13 +1,17 @@
 """The homes that the rows of one file name."""
 
+import re
 from collections.abc import Iterator
 
 import polars as pl
 
 from perception.errors import InputError, Place
+from perception.logs.cells import Header
+from perception.logs.columns import identity
 from perception.logs.log import home_name
 
 MAX_HOMES = 10_000
+TITLE = re.compile(r"(?P<key>[^:=,;|\t]{2,40})[:=,;|\t]+(?P<name>.*\w.*)|(?P<word>\D{2,40}) (?P<id>\w*\d\w*)\W*")
 
 
 def by_home(rows: pl.DataFrame, file: str) -> Iterator[tuple[str | None, pl.DataFrame]]:
@@ -24,5 +28,30 @@ def by_home(rows: pl.DataFrame, file: str) -> Iterator[tuple[str | None, pl.Data
         raise InputError("names no home, though other rows name several. Fill in the home.", Place(file, line))
     names = {spelling: first[home_name(spelling).casefold()] for spelling in spellings}
     homes = rows.select(pl.col("home").replace_strict(names, return_dtype=pl.Enum(sorted(first.values()))))
-    for home, indices in zip(*homes.with_row_index().group_by("home").agg("index").sort("home"), strict=True):
+    groups = homes.with_row_index().group_by("home").agg("index").sort("home")
+    for home, indices in zip(groups["home"], groups["index"], strict=True):
         yield home, rows[indices]
+
+
+def refuse_titled_homes(header: Header, cells: pl.DataFrame, above: str, file: str) -> None:
+    """Raises if titles such as `Participant: P07`, above and between the rows, name several people or homes."""
+    if "time" not in header.columns:
+        return
+    time = pl.col(str(header.columns["time"][-1]))
+    untimed = cells.filter(time.is_null() | (time >= "A"))
+    if untimed.is_empty():
+        return
+    texts = pl.col(r"^[0-9]+$")
+    short = untimed.filter(pl.col("0").is_not_null(), pl.sum_horizontal(texts.is_not_null()) <= 2)
+    between = short.head(MAX_HOMES).select("line", text=pl.concat_str(texts, separator=",", ignore_nulls=True))
+    first_names: dict[str, str] = {}  # By the kind of thing that is named.
+    for line, text in [*enumerate(above.split("\n"), 1), *between.rows()]:
+        title = TITLE.fullmatch(text[:200])
+        kind = title and identity(title["key"] or title["word"])
+        if not title or not kind:
+            continue
+        name = home_name(title["name"] or title["id"])
+        first = first_names.setdefault(kind, name)
+        if name.casefold() != first.casefold() and line > header.skipped:
+            message = f"its titles name both {first} and {name}. Save each as its own file, or add a column home."
+            raise InputError(message, Place(file, line))

@@ -29,6 +29,10 @@ class UnknownFormat(InputError):
     """The file is no log of any known kind, as opposed to a damaged one."""
 
 
+class UnclearDates(InputError):
+    """The file does not show the order of day, month and year. Another file with its header may."""
+
+
 @dataclass(frozen=True)
 class Options:
     """What a reader is told about a log, beyond what the file says.
@@ -38,6 +42,7 @@ class Options:
         dates: `dmy`, `mdy` or `ymd`, for dates that could be read in several ways.
         columns: Which column holds what, as in `time=When,sensor=Device`.
         remembered: Earlier values of `columns`, by the header that they fitted.
+        date_orders: The order of dates in earlier files, by their header. It counts where a file's own are unclear.
         states: The words for on and off, by which a column of states is recognised.
         encoding: The encoding of the text, such as `cp1250`. By default it is detected.
         format: Set by `read_logs` from its own argument, so that it reaches the members of a zip file.
@@ -54,6 +59,7 @@ class Options:
     states: Set[str] = frozenset()
     encoding: str | None = None
     format: str | None = None
+    date_orders: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.dates not in (None, *DATE_ORDERS):
@@ -71,7 +77,8 @@ class Log:
     refused: pl.DataFrame = field(default_factory=REFUSED.to_frame)
     notes: list[str] = field(default_factory=list)
     scripted: bool = False  # A staged session: it says nothing of the time before its first row or after its last.
-    header: str | None = None
+    header: str | None = None  # What `Options.remembered` and `Options.date_orders` know its table by.
+    date_order: str | None = None  # Where its dates needed one, and it showed it or `Options.dates` gave it.
     home: str | None = None  # Where the file itself tells homes apart.
     part: str | None = None  # The sheet of a workbook, or the member of a zip file. Lines count within it.
     # The first and last line of each run of rows whose times name no zone, and so were read in `Options.zone`.

@@ -26,6 +26,7 @@ NAMESPACE = "https://w3id.org/activity-kb/"
 
 
 def refuse_own_header(cells: Iterable[str], place: Place) -> None:
+    """Raises if these are the columns of one of kb's own outputs."""
     names = set(map(plain, cells))
     output = next((output for columns, output in OUTPUTS.items() if names.issuperset(columns)), None)
     if output:
@@ -33,7 +34,7 @@ def refuse_own_header(cells: Iterable[str], place: Place) -> None:
 
 
 def refuse_own_terms(cells: pl.DataFrame, place: Place) -> None:
-    """A query may call its columns anything, but it gives sensors and activities as kb's IRIs."""
+    """Raises if the cells hold kb's IRIs, as a query's result does whatever it calls its columns."""
     first = cells.head(100).select(pl.col(pl.String).str.starts_with(NAMESPACE).any())
     if any(first.row(0)):
         raise UnknownFormat(QUERY, place)

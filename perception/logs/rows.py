@@ -26,13 +26,11 @@ def timed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
     sources = rows.get_column("source", default=None)
     for column in (name for name in ("time", "end") if name in rows):
         zones = rows.get_column(f"{column} zone", default=None)
-        reading = partial(instants, rows[column], rows["line"], options, file, sources, zones)
+        reading = partial(instants, rows[column], rows["line"], options, file, sources, zones, log=log)
         read = reading()
         optional = pl.lit(rows[column]).is_null() & pl.lit(column == "end" and "value" in rows)
-        rows = rows.with_columns(
-            read["instant"].alias(column),
-            pl.when(~optional).then(read["problem"]).alias(problem := f"{column} problem"),
-        )
+        problem = f"{column} problem"
+        rows = rows.with_columns(read["instant"].alias(column), pl.when(~optional).then(read["problem"]).alias(problem))
         problems.append((pl.col(problem).is_not_null(), pl.col(problem).cast(pl.String)))
         if column == "end":
             ends = [read["early"], read["late"]]
@@ -47,7 +45,7 @@ def timed(rows: pl.DataFrame, log: Log, options: Options, file: str) -> pl.DataF
             log.notes.append(f"line {line} is in the hour that clocks repeat; it is read as the first of the two.")
     reason = "its time is over a year from the other rows; correct it or, if it is right, give it a file of its own"
     problems.append((is_stray(rows), pl.lit(reason)))
-    return _sifted(rows, problems, log)
+    return _without_problems(rows, problems, log)
 
 
 def valued(rows: pl.DataFrame, log: Log, file: str) -> pl.DataFrame:
@@ -66,10 +64,10 @@ def valued(rows: pl.DataFrame, log: Log, file: str) -> pl.DataFrame:
     texts = [column for column in ("source", "value", "activity", "actor", "rest") if column in rows]
     broken = pl.any_horizontal(pl.col(texts).str.ends_with("\ufffd"))
     problems.append((broken, pl.lit("it is cut off inside a letter")))
-    return _sifted(rows, problems, log)
+    return _without_problems(rows, problems, log)
 
 
-def _sifted(rows: pl.DataFrame, problems: list[tuple[pl.Expr, pl.Expr]], log: Log) -> pl.DataFrame:
+def _without_problems(rows: pl.DataFrame, problems: list[tuple[pl.Expr, pl.Expr]], log: Log) -> pl.DataFrame:
     """The rows that have none of the problems, each of which is a test and a reason."""
     faults = rows.select(pl.any_horizontal(test for test, _ in problems)).to_series().fill_null(False)
     if not faults.any():
@@ -78,7 +76,9 @@ def _sifted(rows: pl.DataFrame, problems: list[tuple[pl.Expr, pl.Expr]], log: Lo
     refuse(log, rows.filter(faults).with_columns(reason=pl.coalesce(reasons)))
     bounds = [-1, *faults.arg_true(), rows.height]
     # Slices copy nothing, but many of them are slow.
-    return pl.concat(rows[a + 1 : b] for a, b in pairwise(bounds)) if len(bounds) < SLICES else rows.filter(~faults)
+    if len(bounds) >= SLICES:
+        return rows.filter(~faults)
+    return pl.concat(rows[fault + 1 : next_fault] for fault, next_fault in pairwise(bounds))
 
 
 def _line_ranges(lines: pl.Series, chosen: pl.Series) -> list[tuple[int, int]]:
@@ -103,6 +103,7 @@ def _after_start(ends: list[pl.Series]) -> pl.Expr:
 
 
 def refuse(log: Log, rows: pl.DataFrame) -> None:
+    """Keeps the rows aside in the log, each with its `line` and `reason`."""
     log.refused = pl.concat([log.refused, shaped(rows, REFUSED)]).unique(maintain_order=True).sort("line")
 
 
@@ -116,6 +117,7 @@ def add_readings(log: Log, rows: pl.DataFrame) -> None:
 
 
 def add_labels(log: Log, rows: pl.DataFrame) -> None:
+    """Adds typed rows as labels."""
     log.labels = pl.concat([log.labels, shaped(rows, LABELS)])
 
 
@@ -127,9 +129,8 @@ def runs(rows: pl.DataFrame, sampled: bool = False) -> pl.DataFrame:
     rows = shaped(rows, LABELS).sort("actor", "time", maintain_order=True)
     step = pl.col("time").diff().over("actor").median() if sampled else pl.duration()
     rows = rows.with_columns(end=pl.coalesce("end", pl.col("time") + step.fill_null(pl.duration())))
-    pause = (pl.col("time") - pl.col("end").shift(1)).over("actor") > (
-        pl.min_horizontal(10 * step, LONGEST_PAUSE) if sampled else LONGEST_PAUSE
-    )
+    longest_pause = pl.min_horizontal(10 * step, LONGEST_PAUSE) if sampled else LONGEST_PAUSE
+    pause = (pl.col("time") - pl.col("end").shift(1)).over("actor") > longest_pause
     rows = rows.with_columns(paused=pause.fill_null(False).cum_sum())
     labels = rows.group_by(run=pl.struct("actor", "activity", "paused").rle_id(), maintain_order=True).agg(
         pl.col("line", "time", "activity", "actor").first(), pl.col("end").max()

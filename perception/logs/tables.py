@@ -9,13 +9,14 @@ import polars as pl
 from perception.errors import InputError, Place
 from perception.logs import columns as naming
 from perception.logs.cells import MAX_LINE, SURPLUS, CellTable, Header, cell_pieces, joined
+from perception.logs.clock import instants
 from perception.logs.conflicts import telling_column
 from perception.logs.content import holds_states, holds_values, is_bookkeeping, settled, unplaced
 from perception.logs.document import LogFile
-from perception.logs.fields import named_apart, with_fields
+from perception.logs.fields import named_apart, refuse_mixed_units, with_fields
 from perception.logs.headers import find_header, lists_sensors, named, unmapped, without_repeats
 from perception.logs.home_assistant import without_attributes, without_statistics
-from perception.logs.homes import by_home
+from perception.logs.homes import by_home, refuse_titled_homes
 from perception.logs.log import SENSORS, Log, Options, shaped
 from perception.logs.own_outputs import refuse_own_header, refuse_own_terms
 from perception.logs.rows import add_labels, add_readings, refuse, runs, typed
@@ -83,6 +84,7 @@ def read_table(table: CellTable, options: Options, file: str) -> Iterator[Log]:
     header = table.header
     cells = without_repeats(header, joined(header, table.pieces), file)
     refuse_own_terms(cells, Place(file))
+    refuse_titled_homes(header, cells, table.above, file)
     legend = dict(LEGEND.findall(table.above))
     names = [naming.plain(cell) for cell in header.cells]
     if legend and "id" in names:
@@ -124,7 +126,7 @@ def _log(rows: pl.DataFrame, log: Log, header: Header, options: Options, file: s
         usable = read_wide(rows, header, log, options, file)
         fields -= {"title", "unit"}
     elif "source" in rows:
-        rows, telling = named_apart(without_attributes(rows, header, log))
+        rows, telling = _with_sensors_apart(without_attributes(rows, header, log), log, options, file)
         fields -= {"device", "unit"} - set(telling)
         usable = _read_long(rows, header, log, options, file)
     else:
@@ -142,6 +144,14 @@ def _log(rows: pl.DataFrame, log: Log, header: Header, options: Options, file: s
     return log
 
 
+def _with_sensors_apart(rows: pl.DataFrame, log: Log, options: Options, file: str) -> tuple[pl.DataFrame, list[str]]:
+    def read_times() -> pl.Series:
+        return instants(rows["time"], rows["line"], options, file, log=log)["instant"]
+
+    refuse_mixed_units(rows, file)
+    return named_apart(rows, read_times if "time" in rows else None)
+
+
 def _read_long(rows: pl.DataFrame, header: Header, log: Log, options: Options, file: str) -> pl.DataFrame:
     """The usable rows of a table with a sensor in each row. They are added to the log."""
     if "time" not in rows:
@@ -149,7 +159,7 @@ def _read_long(rows: pl.DataFrame, header: Header, log: Log, options: Options, f
         log.sensors = shaped(rows.drop_nulls("source"), SENSORS)
         refuse(log, rows.filter(pl.col("source").is_null()).with_columns(reason=pl.lit("no sensor is named")))
         return rows
-    usable = without_statistics(typed(rows, log, options, file), header, log)
+    usable = without_statistics(typed(rows, log, options, file), header, log, file)
     add_readings(log, usable)
     if "activity" in rows:
         add_labels(log, runs(usable))

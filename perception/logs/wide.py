@@ -30,6 +30,7 @@ def sensor_columns(header: Header, cells: pl.DataFrame, options: Options, file: 
 
 
 def _are_sensors(chosen: list[int], header: Header, cells: pl.DataFrame, options: Options) -> bool:
+    """Whether each of the chosen columns holds the states or numbers of a sensor."""
     if header.columns.keys() & {"value", "end"}:
         return False
     first = cells[str(chosen[0])]
@@ -43,7 +44,7 @@ def _are_sensors(chosen: list[int], header: Header, cells: pl.DataFrame, options
 
 
 def read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, file: str) -> pl.DataFrame:
-    """Adds the changes and labels to the log, and returns the timed rows."""
+    """The timed rows. Their changes of value, and their labels, are added to the log."""
     owners = [field for field in ("device", "room", "type", "object") if field in rows and rows[field].n_unique() > 1]
     owners += [field for field in ("source", "quantity") if field in rows]
     if owners:

@@ -8,7 +8,7 @@ from helpers.manual import ROOT
 
 from perception.errors import InputError
 from perception.logs.formats import read_log, read_logs
-from perception.logs.log import Options, UnknownFormat
+from perception.logs.log import Options, UnclearDates, UnknownFormat
 from perception.logs.tables import read_rows
 
 MADRID = Options("Europe/Madrid", states={"on", "off", "0", "1", "open", "closed"})
@@ -335,3 +335,86 @@ def test_the_manuals_example(workspace, run):
     )
     (workspace.root / "export.csv").write_text("\n".join(table))
     assert run("ingest", "export.csv").out.splitlines()[:2] == printed
+
+
+@pytest.mark.parametrize("header", ["time,sensor", "Timestamp;Device"])
+def test_a_header_wins_over_names_that_look_like_a_sensor_and_its_state(read, header):
+    separator = ";" if ";" in header else ","
+    rows = "".join(f"{DAY} 10:0{minute}:00{separator}door open\n" for minute in range(5))
+    assert read(f"{header}\n{rows}").readings["source"].to_list() == ["door open"] * 5
+
+
+def test_a_programs_sentences_are_no_events(read):
+    said = ["server started", "connection open", "connection closed", "retry 3"]
+    with pytest.raises(UnknownFormat, match="no table or known log"):
+        read("".join(f"{DAY} 07:00:0{second} {words}\n" for second, words in enumerate(said)), "out.txt")
+
+
+@pytest.mark.parametrize(
+    ("cells", "sensors"),
+    [
+        ("on,activated off,cleared on,activated", "a a a"),
+        ("1,activated 0,cleared 1,heartbeat 0,heartbeat", "a a a a"),
+        ("on,motion open,contact off,motion closed,contact", "a_motion a_contact a_motion a_contact"),
+    ],
+)
+def test_a_type_that_follows_the_state_splits_no_sensor(read, cells, sensors):
+    log = read(table("sensor,value,type", [(minute, f"a,{row}") for minute, row in enumerate(cells.split())]))
+    assert log.readings["source"].to_list() == sensors.split()
+
+
+@pytest.mark.parametrize(("days", "sensors"), [((1, 2, 9), "bed bed bed"), ((1, 9, 2), "old_bed old_bed new_bed")])
+def test_a_device_that_replaces_another_is_the_same_sensor(read, days, sensors):
+    rows = [f"2024-07-0{day} 10:00,{device},bed,on" for day, device in zip(days, ["old", "old", "new"], strict=True)]
+    assert read("\n".join(["time,device_id,sensor,value", *rows])).readings["source"].to_list() == sensors.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (table("sensor,value,unit", [(0, "kettle,900,W"), (1, "kettle,1.2,kW")]), ":3: kettle is given in both W and kW"),
+        (table("site,sensor,value", [(0, "kitchen,fridge,on"), (1, "bedroom,bed,on")]), "'home=site' or 'room=site'"),
+        (table("sensor,value,hub_id", [(0, "bed,on,H1"), (1, "bed,off,H2")]), "'home=hub_id'"),
+        (table("sensor,value,tz_offset_minutes", [(0, "bed,on,-240")]), "tz_offset_minutes is an offset from UTC"),
+    ],
+)  # fmt: skip
+def test_columns_with_two_meanings_are_asked_about(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize("title", ["Participant: {}", "Home,{}", "Patient {}"])
+def test_titles_that_name_several_people_are_asked_about(read, title):
+    block = table("sensor,value", [(0, "bed,on"), (1, "bed,off")])
+    assert read(f"{title.format('P07')}\n{block}\n{title.format('P07')}\n{block}").readings.height == 4
+    with pytest.raises(InputError, match=":6: its titles name both P07 and P08"):
+        read(f"{title.format('P07')}\n{block}\n{title.format('P08')}\n{block}")
+
+
+@pytest.mark.parametrize("name", ["seq", "ms", "uptime_seconds", "frame_counter"])
+def test_counters_are_left_out(read, name):
+    log = read(table(f"sensor,value,{name}", [(row // 2, f"bed,on,{row % 4}") for row in range(24)]))
+    assert (log.readings.height, log.left_out) == (24, [name])
+
+
+def test_hourly_means_are_no_readings_even_where_no_state_follows(read):
+    header = "entity_id,state,last_changed\n"
+    means = "".join(f"sensor.kettle,40,{DAY}T{hour:02}:00:00.000Z\n" for hour in range(24))
+    with pytest.raises(UnknownFormat, match="hourly means"):
+        read(header + means)
+    log = read(f"{header}binary_sensor.bed,on,2024-07-01T07:12:03.120Z\n{means}")
+    assert log.readings["source"].to_list() == ["binary_sensor.bed"]
+
+
+def test_the_order_of_dates_in_one_file_settles_that_of_another(read):
+    shown = read("time;sensor\n30.04.2024 12:00;bed")
+    assert shown.date_order == "dmy"
+    earlier = {shown.header: shown.date_order}
+    unclear = "time;sensor\n01.05.2024 12:00;bed"
+    with pytest.raises(UnclearDates):
+        read(unclear)
+    settled = read(unclear, date_orders=earlier)
+    assert settled.readings["time"][0].month == 5
+    assert "read as dmy" in settled.notes[0]
+    assert read(unclear, date_orders=earlier, dates="mdy").readings["time"][0].month == 1
+    assert read("time;sensor\n04/13/2024 12:00;bed", date_orders=earlier).date_order == "mdy"
