@@ -34,9 +34,11 @@ def workspace_with(folder, rows, starter="home"):
 
 
 def derived(home, text):
-    found = deduced(home, home.vocabulary.resolved(parse(text, "rules.fdl"))).deduced
-    rows = zip(found.rule, found.time, found.certainty, strict=True)
-    return sorted((found.rules[rule].name.name, time / SECOND - START, round(sure, 6)) for rule, time, sure in rows)
+    deductions = deduced(home, home.vocabulary.resolved(parse(text, "rules.fdl"))).deduced
+    rows = zip(deductions.rule, deductions.time, deductions.certainty, strict=True)
+    return sorted(
+        (deductions.rules[rule].name.name, time / SECOND - START, round(sure, 6)) for rule, time, sure in rows
+    )
 
 
 ROWS = [(0, "a", "on", 0.9), (3, "b", "on", 0.7), (4, "c", "on", 0.2), (60, "a", "on", 1), (70, "b", "on", 1)]
@@ -61,13 +63,13 @@ def test_certainty_follows_equation_1_through_a_chain(tmp_path):
 
 def random_pattern(random, depth, names):
     def condition(depth):
-        kind = random.choice(["near"] * 3 + ["not", "and", "or"] * (depth > 0))
+        kind = random.choice(["near", "near", "near", "not", "and", "or"] if depth > 0 else ["near"] * 3)
         if kind == "near":
             low = random.randint(-6, 4)
             return p.Near(low, low + random.randint(0, 6), random_pattern(random, depth - 1, names))
-        return p.Combined(kind, tuple(condition(depth - 1) for _ in range(1 + (kind != "not"))))
+        return p.Combined(kind, tuple(condition(depth - 1) for _ in range(1 if kind == "not" else 2)))
 
-    kind = random.choice(["fires", *["and", "and", "or"] * (depth > 0)])
+    kind = random.choice(["fires", "and", "and", "or"] if depth > 0 else ["fires"])
     if kind == "fires":
         source = random.choice([*map(c.Nominal, "abc"), *map(c.Name, names)])
         return p.Fires(source, isinstance(source, c.Nominal) and random.random() < 0.3)
@@ -90,27 +92,49 @@ def naively(node, time, events):
     return best(naively(part, time, events) for part in p.parts(node))
 
 
-def test_joins_agree_with_a_naive_search_and_rules_read_back(tmp_path):
-    random, events, on = Random(0), {}, set()
+def random_log(random):
+    """Rows in which each sensor turns on and off in turn, and the certainty by sensor, whether it stops, and time."""
     rows = []
+    events = {}
+    on = set()
     for time in sorted(random.choices(range(60), k=70)):
-        stops = (sensor := random.choice("abc")) in on
+        sensor = random.choice("abc")
+        stops = sensor in on
         on ^= {sensor}
-        rows.append((time, sensor, "off" if stops else "on", sure := 1 if stops else random.randint(1, 8) / 8))
-        events[sensor, stops, time] = max(sure, events.get((sensor, stops, time), 0))
-    (home,), count = workspace_with(tmp_path, rows).homes(), 0
+        certainty = 1 if stops else random.randint(1, 8) / 8
+        rows.append((time, sensor, "off" if stops else "on", certainty))
+        events[sensor, stops, time] = max(certainty, events.get((sensor, stops, time), 0))
+    return rows, events
+
+
+def test_joins_agree_with_a_naive_search_and_rules_read_back(tmp_path):
+    random = Random(0)
+    rows, events = random_log(random)
+    (home,) = workspace_with(tmp_path, rows).homes()
+    count = 0
     for _ in range(25):
-        known, rules = dict(events), []
+        known = dict(events)
+        rules = []
         for index, name in enumerate("XYYZ"):
             rules.append(t.EventRule(c.Name(name), random_pattern(random, 3, sorted({*"XYYZ"[:index]} - {name}))))
             for time in range(60):
-                known[key] = max(known.get(key := (name, False, time), 0), naively(rules[-1].pattern, time, known))
-        text = theory_text(theory := t.Theory(tuple(reversed(rules))))
+                key = name, False, time
+                known[key] = max(known.get(key, 0), naively(rules[-1].pattern, time, known))
+        theory = t.Theory(tuple(reversed(rules)))
+        text = theory_text(theory)
         assert parse(text) == theory
         expected = sorted((name, time, sure) for (name, _, time), sure in known.items() if name in "XYZ" and sure)
         assert derived(home, text) == expected, text
         count += len(expected)
     assert count > 300
+
+
+def test_rules_are_chained_fifty_deep_at_most(tmp_path):
+    (home,) = workspace_with(tmp_path, ROWS).homes()
+    rules = ["(define-event E1 {c})", *(f"(define-event E{depth} E{depth - 1})" for depth in range(2, 52))]
+    assert ("E50", 4, 0.2) in derived(home, "\n".join(rules[:50]))
+    with pytest.raises(InputError, match=r"(?s)rules.fdl:51.*more than 50 deep at E51"):
+        derived(home, "\n".join(rules))
 
 
 def test_no_join_crosses_a_recording(tmp_path):
@@ -147,11 +171,11 @@ def test_conclusions_reach_rules_subsequences_explanations_and_sparql(tmp_path):
     workspace = workspace_with(tmp_path, ROWS)
     name = model(workspace, RULES + ACTIVITY)
     assert workspace.recognise(model=name).instances["activity", "degree"].rows() == [("Resting", 0.7)]
-    (found,) = workspace.explain("2023-11-14T22:14:30", model=name)
-    (calm,) = found.result.terms[0].conditions[0].observations
+    (explanation,) = workspace.explain("2023-11-14T22:14:30", model=name)
+    (calm,) = explanation.result.terms[0].conditions[0].observations
     pair, against = calm.premises
     assert (calm.value, calm.certainty, calm.source[-2:], calm.rule) == ("action", 0.7, ":2", RULES.split("\n")[1])
-    assert [each.source for each in (*pair.premises, against)] == ["log.csv:2", "log.csv:3", "log.csv:4"]
+    assert [premise.source for premise in (*pair.premises, against)] == ["log.csv:2", "log.csv:3", "log.csv:4"]
 
     assert "derived/Calm" in workspace.export_owl(workspace.recognise(model=name), tmp_path / "day.owl").read_text()
     by_source = model(workspace, RULES + ACTIVITY.replace("Calm", "{Calm_derived}"), name="nominal")
@@ -173,16 +197,17 @@ def test_conclusions_reach_rules_subsequences_explanations_and_sparql(tmp_path):
         (0.7, 3),
         (0.9, 1),
     ]
-    assert not [each for each in workspace.validate().lints if name in repr(each) or "Calm" in repr(each)]
+    assert not [lint for lint in workspace.validate().lints if name in repr(lint) or "Calm" in repr(lint)]
     (workspace.root / "rules" / name / "order.seq").write_text("(define-subsequences Resting (Pair, Calm, false, 1))")
     assert workspace.recognise(model=name).instances["activity"].to_list() == ["Resting"]
     (workspace.root / "rules" / name / "order.seq").write_text("\n(define-event Pair Calm)")
-    assert any("Break the cycle" in each.message for each in workspace.validate().lints)
+    assert any("Break the cycle" in lint.message for lint in workspace.validate().lints)
 
 
 def test_reliability_bounds_certainty(tmp_path):
     workspace = workspace_with(tmp_path, ROWS)
-    path, base = workspace.root / "ontologies/home.owl", "https://w3id.org/activity-kb/"
+    path = workspace.root / "ontologies/home.owl"
+    base = "https://w3id.org/activity-kb/"
     said = '<rdf:Description rdf:about="{}"><uncertainty:reliability>{}</uncertainty:reliability></rdf:Description>'
     text = said.format(f"{base}kernel#Sensor", 0.8) + said.format(f"{base}homes/home#b", 0.5)
     path.write_text(path.read_text().replace("</rdf:RDF>", f"{text}</rdf:RDF>"))
@@ -201,9 +226,9 @@ def test_swrl_as_the_owl_api_saves_it(tmp_path):
     owl = kb.convert(root / "rules.fdl", root / "rules.owl")
     assert len(list(read_document(owl).graph.subjects(SWRL.head))) == 2
     syntaxes = ("rdfxml", "turtle", "owlxml", "functional", "manchester")
-    save_with_owl_api(root / "catalog-v001.xml", [(each, owl, root / f"{each}.owl") for each in syntaxes])
-    for each in ("rules", *syntaxes):
-        assert {*read_rules(root / f"{each}.owl").statements} == {*read_rules(root / "rules.fdl").statements}, each
+    save_with_owl_api(root / "catalog-v001.xml", [(syntax, owl, root / f"{syntax}.owl") for syntax in syntaxes])
+    for syntax in ("rules", *syntaxes):
+        assert {*read_rules(root / f"{syntax}.owl").statements} == {*read_rules(root / "rules.fdl").statements}, syntax
 
 
 PAPER = """Prefix(:=<urn:x#>) Prefix(b:=<http://www.w3.org/2003/11/swrlb#>) Prefix(xsd:=<http://www.w3.org/2001/XMLSchema#>)
@@ -250,26 +275,34 @@ def simulated_run(folder):
     (folder / "label_legend.txt").write_text("".join(f"{code}   -   {name}\n" for code, name in legend.items()))
     lines = []
     for n in range(100):
-        arm, shake = {1: 205, 2: 213, 6: 212}.get(n // 10, 0), 30 * (-1) ** n * (n // 10 == 2)
+        second = n // 10
+        arm = {1: 205, 2: 213, 6: 212}.get(second, 0)
+        shake = 30 * (-1) ** n if second == 2 else 0
         cells = [100 * n, shake, 0, 1000, int(n >= 55), "NaN" if n < 5 else 700, *[7] * 241, 102 * (n >= 10), arm]
         lines.append(" ".join(map(str, [*cells, 321 * bool(arm)])))
     (folder / "runs").mkdir()
-    (path := folder / "runs/S1-ADL2.dat").write_text("\r\n".join([*lines, "10000 1 2", ""]))
+    path = folder / "runs/S1-ADL2.dat"
+    path.write_text("\r\n".join([*lines, "10000 1 2", ""]))
     return path
 
 
 def test_a_simulated_opportunity_run(tmp_path):
     workspace = kb.Workspace.create(tmp_path / "w", starter="opportunity", zone="UTC")
-    (taken,) = workspace.ingest(path := simulated_run(tmp_path)).files
-    assert [each["line"] for each in taken.refused] == [101]
+    path = simulated_run(tmp_path)
+    (taken,) = workspace.ingest(path).files
+    assert [row["line"] for row in taken.refused] == [101]
     (home,) = workspace.homes()
     values = dict(home.readings.group_by("source").agg("number").rows())
     assert (values["Accelerometer CUP"], values["REED SWITCH FRIDGE S1"]) == ([0, 30, 0], [0, 1])
     assert (values["LOCATION TAG1 X"], len(values)) == ([700], 6)
     ((activity, start, end),) = home.bound_labels["activity", "start", "end"].rows()
     assert (activity, end - start) == ("CoffeeTime", 9 * SECOND)
-    found = workspace.recognise().recognitions[0].home.deduced
-    assert sorted(found.rules[each].name.name for each in found.rule) == ["DrinkfromCup", "FetchCup", "PutdownCup"]
+    deductions = workspace.recognise().recognitions[0].home.deduced
+    assert sorted(deductions.rules[rule].name.name for rule in deductions.rule) == [
+        "DrinkfromCup",
+        "FetchCup",
+        "PutdownCup",
+    ]
     assert workspace.validate().conforms
     (tmp_path / "label_legend.txt").unlink()
     with pytest.raises(InputError, match=r"no label_legend\.txt"):
@@ -278,12 +311,13 @@ def test_a_simulated_opportunity_run(tmp_path):
 
 def test_the_starter_finds_the_actions_of_the_authors_run(tmp_path, data):
     workspace = kb.Workspace.create(tmp_path, starter="opportunity", zone="UTC")
-    workspace.ingest(path := data / "opportunity/agacy/events_actions_derived.csv")
-    found = workspace.recognise().recognitions[0].home.deduced
-    rules = [found.rules[each] for each in found.rule]
+    path = data / "opportunity/agacy/events_actions_derived.csv"
+    workspace.ingest(path)
+    deductions = workspace.recognise().recognitions[0].home.deduced
+    rules = [deductions.rules[rule] for rule in deductions.rule]
     ours = {
         (rule.name.name, time % DAY / SECOND)
-        for rule, time in zip(rules, found.time, strict=True)
+        for rule, time in zip(rules, deductions.time, strict=True)
         if rule.level == "action"
     }
     theirs = {*pl.read_csv(path).filter(level="action")["name", "time_s"].rows()}

@@ -32,9 +32,15 @@ def domain_in(logic):
 
 
 class World:
+    """A home as the oracle sees it. An individual is a sort and a number."""
+
     def __init__(self, domain, stream, windows):
-        self.logic, self.sets, self.things = domain.theory.logic, domain.theory.fuzzy_sets, domain.things
-        self.stream, self.windows, self.events = stream, windows, range(len(stream.time))
+        self.logic = domain.theory.logic
+        self.sets = domain.theory.fuzzy_sets
+        self.things = domain.things
+        self.stream = stream
+        self.windows = windows
+        self.events = range(len(stream.time))
 
     def level(self, sensor, events):
         level = 0
@@ -47,7 +53,8 @@ class World:
         sort, i = x
         if sort == "thing":
             return self.things.concepts[name].get(i, 0)
-        before, stream = self.level(self.stream.sensor[i], range(i)), self.stream
+        stream = self.stream
+        before = self.level(stream.sensor[i], range(i))
         if name == "Deactivated":
             return float(stream.state[i] == State.OFF and before > 0)
         return float(stream.state[i] == State.ON and (np.isnan(stream.value[i]) or before < stream.certainty[i]))
@@ -57,12 +64,14 @@ class World:
 
     def value(self, feature, x):
         if feature == "hasValue":
-            return None if np.isnan(value := self.stream.value[x[1]]) else value
+            value = self.stream.value[x[1]]
+            return None if np.isnan(value) else value
         moment = datetime.fromtimestamp(self.windows.middle[x[1]] / SECOND, UTC).astimezone(ZoneInfo(ZONE))
         return moment.hour + moment.minute / 60 + moment.second / 3600
 
     def edges(self, role, x):
-        (sort, i), stream = x, self.stream
+        sort, i = x
+        stream = self.stream
         if sort == "thing":
             return [((sort, y), degree) for y, degree in self.things.fillers[role][i].items()]
         if role.name == "producedBySensor":

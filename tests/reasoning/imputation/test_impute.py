@@ -85,7 +85,8 @@ def test_a_defined_activity_suggests_the_sensor_that_a_window_lacks(workspace, w
 
 def test_sparse_contexts_are_as_alike_as_their_matrices():
     random = np.random.default_rng(0)
-    matrix, chosen = (random.random((40, 30)) < 0.1).astype(np.float32), random.integers(0, 40, 9)
+    matrix = (random.random((40, 30)) < 0.1).astype(np.float32)
+    chosen = random.integers(0, 40, 9)
     window, sensor = (np.tile(indices, 2) for indices in np.nonzero(matrix))
     contexts = Contexts.of(40, window, sensor)
     listed = Contexts.listing(list(map(contexts.heard_in, chosen)))
@@ -112,7 +113,8 @@ def test_short_gaps_get_the_mean_of_the_last_ten_readings():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_any_stream_stays_in_order_and_keeps_its_real_readings(workspace, write, seed):
-    random, start = np.random.default_rng(seed), datetime(2024, 3, 1)
+    random = np.random.default_rng(seed)
+    start = datetime(2024, 3, 1)
     times = np.cumsum(random.choice([0, 1, 30, 4000], random.integers(1, 300)))
     lines = [
         f"{start + timedelta(seconds=int(t))},{random.choice(['bed', 'fridge', 'plug'])},{random.choice(['on', 'off', 'off', 'on', 'unavailable'])}\n"
