@@ -3,6 +3,7 @@
 import pytest
 from helpers.browsers import MARKUP
 from helpers.homes import NIGHT
+from helpers.routines import routine, without
 from playwright.sync_api import expect
 
 import kb
@@ -72,8 +73,16 @@ def test_a_list_that_is_cut_says_so(workspace, write, visit, monkeypatch):
     expect(quality).to_contain_text("Gaps without data: 3")
     expect(quality.locator("h3:has-text('Gaps') + ul li")).to_have_count(2)
     expect(quality.locator("h3:has-text('Gaps') + ul + p")).to_have_text("The first 2 of 3 are shown.")
-    expect(quality.locator("h3:has-text('Silences') + ul + p")).to_have_text("The first 2 of 3 are shown.")
     expect(quality.locator("h3:has-text('kept aside') + ul + p")).to_have_count(0)
+
+
+def test_a_cut_list_of_sick_sensors_says_so(workspace, write, visit, monkeypatch):
+    monkeypatch.setattr("kb.report.page.MOST_LISTED", 1)
+    rows = without(without(routine(), "05", "2025", "toilet"), "07", "2025", "bed")
+    workspace.ingest(write("time,sensor,value\n" + "".join(",".join(row) + "\n" for row in sorted(rows))))
+    quality = visit(workspace.report()).locator("#quality")
+    expect(quality.locator("h3:has-text('Silences') + ul li")).to_have_count(1)
+    expect(quality.locator("h3:has-text('Silences') + ul + p")).to_have_text("The first 1 of 2 are shown.")
 
 
 def test_each_resident_has_a_lane_of_labels(workspace, write, visit):
