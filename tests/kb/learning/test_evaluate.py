@@ -94,7 +94,7 @@ def test_shared_rules_name_no_sensor_and_transfer_to_an_unseen_home(workspace, t
     assert (result.folds, result.accuracy > 0.85, result.majority["accuracy"] < 0.5) == (3, True, True)
     (shared,) = workspace.learn(shared=True)
     assert "b-some" not in shared.path.read_text(encoding="utf-8")
-    assert [each["name"] for each in workspace.recognise().models] == [shared.name]
+    assert [used["name"] for used in workspace.recognise().models] == [shared.name]
 
 
 @pytest.mark.parametrize(

@@ -21,14 +21,14 @@ CUT = "2024-04-08"
 
 def test_learned_rules_are_short_named_and_read_in_english(labelled):
     (learned,) = labelled.learn(end=CUT)
-    sums = [each.concept for each in read_rules(learned.path).of(Definition) if isinstance(each.concept, c.Aggregate)]
+    sums = [rule.concept for rule in read_rules(learned.path).of(Definition) if isinstance(rule.concept, c.Aggregate)]
     assert len(sums) == 1 + len(learned.activities) == 11
-    for *terms, bias in (each.operands for each in sums):
+    for *terms, bias in (weighted.operands for weighted in sums):
         assert bias == c.TOP
         assert len(terms) <= 8
         for literals in (term.operands if isinstance(term, c.Connective) else [term] for term in terms):
             assert len(literals) <= 3
-            assert all(isinstance(each.operand if isinstance(each, c.Not) else each, c.Name) for each in literals)
+            assert all(isinstance(part.operand if isinstance(part, c.Not) else part, c.Name) for part in literals)
     assert len(re.findall(r"(?m)^  % .+\.\n  \(0\.", learned.path.read_text(encoding="utf-8"))) == learned.terms
     assert not labelled.validate().results
 
@@ -86,7 +86,7 @@ def test_scattered_labels_do_not_make_the_rest_idle(workspace, write, simulated)
 
 
 def test_starting_from_the_users_rules(labelled):
-    own = model(
+    users = model(
         labelled,
         """(define-concept InBed (some hasActiveSensor (some attachedTo Bed)))
            (define-concept Sleeping (w-sum (0.1 InBed) (0.9 (some hasEvent *top*))))
@@ -94,8 +94,8 @@ def test_starting_from_the_users_rules(labelled):
     )
 
     def sums(**options):
-        rules = read_rules(labelled.learn(end=CUT, start_from=own, **options)[0].path)
-        return {each.name.name: each.concept for each in rules.of(Definition)}
+        rules = read_rules(labelled.learn(end=CUT, start_from=users, **options)[0].path)
+        return {rule.name.name: rule.concept for rule in rules.of(Definition)}
 
     refitted, grown = sums(weights_only=True), sums()
     assert refitted["Sleeping"].operands[0] == c.Name("InBed")
@@ -109,7 +109,7 @@ def test_residents_get_a_model_each(workspace, write, simulated):
     other = simulated.labels.filter(activity="Sleeping").with_columns(actor=pl.lit("guest"))
     both = pl.concat([simulated.labels.with_columns(actor=pl.lit("host")), other])
     workspace.ingest(write(simulated.readings.write_csv()), write(both.write_csv(), "labels.csv"))
-    assert {each.actor: len(each.activities) for each in workspace.learn(end="2024-04-04")} == {"host": 10, "guest": 1}
+    assert {new.actor: len(new.activities) for new in workspace.learn(end="2024-04-04")} == {"host": 10, "guest": 1}
     assert set(workspace.recognise().instances.filter(actor="guest")["activity"]) == {"Sleeping"}
 
 

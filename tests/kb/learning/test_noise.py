@@ -44,12 +44,12 @@ def test_a_learned_model_keeps_its_trust_and_leaves_false_readings_out(simulated
 def test_a_sweep_scores_and_plots_each_combination(simulated, monkeypatch, run):
     monkeypatch.chdir(simulated.root)
     result = run("evaluate", "--method", "evidence,svm", "--noise", "0,1/2", "--decoder", "agacy", "--json").json
-    assert [(each["method"], each["noise"]) for each in result["sweep"]] == [
+    assert [(row["method"], row["noise"]) for row in result["sweep"]] == [
         ("evidence", 0),
         ("evidence", 0.5),
         ("svm", 0),
         ("svm", 0.5),
     ]
-    assert min(each["macro_f1"] for each in result["sweep"]) > 0.6
+    assert min(row["macro_f1"] for row in result["sweep"]) > 0.6
     assert Path(result["plots"]).read_text(encoding="utf-8").count("<polyline") == 4
     assert "--noise as 0.5" in run("evaluate", "--noise", "much").err

@@ -21,7 +21,7 @@ FRAME = frozenset("abc")
 def test_dempsters_rule_equals_the_sum_over_every_choice_of_focal_sets(supports):
     masses = {}
     for choice in product(*([(focus, mass), (FRAME, 1 - mass)] for focus, mass in supports)):
-        focus = FRAME.intersection(*(each for each, _ in choice))
+        focus = FRAME.intersection(*(chosen for chosen, _ in choice))
         masses[focus] = masses.get(focus, 0) + math.prod(mass for _, mass in choice)
     conflict, result = masses.get(frozenset(), 0), belief_in("a", combined(FRAME, supports))
     plausible = sum(mass for focus, mass in masses.items() if "a" in focus)

@@ -20,7 +20,7 @@ from reasoning.recognition.rules import WindowDegrees
 def test_decoders_by_hand(kind, windows, expected):
     """A letter is a window's best activity, in lower case where its confidence is 0.4."""
     shares = {".": [0.8, 0.1, 0.1], "A": [0.1, 0.8, 0.1], "a": [0.3, 0.4, 0.3], "B": [0.1, 0.1, 0.8]}
-    degrees = 1 + np.log([shares[each] for each in windows], dtype=np.float32) / 10
+    degrees = 1 + np.log([shares[letter] for letter in windows], dtype=np.float32) / 10
     decoder = Decoder(kind=kind, agacy=Agacy(0.5, 1, 10, 10), activities={"B": ActivityDecoding(least_seconds=20)})
     cut = Windows.by_clock(0, len(windows) * 10 * spans.SECOND, 10 * spans.SECOND)
     result = decoder.decode(WindowDegrees(degrees, np.zeros(len(windows), bool)), cut, ["Idle", "A", "B"]).instances

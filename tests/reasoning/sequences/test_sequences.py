@@ -40,7 +40,7 @@ def test_the_three_ratios_by_hand():
 
 
 @given(
-    st.lists(blocks, min_size=1, max_size=3).filter(lambda own: not all(b[1] for b in own)),
+    st.lists(blocks, min_size=1, max_size=3).filter(lambda pattern: not all(b[1] for b in pattern)),
     st.text("abc", min_size=1, max_size=5),
 )
 def test_the_subsequence_ratio_counts_the_edits_to_the_nearest_allowed_sequence(pattern, steps):
@@ -56,7 +56,7 @@ def test_the_subsequence_ratio_counts_the_edits_to_the_nearest_allowed_sequence(
         allowed = [before + pairs * count for before in allowed for count in counts]
     required = sum(len(pairs) * least for pairs, optional, least in pattern if not optional)
     assert ratios(pattern, steps)[2] == pytest.approx(
-        1 - min(edits(steps, each) for each in allowed) / (len(steps) + required)
+        1 - min(edits(steps, sequence) for sequence in allowed) / (len(steps) + required)
     )
 
 
@@ -84,7 +84,10 @@ def test_a_bad_subsequence_names_its_line(triples, message):
 
 def test_consensus_marks_what_is_optional_and_what_repeats():
     result = consensus(
-        [[Pair(c.Name(kind), frozenset()) for kind in each] for each in ("xabab", "xabab", "xababz", "xababz", "abab")]
+        [
+            [Pair(c.Name(kind), frozenset()) for kind in steps]
+            for steps in ("xabab", "xabab", "xababz", "xababz", "abab")
+        ]
     )
     assert [("".join(pair.kind.name for pair in pairs), *rest) for pairs, *rest in result] == [
         ("x", False, 1),
@@ -129,11 +132,11 @@ def test_the_starter_tells_alike_activities_apart_and_says_how(lab, run):
         "recording,start,end,activity,degree,confidence",
         "A microwaving,0,79,microwaving,1.0,0.9995",
     ]
-    filters = {each["name"]: each for each in run("explain", "A stacking", "--json").json["filters"]}
+    filters = {stage["name"]: stage for stage in run("explain", "A stacking", "--json").json["filters"]}
     assert filters["object positions"]["dropped"] == {"unstacking": 0}
     assert "frame 50 placing [bowl, microwave]  [0.csv:7]" in run("explain", "A microwaving:5").out
     assert "Did you mean A stacking?" in run("explain", "A stackin").err
-    assert [each.focus for each in lab.validate().results] == ["medicine"]  # Nobody here takes any.
+    assert [finding.focus for finding in lab.validate().results] == ["medicine"]  # Nobody here takes any.
     assert "placing [bowl, microwave]" in lab.report().read_text(encoding="utf-8")
 
 
@@ -204,7 +207,7 @@ def test_cad120_activities_are_learned_across_subjects(tmp_path, data):
 def test_steps_that_share_a_frame_stay_two_and_rival_annotations_are_refused(lab, write):
     lab.ingest(write("recording,first,last,step\nx,0,10,moving\nx,10,20,moving\nx,21,30,movin\n", "x.csv"))
     assert (lab.homes()[0].recordings[-1].stream.state == 1).sum() == 3
-    assert "movin" in [each.focus for each in lab.validate().results]
+    assert "movin" in [finding.focus for finding in lab.validate().results]
     with pytest.raises(kb.InputError, match=r"y.csv:2: annotates a recording otherwise than .*x.csv"):
         lab.ingest(write("recording,first,last,step\nx,0,10,placing\n", "y.csv"))
 
