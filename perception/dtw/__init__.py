@@ -16,13 +16,24 @@ SHARE = 10**8  # Cells × features that repay a thread: a millisecond or two.
 
 
 class Templates:
-    """Series of frames × features, copied and packed once to be compared with many queries, from any thread."""
+    """Series that are copied and packed once, to be compared with many queries, from any thread.
+
+    Args:
+        templates: Arrays of frames × features, of any lengths.
+
+    >>> from perception import Templates
+    >>> Templates([[[0], [3]], [[1]]]).distances([[[0], [1], [3]]])
+    array([[1., 3.]])
+    """
 
     def __init__(self, templates: Iterable[ArrayLike]) -> None:
-        self._series = frames, _, lengths = _joined(templates, "templates")
+        self._series = _joined(templates, "templates")
+        frames, _, lengths = self._series
         if len(self):
-            self._centre = np.median(frames[:: len(frames) // 64 + 1], axis=0)
-            self._blocks = pack(self._series, np.argsort(-lengths, kind="stable"), self._centre)
+            sample = frames[:: len(frames) // 64 + 1]
+            self._centre = np.median(sample, axis=0)
+            longest_first = np.argsort(-lengths, kind="stable")
+            self._blocks = pack(self._series, longest_first, self._centre)
 
     def __len__(self) -> int:
         return len(self._series.lengths)
@@ -42,17 +53,20 @@ class Templates:
             raise _unequal("queries[0]", series.frames.shape[1], "templates[0]", features)
         steps = int(series.lengths.max() + self._series.lengths.max())
         band = steps if band is None else min(int(band), steps)
+        # This carries only a type: on long paths, the rounding of float32 sums would pass the tolerance.
         sums: Floats = np.empty(0, np.float32 if steps * ROUNDING < TOLERANCE else np.float64)
         pairs = len(costs) * len(self._blocks.starts)
         shares = max(1, min(pairs, self._cells(series, band) * features // SHARE))
 
         def work(share: int) -> None:
-            first, stop = pairs * share // shares, pairs * (share + 1) // shares
+            first = pairs * share // shares
+            stop = pairs * (share + 1) // shares
             fill(costs, series, self._series, self._blocks, self._centre, band, sums, first, stop)
 
         threads = min(shares, threads or numba.config.NUMBA_DEFAULT_NUM_THREADS)  # type: ignore[attr-defined]
         if threads == 1:
-            list(map(work, range(shares)))
+            for share in range(shares):
+                work(share)
         else:
             with ThreadPoolExecutor(threads) as pool:
                 list(pool.map(work, range(shares)))
@@ -68,13 +82,19 @@ class Templates:
 def distances(
     queries: Iterable[ArrayLike], templates: Iterable[ArrayLike], band: int | None = None, threads: int | None = None
 ) -> NDArray[np.float64]:
-    """The costs, queries × templates, of series of frames × features, each within a relative 1e-4.
+    """The costs, queries × templates, each within a relative 1e-4.
 
-    A path runs from both first frames to both last frames. With a `band` it strays at most that many frames beyond
-    the diagonals through its two ends, so series of any lengths have a path (Sakoe and Chiba's band, if they are
-    equally long). Large jobs use up to `threads` threads, by default one a core. Raises InputError for a series
-    that is empty, is not finite or has another number of features. To reuse templates, see `Templates`.
+    A path runs from both first frames to both last frames. Raises InputError for a series that is empty, is not finite
+    or has another number of features. To reuse templates, see `Templates`.
 
+    Args:
+        queries: Arrays of frames × features, of any lengths.
+        templates: Likewise.
+        band: How many frames a path may stray beyond the diagonals through its two ends, so that series of any lengths
+            have a path. For equal lengths this is Sakoe and Chiba's band.
+        threads: The most that a large job uses. By default, one a core.
+
+    >>> from perception.dtw import distances
     >>> distances([[[0], [1], [3]]], [[[0], [3]], [[1]]])
     array([[1., 3.]])
     """
@@ -82,7 +102,8 @@ def distances(
 
 
 def _joined(series: Iterable[ArrayLike], name: str) -> Series:
-    arrays = [_checked(each, f"{name}[{index}]") for index, each in enumerate(series)]
+    """The series end to end, once each is checked. Errors call them by this name."""
+    arrays = [_checked(frames, f"{name}[{index}]") for index, frames in enumerate(series)]
     for index, array in enumerate(arrays):
         if array.shape[1] != arrays[0].shape[1]:
             raise _unequal(f"{name}[{index}]", array.shape[1], f"{name}[0]", arrays[0].shape[1])

@@ -34,7 +34,7 @@ class Blocks(NamedTuple):
     table: Floats  # A row for each frame and feature of each block.
     starts: Integers
     order: Integers
-    radii: Floats
+    radii: Floats  # For each template, its frames' greatest distance from the centre.
 
 
 @kernel
@@ -52,7 +52,7 @@ def _frames(series: Series, index: int) -> Floats:
 
 @kernel
 def _centre(frames: Floats, centre: Floats, out: Floats) -> float:
-    """Write the frames less the centre, which spares float32 a shared offset. Returns the largest norm."""
+    """The largest norm of the frames less the centre. Those go to `out`, which spares float32 a shared offset."""
     largest = 0.0
     for i in range(len(frames)):
         square = 0.0
@@ -65,9 +65,11 @@ def _centre(frames: Floats, centre: Floats, out: Floats) -> float:
 
 @kernel
 def pack(templates: Series, order: Integers, centre: Floats) -> Blocks:
+    """The templates, less the centre, in blocks of LANES in the given order."""
     heights = templates.lengths[order[::LANES]] * len(centre)
     starts = np.cumsum(heights) - heights
-    table, radii = _table(heights.sum(), np.float32), np.empty(len(order))
+    table = _table(heights.sum(), np.float32)
+    radii = np.empty(len(order))
     for place, index in enumerate(order):
         block = table[starts[place // LANES] :].reshape(-1, len(centre), LANES)
         radii[index] = _centre(_frames(templates, index), centre, block[:, :, place % LANES])
@@ -82,17 +84,21 @@ def _limits(n: int, m: int, band: int) -> tuple[int, int]:
 
 @kernel
 def _exact(query: Floats, template: Floats, band: int) -> float:
+    """One pair's cost in float64, by the plain recurrence."""
     low, high = _limits(len(query), len(template), band)
     row = np.full(len(template), np.inf)
     for i in range(len(query)):
         start = max(0, i + low)
-        diagonal, left = row[start - 1] if start else np.inf if i else 0.0, np.inf
+        corner = 0.0 if i == 0 else np.inf
+        diagonal = row[start - 1] if start else corner
+        left = np.inf
         for j in range(start, min(len(template), i + high + 1)):
             square = 0.0
             for k in range(query.shape[1]):
                 square += (query[i, k] - template[j, k]) ** 2
             left = np.sqrt(square) + min(diagonal, row[j], left)
-            diagonal, row[j] = row[j], left
+            diagonal = row[j]
+            row[j] = left
     return float(row[-1])
 
 
@@ -108,13 +114,18 @@ def _fence(walls: Floats, n: int, lengths: Integers, band: int) -> None:
 @kernel
 def _sweep(query: Floats, n: int, block: Floats, lengths: Integers, band: int, walls: Floats, row: Floats) -> None:
     """Leave in `row` the costs of the query's n frames against every prefix of the block's templates."""
-    features, m = query.shape[1], lengths[0]
-    low, high = _limits(n, lengths[-1], band)[0], _limits(n, m, band)[1]
-    zero, never = spread(row.dtype.type(0)), spread(row.dtype.type(np.inf))
+    features = query.shape[1]
+    m = lengths[0]
+    low = _limits(n, lengths[-1], band)[0]
+    high = _limits(n, m, band)[1]
+    zero = spread(row.dtype.type(0))
+    never = spread(row.dtype.type(np.inf))
     for j in range(m):
         store(row, j, never)
     for i in range(0, n, STRIP):
-        start, remaining = max(0, i + low), n - i
+        # For frame i + k of the query, qk is its features, sk its squared distance and ck the path's cost.
+        start = max(0, i + low)
+        remaining = n - i
         diagonal = load(row, start - 1) if start else never if i else zero
         left0 = left1 = left2 = left3 = never
         q0, q1, q2, q3 = query[i], query[i + 1], query[i + 2], query[i + 3]
@@ -133,7 +144,8 @@ def _sweep(query: Floats, n: int, block: Floats, lengths: Integers, band: int, w
             c2 = step(s2, left1, left2, c1)
             c3 = step(s3, left2, left3, c2)
             store(row, j, c3 if remaining > 3 else c2 if remaining == 3 else c1 if remaining == 2 else c0)
-            diagonal, left0, left1, left2, left3 = above, c0, c1, c2, c3
+            diagonal = above
+            left0, left1, left2, left3 = c0, c1, c2, c3
 
 
 @kernel
@@ -142,20 +154,28 @@ def fill(
     first: int, stop: int,
 ) -> None:  # fmt: skip
     """Fill in the costs for a range of (query, block) pairs, summing along paths in the type of `sums`."""
-    lengths, longest, count = templates.lengths[blocks.order], queries.lengths.max(), len(blocks.starts)
-    walls, row = _table(longest + lengths[0] + STRIP, np.float32), _table(lengths[0], sums.dtype)
-    narrow, radius = np.zeros((longest + STRIP, len(centre)), np.float32), 0.0
+    lengths = templates.lengths[blocks.order]
+    longest = queries.lengths.max()
+    walls = _table(longest + lengths[0] + STRIP, np.float32)
+    row = _table(lengths[0], sums.dtype)
+    centred = np.zeros((longest + STRIP, len(centre)), np.float32)
+    radius = 0.0
     for pair in range(first, stop):
-        q, b = divmod(pair, count)
-        query, n, lanes = _frames(queries, q), queries.lengths[q], slice(b * LANES, (b + 1) * LANES)
-        if b == 0 or pair == first:
-            radius = _centre(query, centre, narrow)
+        query_index, block = divmod(pair, len(blocks.starts))
+        query = _frames(queries, query_index)
+        n = queries.lengths[query_index]
+        lanes = slice(block * LANES, (block + 1) * LANES)
+        if block == 0 or pair == first:
+            radius = _centre(query, centre, centred)
         if band < max(longest, lengths[0]):
             _fence(walls, n, lengths[lanes], band)
-        _sweep(narrow, n, blocks.table[blocks.starts[b] :], lengths[lanes], band, walls, row)
-        for lane, t in enumerate(blocks.order[lanes]):
-            m = templates.lengths[t]
+        _sweep(centred, n, blocks.table[blocks.starts[block] :], lengths[lanes], band, walls, row)
+        for lane, template in enumerate(blocks.order[lanes]):
+            m = templates.lengths[template]
             cost = row[m - 1, lane]
             # Each of under n + m steps joins two rounded frames, and sums a rounded square for each feature.
-            error = ROUNDING * ((n + m) * (radius + blocks.radii[t] + TINY) + cost * len(centre) / 2)
-            costs[q, t] = cost if error / TOLERANCE < cost < HUGE else _exact(query, _frames(templates, t), band)
+            error = ROUNDING * ((n + m) * (radius + blocks.radii[template] + TINY) + cost * len(centre) / 2)
+            if error / TOLERANCE < cost < HUGE:
+                costs[query_index, template] = cost
+            else:
+                costs[query_index, template] = _exact(query, _frames(templates, template), band)

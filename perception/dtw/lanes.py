@@ -16,6 +16,8 @@ LANES = 16
 
 
 class Lanes(types.Type):
+    """Numba's type for LANES numbers of one dtype."""
+
     def __init__(self, dtype):
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
@@ -45,6 +47,8 @@ def load(_, table, index):
 
 @intrinsic
 def store(_, table, index, lanes):
+    """Writes the lanes to a row of such a table."""
+
     def emit(context, builder, _, values):
         builder.store(values[2], _address(context, builder, table, *values[:2]), align=4)
 
@@ -56,7 +60,8 @@ def spread(_, number):
     """The same number in every lane."""
 
     def emit(context, builder, _, values):
-        blank, index = context.get_value_type(Lanes(number))(None), ir.IntType(32)
+        blank = context.get_value_type(Lanes(number))(None)
+        index = ir.IntType(32)
         first = builder.insert_element(blank, values[0], index(0))
         return builder.shuffle_vector(first, blank, ir.VectorType(index, LANES)(None))
 
@@ -79,7 +84,8 @@ def step(_, square, a, b, c):
     """√square + min(a, b, c), in the precision of the last three."""
 
     def emit(context, builder, _, values):
-        narrow, least = values[0].type, values[1]
+        narrow = values[0].type
+        least = values[1]
         for other in values[2:]:
             least = builder.select(builder.fcmp_ordered("<", least, other), least, other)
         sqrt = get_or_insert_function(builder.module, ir.FunctionType(narrow, [narrow]), f"llvm.sqrt.v{LANES}f32")

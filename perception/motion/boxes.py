@@ -19,11 +19,24 @@ MEMBER = re.compile(r"(^|/)[0-9]{10}\.json$")
 JOINTS = {"head_1": "head", "hand_1": "left hand", "hand_2": "right hand"}
 
 
+def is_boxes(path: Path, start: str) -> bool:
+    """Whether it is one video's JSON, or a zip file of them."""
+    if path.suffix.lower() != ".zip":
+        return re.match(r'(?i)\s*\{[\s\S]*"(loc_list|video_label)"', start) is not None
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return bool(videos_in(archive))
+    except (OSError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        return False  # The reader of sensor logs says what is wrong with it.
+
+
 def videos_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """The members that are named after a video."""
     return [member for member in archive.infolist() if MEMBER.search(member.filename)]
 
 
 def read_boxes(path: Path) -> MotionLog:
+    """The tracks of the head, the hands and the objects, in pixels with y up."""
     log = MotionLog("cad120-boxes")
     if path.suffix.lower() != ".zip":
         log.tracks = pl.concat([log.tracks, *_parts(read_text(path, MAX_BYTES), Place(str(path)))])
@@ -47,16 +60,20 @@ def read_boxes(path: Path) -> MotionLog:
 
 
 def _parts(text: str | bytes, place: Place) -> list[pl.DataFrame]:
-    """Only `locations` is read: `relations` and `attributes` are a person's labels, which give the steps away."""
+    """The track of each part in one video.
+
+    Only `locations` is read: `relations` and `attributes` are a person's labels, which give the steps away.
+    """
     parts = []
     try:
         video = json.loads(text)
-        recording, actor = str(video["video_id"]).zfill(10), video.get("person_id", "").lower() or None
-        for each in video["locations"]:
-            boxes = np.array(each["loc_list"], float).reshape(len(each["loc_list"]), 4)
+        recording = str(video["video_id"]).zfill(10)
+        actor = video.get("person_id", "").lower() or None
+        for location in video["locations"]:
+            boxes = np.array(location["loc_list"], float).reshape(len(location["loc_list"]), 4)
             seen = np.flatnonzero(boxes.any(1) & (abs(boxes) < 1e9).all(1))
             left, top, width, height = boxes[seen].T
-            part = JOINTS.get(each["obj_id"], each["obj_id"].replace("_", " "))
+            part = JOINTS.get(location["obj_id"], location["obj_id"].replace("_", " "))
             box = {"x": left + width / 2, "y": -top - height / 2, "width": abs(width), "height": abs(height)}
             parts.append(part_rows(recording, part, seen + 1, actor, **box))
     except json.JSONDecodeError as error:

@@ -9,7 +9,7 @@ import polars as pl
 from perception.errors import InputError, Place
 from perception.logs.log import shaped
 from perception.logs.names import tidy
-from perception.motion.cells import cells, numbers
+from perception.motion.cells import NUMBER, cells, numbers, starts_like
 from perception.motion.log import ACTIVITIES, TRACKS, MotionLog, decimal, part_rows, whole
 from perception.text import read_text
 
@@ -21,10 +21,37 @@ ORDER = [
 POSITIONS = [11 + 14 * joint for joint in range(11)] + [155 + 4 * joint for joint in range(4)]
 WIDTH = POSITIONS[-1] + 4
 MAX_OBJECTS = 30
-FOCAL, CENTRE = 575, (320, 240)  # The data set's camera, in pixels.
+# The data set's camera, in pixels.
+FOCAL_LENGTH = 575
+CENTRE_X, CENTRE_Y = 320, 240
 REACH = 400  # Millimetres: the paper's limit for an object in use.
 VIDEO = pl.col("0").str.zfill(10).alias("recording")  # Spreadsheets drop the leading zero.
 IS_VIDEO = {"expected a video's number first": pl.col("0").str.contains(r"^[0-9]{9,10}$")}
+
+
+def is_activities(path: Path, start: str) -> bool:
+    """Whether the first row is a video, its activity, its subject and its objects."""
+    return starts_like(start, r"\d{9,10},[^\W\d][^,]*,subject\d+(,\d+:[^,]+)*$")
+
+
+def is_steps(path: Path, start: str) -> bool:
+    """Whether it is a labeling.txt, whose first row is a video, two frames and a step."""
+    return path.name.lower().startswith("labeling") and starts_like(start, rf"\d{{9,10}},{NUMBER},{NUMBER},[^\W\d]")
+
+
+def is_skeleton(path: Path, start: str) -> bool:
+    """Whether it is named after a video, and starts with a row of numbers."""
+    return bool(re.match(r"(?i)\d{10}\.txt", path.name)) and starts_like(start, rf"{NUMBER}(,{NUMBER}){{11}}")
+
+
+def is_object(path: Path, start: str) -> bool:
+    """Whether it is named after a video and an object, and starts with a row of numbers."""
+    return bool(re.match(r"(?i)\d{10}_obj\d+\.txt", path.name)) and starts_like(start, rf"({NUMBER},){{2}}")
+
+
+def is_fold(path: Path, start: str) -> bool:
+    """Whether the first row has a video in its third cell, and a position in its sixteenth."""
+    return starts_like(start, rf"(\d+,){{2}}\d{{9,10}},([^,]*,){{12}}{NUMBER} {NUMBER} {NUMBER}$")
 
 
 def _names(path: Path, width: int) -> pl.DataFrame:
@@ -33,6 +60,7 @@ def _names(path: Path, width: int) -> pl.DataFrame:
 
 
 def _videos(log: MotionLog, path: Path) -> pl.DataFrame:
+    """The `recording`, `activity`, `actor` and `kinds` of objects in each row of activityLabel.txt."""
     rows = _names(path, 3 + MAX_OBJECTS)
     rows = log.usable(rows, IS_VIDEO | {"no activity is named": pl.col("1").is_not_null()})
     kinds = pl.concat_list(pl.col(str(3 + index)).str.replace(r"^[0-9]+:", "") for index in range(MAX_OBJECTS))
@@ -40,6 +68,7 @@ def _videos(log: MotionLog, path: Path) -> pl.DataFrame:
 
 
 def _beside(path: Path, name: str, purpose: str) -> Path:
+    """The file of this name in the same folder. The error for its absence gives the purpose."""
     if not path.with_name(name).is_file():
         raise InputError(f"needs {name} in the same folder, {purpose}. Copy it there.", Place(str(path)))
     return path.with_name(name)
@@ -51,83 +80,125 @@ def _videos_beside(path: Path) -> pl.DataFrame:
 
 
 def read_activities(path: Path) -> MotionLog:
+    """The activity and the subject of each video."""
     log = MotionLog("cad120-activities")
     log.activities = shaped(_videos(log, path), ACTIVITIES)
     return log
 
 
 def read_steps(path: Path) -> MotionLog:
+    """The sub-activities of each video, with the kinds of object that are not stationary in them."""
     log = MotionLog("cad120-steps")
     rows = _names(path, 4 + MAX_OBJECTS).with_columns(VIDEO)
     rows = rows.join(_videos_beside(path), on="recording", how="left", maintain_order="left")
     rows = log.usable(rows, {"the video is not in activityLabel.txt": pl.col("activity").is_not_null()})
-    used = (pl.when(pl.col(str(4 + i)) != "stationary").then(pl.col("kinds").list.get(i)) for i in range(MAX_OBJECTS))
+    used = [
+        pl.when(pl.col(str(4 + index)) != "stationary").then(pl.col("kinds").list.get(index))
+        for index in range(MAX_OBJECTS)
+    ]
     log.add_steps(rows.with_columns(first="1", last="2", step="3", objects=pl.concat_list(used)))
     return log
 
 
 def read_skeleton(path: Path) -> MotionLog:
-    log, video = MotionLog("cad120-skeleton"), path.name.split(".")[0]
+    """The tracks of one video's 15 joints. A joint at depth 0 was not seen."""
+    log = MotionLog("cad120-skeleton")
+    video = path.name.split(".")[0]
     rows = numbers(log, cells(read_text(path), str(path), WIDTH), WIDTH)
-    listed = _videos_beside(path).filter(recording=video) if path.with_name("activityLabel.txt").is_file() else None
-    actor = listed["actor"][0] if listed is not None and listed.height else None
-    frames, values = rows["0"].to_numpy(), rows.to_numpy()
-    for part, at in zip(ORDER, POSITIONS, strict=True):
-        x, y, z = values[:, at : at + 3].T
-        log.tracks.vstack(part_rows(video, part, frames, actor, x=x, y=y, z=z).filter(pl.col("z") != 0), in_place=True)
+    actor = None
+    if path.with_name("activityLabel.txt").is_file():
+        actor = next(iter(_videos_beside(path).filter(recording=video)["actor"]), None)
+    frames = rows["0"].to_numpy()
+    values = rows.to_numpy()
+    for joint, column in zip(ORDER, POSITIONS, strict=True):
+        x, y, z = values[:, column : column + 3].T
+        positions = part_rows(video, joint, frames, actor, x=x, y=y, z=z)
+        log.tracks.vstack(positions.filter(pl.col("z") != 0), in_place=True)
     return log
 
 
 def read_object(path: Path) -> MotionLog:
-    """The file has boxes in pixels. They join the skeleton's space at the depth of the hands that come closest."""
-    log, name = MotionLog("cad120-object"), re.match(r"([0-9]+)_obj([0-9]{1,2})\.", path.name.lower())
-    listed = _videos_beside(path).filter(recording=name[1] if name else "")
-    kind = dict(enumerate(listed["kinds"][0], 1)).get(int(name[2])) if name and listed.height else None
-    if name is None or kind is None:
+    """One object's track. Its boxes are in pixels, and join the skeleton's space at the depth of the nearest hands."""
+    log = MotionLog("cad120-object")
+    name = re.match(r"([0-9]+)_obj([0-9]{1,2})\.", path.name.lower())
+    video, number = name.groups() if name else ("", "0")
+    listed = _videos_beside(path).filter(recording=video)
+    kinds = dict(enumerate(listed["kinds"][0], 1)) if listed.height else {}
+    kind = kinds.get(int(number))
+    if kind is None:
         raise InputError("is no object in activityLabel.txt. Name it as in 0510175411_obj1.txt.", Place(str(path)))
-    rows = cells(read_text(path), str(path), 6).with_columns(problem=None)  # A transform follows the corners.
-    boxes = numbers(log, rows, 6).filter(pl.col("4") > pl.col("2")).select(
-        frame="0",
-        u=((pl.col("2") + pl.col("4")) / 2 - CENTRE[0]) / FOCAL,
-        v=(CENTRE[1] - (pl.col("3") + pl.col("5")) / 2) / FOCAL,
-        w=(pl.col("4") - pl.col("2")) / FOCAL, h=(pl.col("5") - pl.col("3")) / FOCAL,
-    )  # fmt: skip
-    skeleton = read_skeleton(_beside(path, f"{name[1]}.txt", "which gives the object's depth")).tracks
-    hands = skeleton.filter(pl.col("part").str.ends_with("hand")).join(boxes, on="frame")
-    apart = (pl.col("x") / pl.col("z") - pl.col("u")) ** 2 + (pl.col("y") / pl.col("z") - pl.col("v")) ** 2
-    if hands.height:
-        depth = np.median(hands.sort(apart)["z"][: 1 + hands.height // 20].to_numpy())
+    boxes = _boxes(log, path)
+    skeleton = read_skeleton(_beside(path, f"{video}.txt", "which gives the object's depth")).tracks
+    depth = _depth_of_nearest_hands(skeleton, boxes)
+    if depth is not None:
         x, y, width, height = boxes.drop("frame").to_numpy().T * depth
         place = {"x": x, "y": y, "z": np.full(len(x), depth), "width": width, "height": height}
-        log.tracks = part_rows(name[1], f"{kind} {name[2]}", boxes["frame"].to_numpy(), listed["actor"][0], **place)
+        log.tracks = part_rows(video, f"{kind} {number}", boxes["frame"].to_numpy(), listed["actor"][0], **place)
         log.notes.append("The file gives no depth, so the object lies at the depth of the hand that comes closest.")
     return log
 
 
+def _boxes(log: MotionLog, path: Path) -> pl.DataFrame:
+    """The centre `u`, `v` and the size `w`, `h` of the box in each `frame`, as they would be at a depth of 1."""
+    rows = cells(read_text(path), str(path), 6).with_columns(problem=None)  # A transform follows the corners.
+    left, top, right, bottom = (pl.col(column) for column in "2345")
+    seen = numbers(log, rows, 6).filter(right > left)
+    return seen.select(
+        frame="0",
+        u=((left + right) / 2 - CENTRE_X) / FOCAL_LENGTH,
+        v=(CENTRE_Y - (top + bottom) / 2) / FOCAL_LENGTH,
+        w=(right - left) / FOCAL_LENGTH,
+        h=(bottom - top) / FOCAL_LENGTH,
+    )
+
+
+def _depth_of_nearest_hands(skeleton: pl.DataFrame, boxes: pl.DataFrame) -> float | None:
+    """The median depth of the twentieth of the hands' positions that are closest to the box in the image."""
+    hands = skeleton.filter(pl.col("part").str.ends_with("hand")).join(boxes, on="frame")
+    if hands.is_empty():
+        return None
+    distance = (pl.col("x") / pl.col("z") - pl.col("u")) ** 2 + (pl.col("y") / pl.col("z") - pl.col("v")) ** 2
+    nearest = hands.sort(distance).head(1 + hands.height // 20)
+    return float(np.median(nearest["z"].to_numpy()))
+
+
 def read_fold(path: Path) -> MotionLog:
-    """One row for each segment, frame and object. The steps are those that the authors' first stage predicted."""
+    """The objects' tracks, the activities, and the steps that the authors' first stage predicted."""
     log = MotionLog("cad120-fold")
-    rows = _names(path, 16).with_columns(pl.col("2").alias("0"))
-    # The file's third axis points up.
-    place = {axis: decimal(pl.col("15").str.split(" ").list.get(i, null_on_oob=True)) for i, axis in enumerate("xzy")}
-    rows = rows.with_columns(
-        VIDEO, frame=whole("8") + whole("10") - 1, part=pl.concat_str("12", "11", separator=" "), joint=False,
-        apart=pl.min_horizontal(decimal(pl.col("13")), decimal(pl.col("14"))), **place,
-    )  # fmt: skip
-    complete = pl.all_horizontal(pl.col("3", "frame", "part", "apart", *"xyz").is_not_null())
-    rows = log.usable(rows, IS_VIDEO | {"expected an activity, a frame, an object, distances and x y z": complete})
-    seen = rows.filter(pl.any_horizontal(pl.col(*"xyz") != 0))
+    rows = _fold_rows(log, path)
+    seen = rows.filter(pl.any_horizontal(pl.col("x", "y", "z") != 0))
     log.tracks = shaped(seen.unique(["recording", "part", "frame"], keep="first", maintain_order=True), TRACKS)
-    log.activities = shaped(
-        rows.unique("recording", keep="first", maintain_order=True).rename({"3": "activity"}), ACTIVITIES
-    )
-    near = (
-        seen.group_by("recording", "4", "part", "12")
-        .agg(pl.col("apart").quantile(0.25))
-        .filter(pl.col("apart") < REACH)
-    )
-    used = near.group_by("recording", "4").agg(objects=pl.col("12").sort_by("apart", "12").head(1))
-    steps = rows.unique(["recording", "4"], keep="first").join(used, on=["recording", "4"], how="left")
-    log.add_steps(steps.with_columns(step="6", certainty="7", first="8", last="9"))
+    log.activities = shaped(rows.unique("recording", keep="first", maintain_order=True), ACTIVITIES)
+
+    segment = ["recording", "segment"]
+    distances = seen.group_by(*segment, "part", "kind").agg(pl.col("distance").quantile(0.25))
+    in_reach = distances.filter(pl.col("distance") < REACH)
+    nearest = in_reach.group_by(segment).agg(objects=pl.col("kind").sort_by("distance", "kind").head(1))
+    log.add_steps(rows.unique(segment, keep="first").join(nearest, on=segment, how="left"))
     log.steps = log.steps.sort("recording", "first", "line")
     return log
+
+
+def _fold_rows(log: MotionLog, path: Path) -> pl.DataFrame:
+    """The fold file's usable rows, one for each segment, frame and object. `distance` is to the nearer hand."""
+    rows = _names(path, 16).with_columns(pl.col("2").alias("0"))
+    coordinates = pl.col("15").str.split(" ")
+    # The file's third axis points up.
+    place = {axis: decimal(coordinates.list.get(index, null_on_oob=True)) for index, axis in enumerate("xzy")}
+    rows = rows.with_columns(
+        VIDEO,
+        activity="3",
+        segment="4",
+        step="6",
+        certainty="7",
+        first="8",
+        last="9",
+        frame=whole("8") + whole("10") - 1,
+        kind="12",
+        part=pl.concat_str("12", "11", separator=" "),
+        joint=False,
+        distance=pl.min_horizontal(decimal(pl.col("13")), decimal(pl.col("14"))),
+        **place,
+    )
+    complete = pl.all_horizontal(pl.col("activity", "frame", "part", "distance", "x", "y", "z").is_not_null())
+    return log.usable(rows, IS_VIDEO | {"expected an activity, a frame, an object, distances and x y z": complete})

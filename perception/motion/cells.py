@@ -8,16 +8,26 @@ from perception.logs.cells import Header, cells_under
 from perception.logs.headless import first_line, untitled
 from perception.motion.log import MotionLog, decimal, whole
 
+NUMBER = r"-?\d+(\.\d+)?(e[-+]?\d+)?"
+
 
 def separator_in(text: str) -> str:
     """What follows the first row's first number. A space stands for any run of spaces and tabs."""
-    found = re.match(r'"?[\d.]*"? *([,;|]|\t(?![\t ]))', first_line(text))
-    return found[1] if found else " "
+    match = re.match(r'"?[\d.]*"? *([,;|]|\t(?![\t ]))', first_line(text))
+    return match[1] if match else " "
+
+
+def starts_like(text: str, pattern: str) -> bool:
+    """Whether the first row matches the pattern in any letter case, once it has commas and decimal points."""
+    row = first_line(text).split(separator_in(text).strip(" ") or None)
+    usual = ",".join(cell.strip(' "').replace(",", ".") for cell in row).rstrip(",")
+    return re.match(pattern, usual, re.IGNORECASE) is not None
 
 
 def cells(text: str, file: str, width: int) -> pl.DataFrame:
     """Text under the columns' numbers, with `line`."""
-    separator, text = separator_in(text), untitled(text)
+    separator = separator_in(text)
+    text = untitled(text)
     if separator == " ":
         text = re.sub(r"(?m)^ | $", "", re.sub(r"[^\S\n]+", " ", text))
     rows = cells_under(Header(0, separator, [""] * width, {}, False), text, file)

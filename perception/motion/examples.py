@@ -9,6 +9,8 @@ from perception.motion.tracks import Array, Track
 
 
 class Example(NamedTuple):
+    """One recording with its labelled segments."""
+
     track: Track
     rows: Array  # The start and stop of each segment, in the order of time.
     labels: Array  # Indices of classes.

@@ -23,7 +23,8 @@ def spread(track: Track) -> Array:
     sideways = np.delete(handled, 1, axis=2)
     apart: Array = np.linalg.norm(sideways - np.median(sideways, axis=0), axis=2).mean(0)
     apart /= apart.max() or 1.0
-    return apart if len(handled) > 2 or abs(apart[-1] - apart[0]) > CHANGE else np.full(len(apart), np.nan)
+    is_group = len(handled) > 2 or abs(apart[-1] - apart[0]) > CHANGE
+    return apart if is_group else np.full(len(apart), np.nan)
 
 
 def _handled(group: Array) -> Array:

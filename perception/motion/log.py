@@ -58,23 +58,25 @@ class MotionLog:
 
     def respell(self, known: Collection[str]) -> None:
         """Gives a recording the known name that differs from its own only in letter case."""
-        spelled = {name.lower(): name for name in known}
-        own = pl.concat(each["recording"] for each in (self.tracks, self.steps, self.activities)).unique()
-        if names := {name: spelled[name.lower()] for name in own if name not in known and name.lower() in spelled}:
-            renamed = pl.col("recording").replace(names)
-            self.tracks, self.steps, self.activities = (
-                each.with_columns(renamed) for each in (self.tracks, self.steps, self.activities)
-            )
+        spellings = {name.lower(): name for name in known}
+        recordings = pl.concat(table["recording"] for table in (self.tracks, self.steps, self.activities)).unique()
+        unknown = [name for name in recordings if name not in known]
+        renamings = {name: spellings[name.lower()] for name in unknown if name.lower() in spellings}
+        if renamings:
+            renamed = pl.col("recording").replace(renamings)
+            self.tracks = self.tracks.with_columns(renamed)
+            self.steps = self.steps.with_columns(renamed)
+            self.activities = self.activities.with_columns(renamed)
 
 
 def decimal(text: pl.Expr) -> pl.Expr:
-    """Null unless the text is a number that a track can hold."""
+    """The number that the text gives; null unless a track can hold it."""
     value = text.str.replace_many({",": ".", "−": "-"}).cast(pl.Float64, strict=False)
     return pl.when(value.abs() < 1e15).then(value)
 
 
 def whole(*columns: str) -> pl.Expr:
-    """Null unless the text is a frame number. 1,000 could be one or a thousand."""
+    """The frame numbers in these columns of text; null for other text, such as 1,000."""
     return pl.col(columns).str.extract(r"^([0-9]{1,15})(?:[.,]00?)?$").cast(pl.Int64)
 
 
@@ -87,6 +89,7 @@ def kind_of(part: str) -> str:
 def part_rows(
     recording: str, part: str, frames: NDArray[np.int64], actor: str | None, **columns: NDArray[np.float64]
 ) -> pl.DataFrame:
+    """One part's track as rows of TRACKS. `columns` are its x and y, and perhaps z, width and height."""
     rows = pl.DataFrame({"frame": frames, **columns}).with_columns(
         recording=pl.lit(recording), part=pl.lit(part), joint=part in JOINTS, actor=pl.lit(actor)
     )

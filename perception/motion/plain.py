@@ -34,47 +34,63 @@ def table_in(text: str) -> tuple[str, Header] | None:
     return None
 
 
+def is_plain(path: Path, start: str) -> bool:
+    """Whether the file has the header of a table of tracks, steps or activities."""
+    return table_in(start) is not None
+
+
 def read_plain(path: Path) -> MotionLog:
+    """The tracks, steps or activities in a table, whichever its header says."""
     text = read_text(path)
-    if (found := table_in(text)) is None:
+    table = table_in(text)
+    if table is None:
         headers = " or ".join(",".join(needed) for needed, _ in TABLES.values())
         raise InputError(f"no table of motion. It needs the header {headers}.", Place(str(path)))
-    kind, header = found
-    (needed, optional), log = TABLES[kind], MotionLog(kind)
-    for name in needed + optional:
-        if not (name in needed) <= header.cells.count(name) <= 1:
-            message = f"needs one column {name}. A table of {kind} has the header {','.join(needed)}."
-            raise InputError(message, Place(str(path), header.skipped))
-    if unread := [name for name in header.cells if name and name not in needed + optional]:
-        log.notes.append(f"Columns that were not read: {', '.join(unread)[:300]}.")
-    given = {name: pl.col(str(index)) for index, name in enumerate(header.cells)}
-    columns = {name: given.get(name, pl.lit(None, pl.String)) for name in needed + optional}
-    cells = {name: tidy(cell) for name, cell in columns.items()}
-    rows = cells_under(header, text, str(path)).select("line", "problem", **cells)
-    rows = rows.with_columns(one_spelling(name) for name in ("recording", "step", "activity", "actor") if name in rows)
+    kind, header = table
+    log = MotionLog(kind)
+    rows = _named_cells(log, header, text, str(path))
     if kind == "tracks":
         log.tracks = _tracks(log, rows, str(path))
     elif kind == "steps":
         log.add_steps(rows.with_columns(pl.col("objects").str.extract_all(r"[^+;,| ](?:[^+;,|]*[^+;,| ])?")))
     else:
-        named = pl.col("recording").is_not_null() & pl.col("activity").is_not_null()
-        rows = log.usable(rows, {"no recording or no activity is named": named}).unique(
-            needed, keep="first", maintain_order=True
-        )
-        rows = log.usable(rows, {"the recording already has an activity": pl.col("recording").is_first_distinct()})
-        log.activities = shaped(rows, ACTIVITIES)
+        log.activities = _activities(log, rows)
     return log
 
 
+def _named_cells(log: MotionLog, header: Header, text: str, file: str) -> pl.DataFrame:
+    """Tidy text under each column that the log's kind of table can have."""
+    needed, optional = TABLES[log.format]
+    columns = {}
+    for name in needed + optional:
+        count = header.cells.count(name)
+        if count > 1 or (name in needed and not count):
+            message = f"needs one column {name}. A table of {log.format} has the header {','.join(needed)}."
+            raise InputError(message, Place(file, header.skipped))
+        columns[name] = tidy(pl.col(str(header.cells.index(name))) if count else pl.lit(None, pl.String))
+    if unread := [name for name in header.cells if name and name not in columns]:
+        log.notes.append(f"Columns that were not read: {', '.join(unread)[:300]}.")
+    rows = cells_under(header, text, file).select("line", "problem", **columns)
+    return rows.with_columns(one_spelling(name) for name in ("recording", "step", "activity", "actor") if name in rows)
+
+
+def _activities(log: MotionLog, rows: pl.DataFrame) -> pl.DataFrame:
+    named = pl.col("recording").is_not_null() & pl.col("activity").is_not_null()
+    rows = log.usable(rows, {"no recording or no activity is named": named})
+    rows = rows.unique(["recording", "activity"], keep="first", maintain_order=True)
+    rows = log.usable(rows, {"the recording already has an activity": pl.col("recording").is_first_distinct()})
+    return shaped(rows, ACTIVITIES)
+
+
 def _part(name: str) -> str:
-    """`HandLeft` and `left_hand` are the left hand; `box1` and `box_1` are box 1."""
+    """The usual name of a part: `HandLeft` and `left_hand` are the left hand; `box1` and `box_1` are box 1."""
     letters = plain(name).replace(" ", "")
     joints = [joint for joint in JOINTS if letters in ("".join(joint.split()), "".join(joint.split()[::-1]))]
     return joints[0] if joints else re.sub(r"(?<=[^\W\d_])[ _-]?([0-9]+)$", r" \1", name)
 
 
 def _check_marks(rows: pl.DataFrame, file: str) -> None:
-    """1,234 is unclear unless other numbers show a decimal comma, and so is 1.234 once they do."""
+    """Raises for 1,234 unless other numbers show a decimal comma, and for 1.234 once they do."""
     numbers = rows.unpivot(MEASURES, index="line")
     commas = numbers.filter(pl.col("value").str.contains(r"^[-+]?[0-9]*,[0-9]+$"))
     if commas.is_empty():
@@ -92,17 +108,14 @@ def _tracks(log: MotionLog, rows: pl.DataFrame, file: str) -> pl.DataFrame:
     names = {name: _part(name) for name in rows["part"].drop_nulls().unique()}
     numeric = pl.all_horizontal(pl.col(name).is_null() | decimal(pl.col(name)).is_not_null() for name in MEASURES)
     rows = rows.with_columns(whole("frame"), pl.col("part").replace(names)).with_columns(one_spelling("part"))
+    placed = pl.col("x").is_not_null() & pl.col("y").is_not_null()
     needs = {
         "no recording or no part is named": pl.col("recording").is_not_null() & pl.col("part").is_not_null(),
         "the frame must be a whole number": pl.col("frame").is_not_null(),
-        "positions and sizes must be numbers, without thousands separators": numeric
-        & pl.col("x").is_not_null()
-        & pl.col("y").is_not_null(),
+        "positions and sizes must be numbers, without thousands separators": numeric & placed,
     }
-    once = {
-        "the part already has a position in this frame": pl.struct("recording", "frame", "part").is_first_distinct()
-    }
-    rows = log.usable(log.usable(rows, needs), once)
-    return shaped(
-        rows.with_columns(*(decimal(pl.col(name)) for name in MEASURES), joint=pl.col("part").is_in(JOINTS)), TRACKS
-    )
+    rows = log.usable(rows, needs)
+    is_first = pl.struct("recording", "frame", "part").is_first_distinct()
+    rows = log.usable(rows, {"the part already has a position in this frame": is_first})
+    measures = [decimal(pl.col(name)) for name in MEASURES]
+    return shaped(rows.with_columns(measures, joint=pl.col("part").is_in(JOINTS)), TRACKS)
