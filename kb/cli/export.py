@@ -26,6 +26,7 @@ from kb.cli.app import (
 )
 from kb.cli.printing import say, say_json, working
 from kb.cli.results import deliver
+from kb.models.methods import DEFAULT_METHOD
 
 
 class Request(NamedTuple):
@@ -132,7 +133,7 @@ def export(
     """Write everything as RDF, windows as OWL, logs as XES, examples, or daily measures."""
     options = {
         "daily": daily, "windows": windows, "log": log, "examples": examples, "window": window, "actor": actor,
-        "start": start, "end": end, "home": home, "method": method != "rules" and method, "model": model,
+        "start": start, "end": end, "home": home, "method": method if method != DEFAULT_METHOD else None, "model": model,
         "decoder": decoder,
     }  # fmt: skip
     request = Request(output, {name: value for name, value in options.items() if value}, day_start, json)

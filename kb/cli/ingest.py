@@ -93,6 +93,8 @@ def _tell(result: "Ingested") -> None:
     _tell_columns(result.files)
     for remark, files in noted.items():
         say(f"note: {listed(list(dict.fromkeys(files)), 1)}: {remark}")
+    for remark in result.similar_labels:
+        say(f"note: {remark}")
     for reason in result.skipped:
         say(f"skipped {reason}")
     _tell_unclassified(result.unclassified)

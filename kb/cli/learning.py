@@ -9,6 +9,7 @@ import typer
 import kb
 from kb.cli.app import Actor, From, Home, Json, Method, Scheduler, To, Window, app
 from kb.cli.printing import aligned, counted, listed, say, say_json, working
+from kb.models.methods import DEFAULT_METHOD, METHODS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -59,7 +60,7 @@ def learn(
     for model in models:
         _tell_learned(model, method)
     pinned = workspace.settings.model
-    if method != "rules":
+    if method != DEFAULT_METHOD:
         say(f"kb recognise --method {method} now uses it.")
     elif pinned:
         say(f"kb.toml pins {pinned}, so give --model to use the new rules.")
@@ -69,12 +70,11 @@ def learn(
 
 def _tell_learned(model: "NewModel", method: str) -> None:
     owner = f"{model.home}, resident {model.actor}" if model.actor else model.home
-    what = {"rules": counted(model.terms, "term"), "ann": f"a network of {model.terms} inputs"}.get(method, "a model")
+    what = METHODS[method].summary(model.terms)
     source = counted(model.recordings, "recording") if model.recordings else f"{model.days:.1f} days"
     say(f"Learned {what} for {counted(len(model.activities), 'activity', 'activities')}, from {source} of {owner}.")
     if model.unlearned:
-        cause = "No example, or nothing to tell it by" if method in ("celoe", "ocel") else "No example"
-        say(f"{cause}, so no rule, for: {listed(model.unlearned)}.")
+        say(f"{METHODS[method].why_unlearned}, so no rule, for: {listed(model.unlearned)}.")
     say(f"Read or edit them in {model.path}")
 
 

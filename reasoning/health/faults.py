@@ -12,21 +12,29 @@ from reasoning.health.outline import Outline
 from reasoning.homes.stream import State
 from reasoning.spans import ALWAYS, DAY, HOUR, MINUTE
 
-FEWEST_OFFS = 3
-BLIP, FEW_CHANGES = MINUTE, 4  # An off that is no longer, in an hour with no more changes, ends no use.
-BUSY = 30  # Changes in an hour, from which a sensor is in use throughout it.
-RESTLESS = 8  # Changes in an hour, which nobody causes in every hour of a day and a night.
-# A sensor's quiet is counted in the hours in which someone lives in the home. An outage or a holiday has none.
-DEPENDABLE_FACTOR, OCCASIONAL_FACTOR = 3, 6  # Times its longest earlier quiet, by whether it is used on most days.
-MOST_DAYS = 0.7
-FEWEST_LIVELY_HOURS = 30
+# Stuck.
+FEWEST_OFFS = 3  # That show that a sensor reports the ends of its states.
+BLIP = MINUTE  # So brief an off ends no use, in an hour with few changes.
+FEW_CHANGES = 4
+
+# Chattering, in changes an hour.
+BUSY = 30  # The sensor is in use throughout the hour.
+RESTLESS = 8  # Nobody causes this many in every hour of a day and a night.
+
+# Dead. A sensor's quiet is counted in lively hours, in which someone lives in the home; an outage has none.
 SHORTEST_DEATH = 2 * DAY
-FEWEST_DAYS_OF_USE = 3
-FEWEST_HOURS_OF_USE, FEWEST_ACTIVATIONS = 3, 20  # Either shows that a sensor worked, and was used.
+FEWEST_LIVELY_HOURS = 30
+DEPENDABLE_FACTOR = 3  # Times its longest earlier quiet, for a sensor that is used on most days.
+OCCASIONAL_FACTOR = 6  # For any other.
+MOST_DAYS = 0.7
+FEWEST_DAYS_OF_USE = 3  # Before a sensor is taken to be used on most days.
+FEWEST_HOURS_OF_USE = 3  # This many, or as many activations as below, show that a sensor worked.
+FEWEST_ACTIVATIONS = 20
+NEGLIGIBLE = 0.05  # A missed firing that is less likely is not worth running every rule a second time.
 
 
 class Fault(NamedTuple):
-    """It begins with one of the sensor's readings. One that still goes on ends at `ALWAYS[1]`."""
+    """A time in which a sensor is sick, from one of its readings. One that still goes on ends at `ALWAYS[1]`."""
 
     sensor: int
     kind: Literal["stuck", "chattering", "dead"]
@@ -46,7 +54,8 @@ def stuck(sensor: int, events: Outline, expected: Expectation, heard: Ints) -> I
     start = events.time[first]
     end = np.r_[events.time, ALWAYS[1]][after]
     # No state lasts through time without data.
-    heard_until = np.r_[heard.ravel(), ALWAYS[0]][np.searchsorted(heard.ravel(), start, side="right")]
+    edges = np.r_[heard.ravel(), ALWAYS[0]]
+    heard_until = edges[np.searchsorted(heard.ravel(), start, side="right")]
     until = np.where(spans.contain(heard, start), np.minimum(end, heard_until), start)
     history = History(start, until)
     for run in np.flatnonzero(until - start > expected.longest_use).tolist():
@@ -79,15 +88,16 @@ def chattering(sensor: int, events: Outline, expected: Expectation) -> Iterator[
     hours = hourly.time // HOUR
     reports_off = (events.state == State.OFF).any() or events.measured.any()
     count = hourly.changes if reports_off else hourly.activations
-    start, end = hours * HOUR, (hours + 1) * HOUR
+    start = hours * HOUR
+    end = start + HOUR
     busy = spans.of_mask(count >= BUSY, start, end)
     endless = busy[np.diff(busy).ravel() > expected.longest_use + HOUR]
     restless = spans.of_mask(count >= RESTLESS, start, end)
     restless = restless[np.diff(restless).ravel() > max(DAY, expected.longest_use + HOUR)]
     racing = spans.of_mask(count > (expected.most_changes_per_hour or np.inf), start, end)
     for began, ended in spans.united(np.concatenate([endless, restless, racing])).tolist():
-        inside = events.time[slice(*np.searchsorted(events.time, (began, ended)))]
-        yield Fault(sensor, "chattering", int(inside[0]), ended)
+        first_reading = events.time[np.searchsorted(events.time, began)]
+        yield Fault(sensor, "chattering", int(first_reading), ended)
 
 
 def dead(sensor: int, events: Outline, expected: Expectation, lively_hours: Ints) -> Iterator[Fault]:
@@ -99,6 +109,7 @@ def dead(sensor: int, events: Outline, expected: Expectation, lively_hours: Ints
     time = events.time
     end = np.r_[time[1:], ALWAYS[1]]
     length = np.minimum(end, lively_hours[-1] * HOUR) - time
+    # For each event, the lively hours until the sensor's next.
     quiet = np.diff(np.searchsorted(lively_hours, time // HOUR, side="right"), append=len(lively_hours))
     if expected.longest_quiet is None:
         suspects = (length > SHORTEST_DEATH) & (quiet > FEWEST_LIVELY_HOURS)
@@ -135,7 +146,8 @@ def with_likelihood(fault: Fault, events: Outline, expected: Expectation) -> Fau
     """
     if not (events.state <= State.ON).any():
         return fault._replace(likelihood=0.0)
-    recent = events.where(slice(*np.searchsorted(events.time, (fault.start - REMEMBERED_DAYS * DAY, fault.start))))
+    first, last = np.searchsorted(events.time, (fault.start - REMEMBERED_DAYS * DAY, fault.start))
+    recent = events.where(slice(first, last))
     days = len(np.unique(recent.time // DAY))
     if not days:
         return fault

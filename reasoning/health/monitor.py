@@ -9,7 +9,7 @@ from reasoning.spans import ALWAYS
 
 
 class HealthMonitor:
-    """It follows the events that come after a judgement. `expires` is the earliest end of what that explains."""
+    """Follows the events after a verdict. `expires` is the earliest time at which a silence can be unexplained."""
 
     def __init__(self, health: Health, expectations: Expectations) -> None:
         self.expectations = expectations
@@ -26,7 +26,7 @@ class HealthMonitor:
 
     def recall(self, stream: Stream) -> None:
         """Takes note of the sensors' states in events that the verdict covers."""
-        latest = stream[np.flatnonzero(stream.state <= State.ON)].last_of_each()
+        latest = stream.where(stream.state <= State.ON).last_of_each()
         self._states.update(zip(latest.sensor.tolist(), latest.state.tolist(), strict=True))
 
     def is_outdated_by(self, events: Stream) -> bool:
@@ -48,7 +48,7 @@ class HealthMonitor:
         return False
 
     def _is_sign(self, sensor: int, state: int, measured: bool) -> bool:
-        """`signs_of_life` for one event."""
+        """Whether one event is a sign of life, as `signs_of_life` would say. It takes note of the sensor's state."""
         shows_presence = self.expectations[sensor].shows_presence
         if shows_presence == "by any reading":
             return state != State.UNAVAILABLE

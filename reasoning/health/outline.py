@@ -1,13 +1,14 @@
 """A stream cut down to a few events for each sensor and hour, which is all that judging its health needs."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import State, Stream, order_by
 from reasoning.spans import HOUR
 
 BLOCK = 2**18  # Events that are outlined at once.
@@ -35,16 +36,17 @@ class Outline(NamedTuple):
         return self.where(np.diff(self.time // HOUR, prepend=-1) != 0)
 
     def by_sensor(self) -> Iterator[tuple[int, "Outline"]]:
+        """Each sensor, with its events."""
         bounds = [*np.flatnonzero(np.diff(self.sensor, prepend=-1)).tolist(), len(self.sensor)]
-        for index, first in enumerate(bounds[:-1]):
-            yield int(self.sensor[first]), self.where(slice(first, bounds[index + 1]))
+        for first, last in pairwise(bounds):
+            yield int(self.sensor[first]), self.where(slice(first, last))
 
 
 def outline_of(streams: Iterable[Stream]) -> Outline:
     """The outline of streams that follow each other in time. Where they are cut makes no difference to it."""
     blocks = [_outlined(block) for block in _whole_hours(streams)]
     outline = Outline._make(map(np.concatenate, zip(*blocks, strict=True)))
-    return outline.where(_order_of(outline.sensor))
+    return outline.where(order_by(outline.sensor))
 
 
 def _whole_hours(streams: Iterable[Stream]) -> Iterator[Stream]:
@@ -62,7 +64,8 @@ def _whole_hours(streams: Iterable[Stream]) -> Iterator[Stream]:
 
 
 def _outlined(stream: Stream) -> Outline:
-    order = _order_of(stream.sensor)
+    """The outline of whole hours. A group is the events of one sensor in one hour."""
+    order = order_by(stream.sensor)
     time = stream.time[order]
     sensor = stream.sensor[order]
     state = stream.state[order]
@@ -73,16 +76,13 @@ def _outlined(stream: Stream) -> Outline:
         events = np.flatnonzero(state == kind)
         is_first = np.diff(group[events], prepend=-1) != 0
         last = events[np.roll(is_first, -1)]
-        kept[events[is_first]] = kept[last] = kept[last + 1] = True
-    changed = ~opens_group & (state + np.roll(state, 1) == State.ON + State.OFF)
+        kept[events[is_first]] = True
+        kept[last] = True
+        kept[last + 1] = True
+    changed = ~opens_group & (state + np.roll(state, 1) == State.ON + State.OFF)  # No other pair has this sum.
     changes = np.bincount(group[changed], minlength=len(time))
     activations = np.bincount(group[state == State.ON], minlength=len(time))
     chosen = np.flatnonzero(kept[:-1])
     measured = ~np.isnan(stream.value[order[chosen]])
-    hour = group[chosen]
-    return Outline(time[chosen], sensor[chosen], state[chosen], measured, changes[hour], activations[hour])
-
-
-def _order_of(sensor: Ints) -> Ints:
-    # numpy sorts small integers in linear time.
-    return np.argsort(sensor.astype(np.min_scalar_type(sensor.max(initial=0))), kind="stable")
+    groups = group[chosen]
+    return Outline(time[chosen], sensor[chosen], state[chosen], measured, changes[groups], activations[groups])

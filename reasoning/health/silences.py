@@ -32,7 +32,7 @@ class Silences(NamedTuple):
 
 
 def signs_of_life(outline: Outline, expectations: Expectations) -> Signs:
-    """An activation or a change of state is a sign. A state that is only reported again, or a measurement, is none."""
+    """The activations and the changes of state. A state that is only reported again, or a measurement, is no sign."""
     kinds = np.array([expected.shows_presence for expected in expectations], str)
     by_states = (kinds == "by states")[outline.sensor] & (outline.state <= State.ON)
     switches = outline.where(by_states)
@@ -75,9 +75,10 @@ def lively_hours(signs: Signs) -> Ints:
 
 
 class SilenceJudge:
-    """A silence may last as long as an activity where it began, or twice the home's usual longest if that is more.
+    """Finds the silences between signs of life that are too long.
 
-    A `fixed_limit` replaces both, and then no silence is an absence.
+    A silence may last as long as an activity at the place where it began, or twice the home's usual longest if that
+    is more. A `fixed_limit` replaces both, and then no silence is an absence.
     """
 
     def __init__(self, signs: Signs, observed: Ints, expectations: Expectations, fixed_limit: int | None) -> None:
@@ -87,13 +88,14 @@ class SilenceJudge:
         self.fixed_limit = fixed_limit
         stretch = np.searchsorted(observed.ravel(), signs.time, side="right")
         # The silence after a sign counts only if files speak of all of it.
-        self.after = np.flatnonzero((np.diff(stretch) == 0) & (stretch[1:] % 2 == 1))
+        self.before_silences = np.flatnonzero((np.diff(stretch) == 0) & (stretch[1:] % 2 == 1))
         # Silences beside a way out would make a home's nights look longer than they are.
         exits = np.array([expected.longest_absence > 0 for expected in expectations], bool)
         passed = np.r_[ALWAYS[0], signs.time[exits[signs.sensor]]]
         self.sees_exits = len(passed) > 1
-        start = signs.time[self.after]
-        at_home = self.after[start - passed[np.searchsorted(passed, start, side="right") - 1] > PASSING]
+        start = signs.time[self.before_silences]
+        last_passed = passed[np.searchsorted(passed, start, side="right") - 1]
+        at_home = self.before_silences[start - last_passed > PASSING]
         self.history = History(signs.time[at_home], signs.time[at_home + 1])
 
     def judged(self, readings: Ints) -> Silences:
@@ -101,9 +103,9 @@ class SilenceJudge:
         time = self.signs.time
         unexplained = self._outer_silences(readings)
         absences = []
-        lengths = time[self.after + 1] - time[self.after]
+        lengths = time[self.before_silences + 1] - time[self.before_silences]
         shortest_stay = min(self._stay_at(expected) for expected in self.expectations)
-        for sign in self.after[lengths > (self.fixed_limit or shortest_stay)].tolist():
+        for sign in self.before_silences[lengths > (self.fixed_limit or shortest_stay)].tolist():
             length = time[sign + 1] - time[sign]
             if length <= self._limit_after(sign):
                 continue
@@ -137,27 +139,31 @@ class SilenceJudge:
         return silences
 
     def _limit_after(self, sign: int) -> int:
+        """The longest silence after this sign that needs no absence to explain it."""
         if self.fixed_limit:
             return self.fixed_limit
         time = int(self.signs.time[sign])
         since = min(time - PASSING, int(self.signs.time[max(sign - STRAY_SIGNS, 0)]))
-        nearby = [self.expectations[sensor] for sensor in self._sensors_between(since, time)]
+        nearby = self._expectations_between(since, time)
         unusual = self.history.unusual_length(time)
         if not self.history.is_settled(time):
             return max(unusual, *(expected.longest_stay_anywhere for expected in nearby))
         return max(unusual, *map(self._stay_at, nearby))
 
     def _stay_at(self, sensor: Expectation) -> int:
-        """Without a sensor on a way out, a silence in any room may be an outing."""
+        """How long someone may stay at the sensor. If no way out is watched, any silence may be an outing."""
         return sensor.longest_stay if self.sees_exits else sensor.longest_stay_anywhere
 
     def _longest_absence(self, sign: int) -> int:
-        """0 unless a way out was used at both ends of the silence after this sign."""
+        """How long the silence after this sign may last as an absence: 0 unless a way out was used at both ends."""
         if self.fixed_limit:
             return 0
         left, returned = self.signs.time[sign : sign + 2].tolist()
-        ends = self._sensors_between(left - PASSING, left), self._sensors_between(returned, returned + PASSING)
-        return min(max(self.expectations[sensor].longest_absence for sensor in sensors) for sensors in ends)
+        leaving = self._expectations_between(left - PASSING, left)
+        entering = self._expectations_between(returned, returned + PASSING)
+        return min(max(expected.longest_absence for expected in sensors) for sensors in (leaving, entering))
 
-    def _sensors_between(self, first: int, last: int) -> set[int]:
-        return set(self.signs.sensor[slice(*np.searchsorted(self.signs.time, (first, last + 1)))].tolist())
+    def _expectations_between(self, earliest: int, latest: int) -> list[Expectation]:
+        """Those of the sensors that give a sign in this time, with both ends included."""
+        first, last = np.searchsorted(self.signs.time, (earliest, latest + 1))
+        return [self.expectations[sensor] for sensor in set(self.signs.sensor[first:last].tolist())]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from reasoning import spans
 from reasoning.arrays import Ints
 from reasoning.health.expectations import Expectations
-from reasoning.health.faults import Fault, chattering, dead, stuck, with_likelihood
+from reasoning.health.faults import NEGLIGIBLE, Fault, chattering, dead, stuck, with_likelihood
 from reasoning.health.outline import Outline, outline_of
 from reasoning.health.silences import SilenceJudge, Silences, lively_hours, signs_of_life
 from reasoning.homes.stream import State, Stream
@@ -18,7 +18,7 @@ from reasoning.spans import ALWAYS
 
 @dataclass(frozen=True)
 class Health:
-    """Each judgement rests on the ontology and on the home's own history, and on no label."""
+    """A home's silences and its sensors' faults, judged from the ontology and its own history, and from no label."""
 
     silences: Silences = field(default_factory=lambda: Silences(spans.united([]), spans.united([]), ALWAYS[1], 0))
     faults: list[Fault] = field(default_factory=list)
@@ -28,8 +28,8 @@ class Health:
         return self.faults == other.faults and np.array_equal(self.silences.unexplained, other.silences.unexplained)
 
     def mended_by(self, imputed: Stream) -> "Health":
-        """Without the faults that were only a missing off, which imputation has supplied."""
-        offs = imputed[np.flatnonzero(imputed.state == State.OFF)]
+        """This health without the faults that were only a missing off, which imputation has supplied."""
+        offs = imputed.where(imputed.state == State.OFF)
         lasting = [
             fault
             for fault in self.faults
@@ -42,7 +42,7 @@ class Health:
         if not self.faults:
             return stream
         believed = np.ones(len(stream.time), bool)
-        markers = Stream.empty()
+        markers = [Stream.empty()]
         for fault in self.faults:
             first, last = np.searchsorted(stream.time, (fault.start, fault.end))
             events = first + np.flatnonzero(stream.sensor[first:last] == fault.sensor)
@@ -50,12 +50,24 @@ class Health:
                 believed[events] = False
             elif fault.likelihood:  # Its last change was a true one; what follows only repeats it.
                 believed[events[stream.time[events] > fault.start]] = False
-            needs_marker = fault.likelihood > 0
-            if needs_marker and first < len(stream.time) and stream.time[0] <= fault.start:
+            needs_marker = fault.kind != "dead" or fault.likelihood >= NEGLIGIBLE
+            begins_in_stream = first < len(stream.time) and stream.time[0] <= fault.start
+            if needs_marker and begins_in_stream:
                 row = stream.row[events[0] if len(events) else first]
-                cells = fault.start, fault.sensor, np.int8(State.FAULTY), fault.likelihood, np.nan, row
-                markers = Stream(*(np.array([cell]) for cell in cells)).after(markers)
-        return markers.merged(stream if believed.all() else stream[np.flatnonzero(believed)])
+                markers.append(_marker(fault, row))
+        return Stream.concatenated(markers).merged(stream if believed.all() else stream.where(believed))
+
+
+def _marker(fault: Fault, row: int) -> Stream:
+    """The one event that says that a fault begins. `row` is the reading with which it does."""
+    return Stream(
+        time=np.array([fault.start]),
+        sensor=np.array([fault.sensor]),
+        state=np.array([State.FAULTY], np.int8),
+        certainty=np.array([fault.likelihood]),
+        value=np.array([np.nan]),
+        row=np.array([row]),
+    )
 
 
 def judge(streams: Iterable[Stream], observed: Ints, expectations: Expectations, fixed_limit: int | None) -> Health:
@@ -77,7 +89,7 @@ def judge(streams: Iterable[Stream], observed: Ints, expectations: Expectations,
         signs = signs_of_life(_without_later_readings(outline, faults), expectations)
         silences = SilenceJudge(signs, observed, expectations, fixed_limit).judged(readings)
     lively = lively_hours(signs)
-    explained = {(fault.sensor, fault.end) for fault in faults}
+    explained = {(fault.sensor, fault.end) for fault in faults}  # A stuck sensor is quiet, but is not also dead.
     for sensor, events in by_sensor.items():
         deaths = dead(sensor, events, expectations[sensor], lively)
         faults += (fault for fault in deaths if (sensor, fault.end) not in explained)
@@ -86,7 +98,7 @@ def judge(streams: Iterable[Stream], observed: Ints, expectations: Expectations,
 
 
 def _without_later_readings(outline: Outline, faults: list[Fault]) -> Outline:
-    """The reading with which a fault begins may well be a true one."""
+    """The outline without the readings during faults. The one with which a fault begins may be true, and stays."""
     later = [fault._replace(start=fault.start + 1) for fault in faults]
     return outline.where(~_during(later, outline.sensor, outline.time))
 

@@ -11,8 +11,6 @@ from reasoning.arrays import Floats, Ints
 from reasoning.homes.event_state import State as State
 from reasoning.spans import MINUTE, ranges
 
-NEGLIGIBLE = 0.05  # A firing that is less likely is not worth running every rule a second time.
-
 
 @dataclass(frozen=True)
 class Stream:
@@ -126,8 +124,7 @@ class Stream:
         reports, until = self._lost_until(end)
         if not len(reports):
             return None
-        negligible = (self.state[reports] == State.FAULTY) & (self.certainty[reports] < NEGLIGIBLE)
-        doubted = np.isin(self.sensor[reports], self.switches) & ~negligible
+        doubted = np.isin(self.sensor[reports], self.switches)
         if not doubted.any():
             return None
         outages = self[reports[doubted]]

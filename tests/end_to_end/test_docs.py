@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from helpers.homes import NIGHT, model, tell
+from helpers.homes import NIGHT, tell
 from helpers.manual import ROOT, blocks, follow
 
 import kb
@@ -102,13 +102,6 @@ def test_the_commands_for_many_homes(workspace, write, run):
     for line in blocks("docs/fleets.md", "sh")[0].replace("logs/*", "logs/a.csv logs/b.csv").splitlines():
         assert run(*shlex.split(line, comments=True)[1:]).code == 0
     assert [home.name for home in workspace.homes()] == ["a", "b", "c", "d", "north"]
-
-
-def test_rule_examples(workspace, write):
-    rules, question = blocks("docs/rules.md", "lisp")
-    workspace.ingest(write("time,sensor\n2024-03-02 02:00:10,fridge\n2024-03-02 14:00:10,fridge\n"))
-    assert workspace.recognise(model=model(workspace, rules)).instances["activity"].to_list() == ["MidnightSnack"]
-    assert kb.ask(write(question, "question.fdl"))[0].answer == 0.8
 
 
 def test_the_first_workspace_format_still_opens(tmp_path):

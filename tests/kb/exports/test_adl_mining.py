@@ -11,7 +11,7 @@ from rdflib import OWL, RDF, Graph
 import kb
 from kb.data.residents import residents
 from kb.exports.activity_models import MODELS, ActivityModel
-from kb.learning.class_files import write_classes
+from kb.models.class_files import write_classes
 from kb.models.model import all_models, named
 from kb.ontology.rule_files import read_rules
 from reasoning import spans
