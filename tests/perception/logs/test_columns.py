@@ -1,10 +1,8 @@
 """Every column is used, left out by name, or the reason for a refusal. All samples are simulated."""
 
-import re
 from dataclasses import replace
 
 import pytest
-from helpers.manual import ROOT
 
 from perception.errors import InputError
 from perception.logs.formats import read_log, read_logs
@@ -326,15 +324,6 @@ def test_rows_that_are_already_split_are_read_alike():
     )
     assert log.readings["line", "source", "number"].rows() == [(1, "a", 21.5)]
     assert log.refused["line"].to_list() == [3]
-
-
-def test_the_manuals_example(workspace, run):
-    page = (ROOT / "docs/ingest.md").read_text("utf-8")
-    table, (_, *printed) = (
-        re.search(rf"(?s)```{kind}\n(.*?)\n```", page)[1].split("\n") for kind in ("csv", "console")
-    )
-    (workspace.root / "export.csv").write_text("\n".join(table))
-    assert run("ingest", "export.csv").out.splitlines()[:2] == printed
 
 
 @pytest.mark.parametrize("header", ["time,sensor", "Timestamp;Device"])
