@@ -45,9 +45,9 @@ def labelled(workspace, write):
 
 
 def test_a_new_method_is_one_module_and_one_row(labelled, monkeypatch, run):
-    monkeypatch.setitem(METHODS, "toy", Method(learn_toy, load=load_toy, summary=lambda terms: f"a toy of {terms}"))
+    monkeypatch.setitem(METHODS, "toy", Method(learn_toy, load=load_toy, summary=lambda terms: "a toy"))
 
-    assert "Learned a toy of 1 for 1 activity" in run("learn", "--method", "toy").out
+    assert "Learned a toy for 1 activity" in run("learn", "--method", "toy").out
     instances = labelled.recognise(method="toy").instances
     assert set(instances["activity"]) == {"Sleeping"}
     assert instances["degree"].max() == pytest.approx(0.75, abs=0.01)
