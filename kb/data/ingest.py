@@ -102,17 +102,34 @@ class _Ingestion:
     skipped: list[str] = field(default_factory=list)
 
     def take(self, files: dict[Source, str | None]) -> None:
-        """Takes each file into the home that the user chose for it, if any."""
-        for source, read in self._staged(self.staging, list(files)):
-            self._take_file(source.path, files[source], read)
+        """Takes each file into the home that the user chose for it, if any.
 
-    def _staged(self, staging: Staging, files: list[Source]) -> Iterator[tuple[Source, Read]]:
+        A file whose dates could be in either order comes last, since another with its header may show the order.
+        """
+        waiting = list(files)
+        for patient in (True, False):
+            unclear = []
+            for source, read in self._staged(waiting, patient):
+                if read is None:
+                    unclear.append(source)
+                else:
+                    self._take_file(source.path, files[source], read)
+            if not unclear:
+                return
+            waiting = unclear
+
+    def _staged(self, files: list[Source], patient: bool) -> Iterator[tuple[Source, Read]]:
+        """Each file with what was read from it. Earlier files settle dates only once all others have had their say."""
+        orders = {header: order for header, order in self.admission.manifest.date_orders.items() if order}
+        options = replace(self.staging.options, date_orders={} if patient else orders)
         sent = files
         if self.scheduler.address:  # A worker is in another folder.
             sent = [source._replace(path=source.path.absolute()) for source in files]
-        return zip(files, self.scheduler.map(staging, sent), strict=True)
+        return zip(
+            files, self.scheduler.map(replace(self.staging, options=options, patient=patient), sent), strict=True
+        )
 
-    def _take_file(self, path: Path, chosen: str | None, read: Read) -> None:
+    def _take_file(self, path: Path, chosen: str | None, read: list[Staged] | MotionLog | str) -> None:
         manifest = self.admission.manifest
         if isinstance(read, str):
             self.skipped.append(read)
@@ -134,6 +151,9 @@ class _Ingestion:
         manifest = self.admission.manifest
         if log.header and self.staging.options.columns:
             manifest.columns[log.header] = self.staging.options.columns
+        if log.header and log.date_order:
+            agrees = manifest.date_orders.get(log.header, log.date_order) == log.date_order
+            manifest.date_orders[log.header] = log.date_order if agrees else None
 
 
 def _homes_for(read: list[Staged], chosen: str | None, manifest: Manifest) -> list[str | None]:

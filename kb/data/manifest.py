@@ -58,6 +58,8 @@ class Entry:
 class Manifest:
     files: list[Entry] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)  # What --columns said, by the header that it fitted.
+    # The order of dates that files showed, by their header. None once two have disagreed.
+    date_orders: dict[str, str | None] = field(default_factory=dict)
     drafted: dict[str, str] = field(default_factory=dict)  # Digests of what ingest wrote, to tell it from edits.
     imputed: list[str] = field(default_factory=list)  # The homes whose gaps are filled.
     forgotten: list[Forgotten] = field(default_factory=list)

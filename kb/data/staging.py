@@ -16,7 +16,7 @@ from kb.data.wall_clock import SKIPPED, WALL_CLOCK, marked
 from kb.support.files import KNOWLEDGE
 from perception.errors import Place
 from perception.logs.formats import PROSE, read_logs
-from perception.logs.log import Log, Options, UnknownFormat, shaped
+from perception.logs.log import Log, Options, UnclearDates, UnknownFormat, shaped
 from perception.motion.formats import read_motion
 from perception.motion.log import MotionLog
 
@@ -39,7 +39,8 @@ class Staged(NamedTuple):
     labels: int
 
 
-Read = list[Staged] | MotionLog | str  # A file's logs, its recordings, or the reason why it is skipped.
+# A file's logs, its recordings, the reason why it is skipped, or None if it waits for others to settle its dates.
+Read = list[Staged] | MotionLog | str | None
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Staging:
     zone: str
     partial: bool
     zone_given: bool = False  # Then the times in `options.zone` do not follow the workspace's `zone`.
+    patient: bool = False  # Then a file whose dates are unclear is no error yet.
 
     def __call__(self, source: Source) -> Read:
         """The file's rows, or the reason why it is skipped.
@@ -64,6 +66,10 @@ class Staging:
                 raise UnknownFormat("a document.", Place(str(path)))
             motion = None if self.options.columns else read_motion(path, self.format)
             return motion or self._staged_logs(path)
+        except UnclearDates:
+            if not self.patient:
+                raise
+            return None
         except UnknownFormat as error:
             if source.named:
                 raise

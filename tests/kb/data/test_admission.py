@@ -148,3 +148,17 @@ def test_labels_that_are_spelled_almost_alike_are_pointed_out(workspace, write):
     labels = "start,end,activity\n2024-05-01 08:00,2024-05-01 09:00,Gardening\n2024-05-01 10:00,2024-05-01 11:00,Gardenning\n"
     (sentence,) = workspace.ingest(write(labels)).similar_labels
     assert sentence.startswith("Gardenning and Gardening count as two activities.")
+
+
+def test_daily_files_take_the_order_of_dates_from_one_another(workspace, write):
+    def daily(date):
+        return write(f"time;sensor;value\n{date}.2024 07:00;bed;on\n", f"{date}.csv")
+
+    with pytest.raises(InputError, match="--dates"):
+        workspace.ingest(daily("01.05"))
+    workspace.ingest(daily("01.05"), daily("30.04"))
+    workspace.ingest(daily("02.05"))
+    assert workspace.homes()[0].readings["time"].sort().dt.strftime("%m-%d").to_list() == ["04-30", "05-01", "05-02"]
+    workspace.ingest(daily("05.13"))
+    with pytest.raises(InputError, match="--dates"):
+        workspace.ingest(daily("03.05"))
