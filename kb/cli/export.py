@@ -133,8 +133,8 @@ def export(
     """Write everything as RDF, windows as OWL, logs as XES, examples, or daily measures."""
     options = {
         "daily": daily, "windows": windows, "log": log, "examples": examples, "window": window, "actor": actor,
-        "start": start, "end": end, "home": home, "method": method if method != DEFAULT_METHOD else None, "model": model,
-        "decoder": decoder,
+        "start": start, "end": end, "home": home, "method": method if method != DEFAULT_METHOD else None,
+        "model": model, "decoder": decoder,
     }  # fmt: skip
     request = Request(output, {name: value for name, value in options.items() if value}, day_start, json)
     chosen = next(kind for kind in EXPORTS if kind.is_asked_for(request))

@@ -47,7 +47,8 @@ def stuck(sensor: int, events: Outline, expected: Expectation, heard: Ints) -> I
     """The times in which it stays on for longer than its object is plausibly used. `heard` is the time with data."""
     if not expected.on_only_in_use:
         return
-    events = _without_blips(events.where(events.state != State.NONE))
+    doubted_on = events.doubtful & (events.state == State.ON)
+    events = _without_blips(events.where((events.state != State.NONE) & ~doubted_on))
     on = events.state == State.ON
     first = np.flatnonzero(on & ~np.r_[False, on[:-1]])
     after = np.flatnonzero(on & ~np.r_[on[1:], False]) + 1

@@ -25,8 +25,9 @@ class Outline(NamedTuple):
     sensor: Ints
     state: NDArray[np.int8]
     measured: NDArray[np.bool_]  # Whether the state comes from a number and a threshold.
-    changes: Ints  # Between on and off, by this sensor in this hour.
-    activations: Ints  # Its on readings in this hour.
+    doubtful: NDArray[np.bool_]  # Whether the reading is more likely false than true.
+    changes: Ints  # Between on and off, beyond doubt, by this sensor in this hour.
+    activations: Ints  # Its on readings beyond doubt in this hour.
 
     def where(self, events: NDArray[np.bool_] | Ints | slice) -> "Outline":
         return Outline._make(column[events] for column in self)
@@ -80,9 +81,12 @@ def _outlined(stream: Stream) -> Outline:
         kept[last] = True
         kept[last + 1] = True
     changed = ~opens_group & (state + np.roll(state, 1) == State.ON + State.OFF)  # No other pair has this sum.
-    changes = np.bincount(group[changed], minlength=len(time))
-    activations = np.bincount(group[state == State.ON], minlength=len(time))
+    doubtful = stream.certainty[order] < 0.5
+    changes = np.bincount(group[changed & ~doubtful & ~np.roll(doubtful, 1)], minlength=len(time))
+    activations = np.bincount(group[(state == State.ON) & ~doubtful], minlength=len(time))
     chosen = np.flatnonzero(kept[:-1])
     measured = ~np.isnan(stream.value[order[chosen]])
     groups = group[chosen]
-    return Outline(time[chosen], sensor[chosen], state[chosen], measured, changes[groups], activations[groups])
+    return Outline(
+        time[chosen], sensor[chosen], state[chosen], measured, doubtful[chosen], changes[groups], activations[groups]
+    )

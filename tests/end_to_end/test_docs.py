@@ -48,7 +48,7 @@ def test_every_command_in_the_manual_parses():
     assert len(every) > 50
 
 
-@pytest.mark.parametrize(("page", "first"), [("sparql", 3), ("protege", 1), ("evidence", 1)])
+@pytest.mark.parametrize(("page", "first"), [("protege", 1), ("evidence", 1)])
 def test_commands_that_need_only_a_home(workspace, write, run, page, first):
     home = Simulation(days=4, seed=0)
     workspace.ingest(

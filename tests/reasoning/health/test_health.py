@@ -194,6 +194,15 @@ def test_slow_chatter_by_day_and_night_is_chatter(live_in):
     assert troubles(timeline) == [("chattering", "front door", "06 00:00", "08 00:00")]
 
 
+def test_doubtful_readings_make_no_sensor_sick(workspace, write):
+    noise = every(5, "06 14:00", "06 16:00", "fridge", ("on", "off")) + every(
+        60, "08 08:00", "08 08:01", "toilet", ("on",)
+    )
+    rows = sorted([*((*row, "1") for row in routine()), *((*row, "0.2") for row in noise)])
+    workspace.ingest(write("time,sensor,value,certainty\n" + "".join(",".join(row) + "\n" for row in rows)))
+    assert troubles(workspace.recognise()) == []
+
+
 def test_a_light_on_a_timer_hides_no_outage(live_in):
     timer = every(12 * 3600, "01 06:00", "16 20:00", "light.porch", ("on", "off"))
     timeline = live_in(without(routine(), "09 03:00", "11 15:00") + timer)
