@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from kb.sparql.query_files import SUFFIXES, is_shipped, query_files
+from kb.sparql.query_files import SUFFIXES, is_shipped, query_files, runnable
 from kb.sparql.syntax import SparqlQuery
 from kb.support.files import inside
 from kb.validation.findings import Finding, lint
@@ -18,7 +18,7 @@ def query_lints(root: Path) -> Iterator[Finding]:
         if path.suffix.lower() in SUFFIXES and path.is_file() and files[name] != path:
             message = f"{files[name].name} has the same name, and is run in its place. Rename one of the two."
             yield lint("HiddenQuery", name, message, Place(str(path)))
-    edited = [(name, path) for name, path in files.items() if not name.startswith("_") and not is_shipped(path, files)]
+    edited = [(name, path) for name, path in runnable(files).items() if not is_shipped(path, files)]
     if edited:
         # A mistake in a file that several import is told once.
         yield from {(finding.message, finding.source): finding for finding in _lints(edited, root)}.values()
@@ -33,7 +33,8 @@ def _lints(files: list[tuple[str, Path]], root: Path) -> Iterator[Finding]:
     for name, path in files:
         try:
             query = SparqlQuery(specialised(path, scope), scope.knowledge.prefixes, str(path))
-            _ = query.makes_graph, query.bound({}, scope.zone)  # Each parses a part of it, and may raise.
+            query.check_syntax()
+            query.bound({}, scope.zone)  # Raises if the parameters cannot be bound.
             check_terms(query, scope)
         except InputError as error:
             yield lint("BrokenQuery", name, error.message, error.place, "Violation")

@@ -125,7 +125,7 @@ def described(path):
     """All that the commands do with any ontology."""
     graph = read_document(path).graph
     graph.serialize(format="turtle"), graph.serialize(format="nt", encoding="utf-8")
-    return [manchester(each, graph) for each in axioms(graph)], theory_text(kb.read_rules(path))
+    return [manchester(axiom, graph) for axiom in axioms(graph)], theory_text(kb.read_rules(path))
 
 
 def rule_text(random, folder):
@@ -189,12 +189,12 @@ FILTER (?t < "2024-03-01T10:00:00"^^xsd:dateTime && !REGEX(?s, '''a''')) } GROUP
 
 
 def query(random, folder):
-    found = SparqlQuery(mutated(QUERY, random), {"xsd": str(XSD)}, "own.rq")
+    parsed = SparqlQuery(mutated(QUERY, random), {"xsd": str(XSD)}, "own.rq")
     with refused_with("file"):
-        assert found.makes_graph is False
-        assert found.terms is None or all(isinstance(each, str) for each in found.terms)
-        assert found.bound({"windowStart": time_term(0)}, "UTC").makes_graph is False
-        assert not found.uses("service")
+        assert parsed.makes_graph is False
+        assert parsed.terms is None or all(isinstance(term, str) for term in parsed.terms)
+        assert parsed.bound({"windowStart": time_term(0)}, "UTC").makes_graph is False
+        assert not parsed.uses("service")
 
 
 def template(random, folder):

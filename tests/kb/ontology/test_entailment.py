@@ -14,7 +14,7 @@ def test_an_unsatisfiable_class_gets_a_minimal_explanation(workspace, run):
         :Placed a owl:Class; owl:equivalentClass [a owl:Restriction; owl:onProperty location:locatedAt; owl:someValuesFrom location:Room].""")  # fmt: skip
     outcome = run("reason", "--json")
     assert (outcome.code, list(outcome.json["unsatisfiable"])) == (1, ["Odd"])
-    assert {each["axiom"] for each in outcome.json["unsatisfiable"]["Odd"]} == {
+    assert {cause["axiom"] for cause in outcome.json["unsatisfiable"]["Odd"]} == {
         "Odd SubClassOf DoorSensor", "Odd SubClassOf Mover", "Mover SubClassOf MotionSensor",
         "DoorSensor SubClassOf ContactSensor", "ContactSensor DisjointWith MotionSensor",
     }  # fmt: skip
@@ -28,13 +28,13 @@ def test_an_unsatisfiable_class_gets_a_minimal_explanation(workspace, run):
 def test_an_exported_day_is_consistent_until_its_list_is_broken(workspace, write, run):
     workspace.ingest(write(NIGHT))
     assert run("export", "--from", "2024-03-02T06:55", "--to", "2024-03-02T07:35", "-o", "day.owl").code == 0
-    found = kb.reason("day.owl")
-    assert (found.consistent, kb.validate("day.owl").conforms) == (True, True)
+    reasoning = kb.reason("day.owl")
+    assert (reasoning.consistent, kb.validate("day.owl").conforms) == (True, True)
     graph = Graph().parse("day.owl")
     (window,) = (
-        each
-        for each in graph.subjects(RDFS.label)
-        if str(graph.value(each, RDFS.label)) == "2024-03-02 07:00:00 window"
+        term
+        for term in graph.subjects(RDFS.label)
+        if str(graph.value(term, RDFS.label)) == "2024-03-02 07:00:00 window"
     )
     assert len(set(graph.objects(window, URIRef("https://w3id.org/activity-kb/kernel#hasEvent")))) == 3
     events = "https://w3id.org/activity-kb/homes/home/event/"
@@ -43,4 +43,4 @@ def test_an_exported_day_is_consistent_until_its_list_is_broken(workspace, write
     )
     broken = kb.reason("broken.owl")
     assert not broken.consistent
-    assert any(" only (not (" in each.axiom for each in broken.explanation)
+    assert any(" only (not (" in cause.axiom for cause in broken.explanation)

@@ -98,8 +98,8 @@ def test_shapes_apply_through_a_chain_of_imports_once(tmp_path):
     rooms = put(tmp_path / "shapes/lib/rooms.ttl", SHACL + PLACED)
     catalog(tmp_path / "shapes/catalog-v001.xml", rewrite("lib/"))
     for shapes in ([top], [top, rooms]):
-        found = kb.validate(data, shapes=shapes)
-        assert ([result.focus[-5:] for result in found.results], found.notes) == (["porch"], [])
+        validation = kb.validate(data, shapes=shapes)
+        assert ([result.focus[-5:] for result in validation.results], validation.notes) == (["porch"], [])
     rooms.unlink()
     with pytest.raises(kb.InputError, match=f"middle.ttl:1: the import {IRI} is not found"):
         kb.validate(data, shapes=[top])

@@ -24,9 +24,9 @@ def test_shipped_terms_have_labels_definitions_and_versions(tmp_path):
     started = [kb.Workspace.create(tmp_path / name, starter=name).root / "ontologies/home.owl" for name in starters]
     for path in (*SHIPPED, *started):
         graph = load(path).whole().graph
-        assert all(graph.value(each, OWL.versionIRI) for each in graph.subjects(RDF.type, OWL.Ontology))
-        own = [term for term in graph.subjects(RDF.type) if "activity-kb" in term and "#" in term]
-        assert all(graph.value(term, RDFS.label) and graph.value(term, SKOS.definition) for term in own)
+        assert all(graph.value(ontology, OWL.versionIRI) for ontology in graph.subjects(RDF.type, OWL.Ontology))
+        terms = [term for term in graph.subjects(RDF.type) if "activity-kb" in term and "#" in term]
+        assert all(graph.value(term, RDFS.label) and graph.value(term, SKOS.definition) for term in terms)
 
 
 def test_alignments_use_only_terms_that_the_standards_have(data):
@@ -34,7 +34,7 @@ def test_alignments_use_only_terms_that_the_standards_have(data):
         (Graph().parse(data / "ontologies" / name) for name in ("sosa.ttl", "time.ttl", "prov-o.ttl")), Graph()
     )
     for path in (path for path in SHIPPED if path.parent.name == "alignments"):
-        declared = [each for each in Graph().parse(path).subject_objects(RDF.type) if "www.w3.org" in each[0]]
+        declared = [pair for pair in Graph().parse(path).subject_objects(RDF.type) if "www.w3.org" in pair[0]]
         assert len(declared) > 3
         assert all((term, RDF.type, kind) in standards for term, kind in declared)
 
@@ -61,8 +61,8 @@ def test_nothing_changes_in_any_syntax(workspace, write, tmp_path):
             assert saved.recognise(model=name).instances.equals(instances), syntax
         assert not saved.validate().results
         for file in files:
-            found = kb.diff(workspace.root / file, saved.root / file)
-            assert found.added + found.removed + found.changed == [], (syntax, file)
+            difference = kb.diff(workspace.root / file, saved.root / file)
+            assert difference.added + difference.removed + difference.changed == [], (syntax, file)
         saved.ingest(write(NIGHT, "more.csv"))
         assert "Showering" in saved.recognise(model="home", end="2024-03-03").instances["activity"]
 
@@ -110,11 +110,14 @@ def test_real_files_load(data):
     assert all(len(load(path).graph) > 300 for path in files)
     assert len(load(data / "protege-files/soma/SOMA-OBJ.owl").whole().documents) == 3
     for other in ("ttl", "ofn"):
-        found = kb.diff(data / "protege-files/bfo/bfo-core.owl", data / f"protege-files/bfo/bfo-core.{other}")
-        assert found.added + found.removed + [each for each in found.changed if "versionIRI" not in each[0]] == []
+        difference = kb.diff(data / "protege-files/bfo/bfo-core.owl", data / f"protege-files/bfo/bfo-core.{other}")
+        assert (
+            difference.added + difference.removed + [pair for pair in difference.changed if "versionIRI" not in pair[0]]
+            == []
+        )
     for path in data.glob("fuzzy-owl2/*.owl"):
         rules = kb.read_rules(path)
-        weighted = [each for each in rules.of(Definition) if isinstance(each.concept, c.Aggregate)]
+        weighted = [rule for rule in rules.of(Definition) if isinstance(rule.concept, c.Aggregate)]
         assert len(rules.fuzzy_sets) + len(weighted) >= path.read_text(encoding="utf-8").count("fuzzyType=") - 1
 
 

@@ -51,7 +51,7 @@ def quoted(text):
 def values(path):
     """As an independent parser reads them."""
     triples = parse(path=path, format=FORMATS[path.suffix])
-    return {(each.subject.value, each.object.value, each.object.datatype.value) for each in triples}
+    return {(triple.subject.value, triple.object.value, triple.object.datatype.value) for triple in triples}
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -123,8 +123,8 @@ def test_a_declared_name_is_no_float(write):
     ],
 )
 def test_diff_compares_literals_by_their_value_in_owl(write, before, after, differs):
-    found = kb.diff(write(f"<a:a> <a:p> {before} .", "a.ttl"), write(f"<a:a> <a:p> {after} .", "b.ttl"))
-    assert [old != new for old, new in found.changed] == ([True] if differs else [])
+    difference = kb.diff(write(f"<a:a> <a:p> {before} .", "a.ttl"), write(f"<a:a> <a:p> {after} .", "b.ttl"))
+    assert [old != new for old, new in difference.changed] == ([True] if differs else [])
 
 
 AXIOMS = """
@@ -150,8 +150,8 @@ DLSafeRule(Annotation(swrla:isRuleEnabled "0"^^xsd:boolean) Annotation(Annotatio
 
 
 def differences(before, after):
-    found = kb.diff(before, after)
-    return found.added + found.removed + found.changed
+    difference = kb.diff(before, after)
+    return difference.added + difference.removed + difference.changed
 
 
 def test_what_protege_saves_in_any_syntax_is_the_same_ontology(write, tmp_path):
@@ -184,10 +184,10 @@ def test_a_switched_off_rule_is_a_comment_in_fuzzydl(write, tmp_path):
 
 @needs_java
 def test_the_reasoner_leaves_out_a_switched_off_rule(write):
-    found = kb.reason(
+    reasoning = kb.reason(
         write(f"{FUNCTIONAL}{RULES} Declaration(NamedIndividual(:a)) ClassAssertion(:Kettle :a))", "a.ofn")
     )
-    assert found.inferred == ["a Type Boiled"]
+    assert reasoning.inferred == ["a Type Boiled"]
 
 
 def test_stand_ins_for_times_keep_their_order():

@@ -21,13 +21,15 @@ from reasoning.language.writer import theory_text
 @pytest.mark.parametrize("logic", ["zadeh", "lukasiewicz"])
 @pytest.mark.parametrize("seed", range(6))
 def test_conversion_both_ways_changes_no_degree(tmp_path, seed, logic):
-    random, names = Random(seed), [c.Name(f"C{n}") for n in range(15)]
+    random = Random(seed)
+    names = [c.Name(f"C{n}") for n in range(15)]
     made = [
         Definition(name, c.Not(generators.concept(random, 0, [LEAVES], [[(role, 0) for role in ROLES]])))
         for name in names
     ]
     graded = parse("(implies (or A B) C0 0.7) (g-implies A C1 0.4)")
-    theory, structure = generators.theory(logic) + Theory(tuple(made)) + graded, random_structure(random)
+    theory = generators.theory(logic) + Theory(tuple(made)) + graded
+    structure = random_structure(random)
     (tmp_path / "a.fdl").write_text(theory_text(theory))
     back = kb.read_rules(kb.convert(kb.convert(tmp_path / "a.fdl", tmp_path / "b.owl"), tmp_path / "c.fdl"))
     np.testing.assert_allclose(evaluate(back, names, structure), evaluate(theory, names, structure), atol=1e-12)
@@ -50,4 +52,4 @@ def test_a_weight_edited_in_a_fuzzy_label_changes_the_timeline(workspace, write,
 
 def test_repeats_keep_their_greater_degree_and_queries_their_order(write, tmp_path):
     text = "(instance a A 0.8) (instance a A 0.5) (implies A B 0.4) (define-primitive-concept A B) (sat?) (min-instance? a B)"
-    assert [each.answer for each in kb.ask(kb.convert(write(text, "a.fdl"), tmp_path / "a.owl"))] == [1, 0.8]
+    assert [query.answer for query in kb.ask(kb.convert(write(text, "a.fdl"), tmp_path / "a.owl"))] == [1, 0.8]

@@ -23,17 +23,20 @@ def test_diff_between_git_revisions_shows_the_change_in_the_timeline(workspace, 
     tell(workspace, "h:shower sensor:attachedTo :mine . :mine a everyday:Basin .")
     rules = Path("rules/home/everyday.fdl")
     rules.write_text(rules.read_text().replace("(0.55 BusyWithFood)", "(0.5 BusyWithFood)"))
-    found = run("diff", "HEAD", "--json").json
-    assert found["added"] == ["ontologies/home.owl: mine Type Basin", "ontologies/home.owl: shower attachedTo mine"]
-    assert found["changed"] == [[f"rules/home: (define-concept Snack ({w} BusyWithFood))" for w in (0.55, 0.5)]]
-    assert found["timeline"][0] == {"home": "home", "before": "Showering", "after": "Grooming", "minutes": 10}
+    difference = run("diff", "HEAD", "--json").json
+    assert difference["added"] == [
+        "ontologies/home.owl: mine Type Basin",
+        "ontologies/home.owl: shower attachedTo mine",
+    ]
+    assert difference["changed"] == [[f"rules/home: (define-concept Snack ({w} BusyWithFood))" for w in (0.55, 0.5)]]
+    assert difference["timeline"][0] == {"home": "home", "before": "Showering", "after": "Grooming", "minutes": 10}
     assert run("diff", "nowhere").code == 2
 
 
 def test_diff_shows_a_long_rule_around_its_change(workspace, run):
     terms = " ".join(f"(0.01 (some withinAMinute (b-some producedBySensor s{number})))" for number in range(20))
-    for name, own in {"a": terms, "b": terms.replace(" s9)", " s99)")}.items():
-        model(workspace, f"(define-concept Sleeping (w-sum {own}))", name=name)
+    for name, version in {"a": terms, "b": terms.replace(" s9)", " s99)")}.items():
+        model(workspace, f"(define-concept Sleeping (w-sum {version}))", name=name)
     old, new = run("diff", "a", "b").out.splitlines()
     assert (old.replace("s9", "s99")[1:], old.count("…"), len(old) < 250) == (new[1:], 2, True)
 
@@ -50,9 +53,9 @@ def test_diff_prints_to_a_pipe_of_any_encoding(write):
 def test_diff_reads_settings_as_toml(workspace):
     model(workspace, "", '[decoder]\nlag = 3\nactivities."Tea#1".inside = [\n"A",\n]', name="a")
     model(workspace, "", "decoder = { lag = 3, activities = { 'Tea#1' = { inside = ['B'] } } }", name="b")
-    found = kb.diff("rules/a", "rules/b")
-    assert found.added + found.removed == []
-    assert found.changed == [tuple(f'[decoder.activities.Tea#1] inside = ["{name}"]' for name in "AB")]
+    difference = kb.diff("rules/a", "rules/b")
+    assert difference.added + difference.removed == []
+    assert difference.changed == [tuple(f'[decoder.activities.Tea#1] inside = ["{name}"]' for name in "AB")]
 
 
 def test_a_file_from_outside_takes_the_place_of_the_workspaces_own(workspace, write):

@@ -15,10 +15,8 @@ from kb.ontology.loading import load_workspace
 from kb.ontology.names import Names
 from kb.validation.columns import ColumnChecks
 
-SUITE, MANIFEST = (
-    Namespace("http://www.w3.org/ns/shacl-test#"),
-    Namespace("http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#"),
-)
+SUITE = Namespace("http://www.w3.org/ns/shacl-test#")
+MANIFEST = Namespace("http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#")
 KNOWN_FAILURES = {"uniqueLang-002.ttl": 'the engine takes "1"^^xsd:boolean for true'}
 CONSTRAINTS = {
     "uncertainty:certainty": ["sh:minInclusive 0.5", "sh:maxExclusive 1", "sh:datatype xsd:integer", "sh:lessThan values:hasValue"],
@@ -35,8 +33,8 @@ CONSTRAINTS = {
 
 def results(graph, root=None):
     parts = SH.focusNode, SH.resultPath, SH.sourceConstraintComponent, SH.resultSeverity, SH.value
-    found = graph.objects(root, SH.result) if root else graph.subjects(RDF.type, SH.ValidationResult)
-    plain = [[graph.value(each, part) for part in parts] for each in found]
+    nodes = graph.objects(root, SH.result) if root else graph.subjects(RDF.type, SH.ValidationResult)
+    plain = [[graph.value(node, part) for part in parts] for node in nodes]
     return Counter(
         tuple(
             None if isinstance(term, BNode | None) else (str(term) if "<" in term else term.toPython()) for term in row
@@ -79,12 +77,12 @@ def test_the_w3c_suite(data):
         for case in graph.subjects(RDF.type, SUITE.Validate):
             action, expected = graph.value(case, MANIFEST.action), graph.value(case, MANIFEST.result)
             files = [
-                Path(unquote(urlsplit(graph.value(action, each)).path)) for each in (SUITE.dataGraph, SUITE.shapesGraph)
+                Path(unquote(urlsplit(graph.value(action, link)).path)) for link in (SUITE.dataGraph, SUITE.shapesGraph)
             ]
             try:
-                found = kb.validate(files[0], shapes=files[1:])
+                validation = kb.validate(files[0], shapes=files[1:])
                 conforms = graph.value(expected, SH.conforms)
-                outcomes[file] = conforms is not None and (found.conforms, results(found.report)) == (
+                outcomes[file] = conforms is not None and (validation.conforms, results(validation.report)) == (
                     conforms.toPython(),
                     results(graph, expected),
                 )
@@ -114,9 +112,9 @@ def test_sparql_constraints_see_the_rows_and_idle_shapes_are_noted(workspace, wr
         + f':s sh:targetClass kernel:Event; sh:sparql [sh:message "late"; sh:select "{query}"] . :t sh:targetClass :Evnt .',
         "s.ttl",
     )
-    found = workspace.validate(shapes=[shapes])
-    assert [(each.message, each.source) for each in found.shacl] == [("late", "log.csv:2")]
-    assert "checks nothing" in found.notes[0]
+    validation = workspace.validate(shapes=[shapes])
+    assert [(finding.message, finding.source) for finding in validation.shacl] == [("late", "log.csv:2")]
+    assert "checks nothing" in validation.notes[0]
 
 
 def test_many_violations_are_all_counted(workspace, write):
@@ -124,16 +122,16 @@ def test_many_violations_are_all_counted(workspace, write):
     shapes = write(
         PREFIXES + ":s sh:targetClass kernel:Event; sh:property [sh:path actor:causedBy; sh:minCount 1] .", "s.ttl"
     )
-    assert sum(1 + each.unlisted for each in workspace.validate(shapes=[shapes]).shacl) == 1500
+    assert sum(1 + finding.unlisted for finding in workspace.validate(shapes=[shapes]).shacl) == 1500
 
 
-def lints(found):
-    return {(each.component, each.focus.rpartition("#")[2]) for each in found.lints}
+def lints(validation):
+    return {(finding.component, finding.focus.rpartition("#")[2]) for finding in validation.lints}
 
 
 def test_a_new_workspace_is_clean(workspace):
-    found = workspace.validate()
-    assert (found.results, found.notes) == ([], [])
+    validation = workspace.validate()
+    assert (validation.results, validation.notes) == ([], [])
 
 
 def test_lints_on_ontologies(workspace, write):
@@ -141,14 +139,14 @@ def test_lints_on_ontologies(workspace, write):
     tell(workspace, """:Nap a owl:Class; rdfs:subClassOf everyday:Sleping. h:bed a sensor:MotionSensor, sensor:FlowSensor;
         location:locatedAt h:bed_object.""")  # fmt: skip
     (workspace.root / "ontologies/stray.owl").write_text("")
-    found = workspace.validate()
-    assert lints(found) >= {
+    validation = workspace.validate()
+    assert lints(validation) >= {
         ("MissingLabel", "Nap"),
         ("UndefinedName", "Sleping"),
         ("DisjointClasses", "bed"),
         ("NotImported", "stray.owl"),
     }
-    (wrong,) = found.shacl
+    (wrong,) = validation.shacl
     file, line = wrong.source.rsplit(":", 1)
     assert wrong.message == "locatedAt must be a Room"
     assert "locatedAt" in Path(file).read_text(encoding="utf-8").splitlines()[int(line) - 1]
@@ -157,7 +155,7 @@ def test_lints_on_ontologies(workspace, write):
 def test_a_sensor_under_another_name_than_its_own(workspace, write):
     workspace.ingest(write(NIGHT))
     tell(workspace, "h:showr a sensor:IgnoredSensor . :toilet sensor:attachedTo h:bed_object . :hall a location:Room .")
-    assert [each.message for each in workspace.validate().lints if each.component == "UnloggedSensor"] == [
+    assert [finding.message for finding in workspace.validate().lints if finding.component == "UnloggedSensor"] == [
         "toilet has no loggedAs, so no reading is of it. Did you mean <https://w3id.org/activity-kb/homes/home#toilet>?",
         "showr has no loggedAs, so no reading is of it. Did you mean shower?",
     ]
@@ -171,25 +169,25 @@ def test_lints_on_rules_and_data(workspace, write):
         write(NIGHT + "".join(f"{1709400000 + n},tap,on\n" for n in range(30)) + "1709400000,bed,on\n" + busy)
     )
     model(workspace, "(define-concept Lunch (w-sum (0.6 Meel) (0.6 *top*)))\n(define-concept Diner *top*)")
-    found = workspace.validate()
-    assert lints(found) >= {
+    validation = workspace.validate()
+    assert lints(validation) >= {
         ("UndefinedName", "Meel"), ("WeightsOverOne", "w-sum"), ("UnusedConcept", "Diner"), ("RuleCannotFire", "Leaving"),
         ("StuckSensor", "bed"), ("SilentSensor", "tap"),
     }  # fmt: skip
-    assert ("RuleCannotFire", "Sleeping") not in lints(found)
-    assert found.results[0].message == "Meel is not defined. Did you mean Meal?"
+    assert ("RuleCannotFire", "Sleeping") not in lints(validation)
+    assert validation.results[0].message == "Meel is not defined. Did you mean Meal?"
 
 
 def test_the_mistakes_of_the_paper(data, write):
     file = data / "cad120/rules/as_printed.fdl"
     six = {"nullSA", "eatCup", "placeCup", "reachArrangeable", "moveArrangeable", "placeArrangeable"}
-    found = kb.validate(file)
+    validation = kb.validate(file)
     # The file supplies the six at its end; the paper does not.
-    assert {focus for kind, focus in lints(found) if kind == "UsedBeforeDefined"} == six
+    assert {focus for kind, focus in lints(validation) if kind == "UsedBeforeDefined"} == six
     printed = kb.validate(write(file.read_text().partition("% ADDED")[0], "printed.fdl"))
     assert {focus for kind, focus in lints(printed) if kind == "UndefinedName"} == six
-    assert [each.focus for each in found.lints if each.component == "IdenticalRules"] == ["antecedent4"]
-    assert any("every book is a microwave" in each.message for each in found.lints)
+    assert [finding.focus for finding in validation.lints if finding.component == "IdenticalRules"] == ["antecedent4"]
+    assert any("every book is a microwave" in finding.message for finding in validation.lints)
 
 
 @pytest.mark.parametrize(
@@ -198,7 +196,7 @@ def test_the_mistakes_of_the_paper(data, write):
 def test_a_filler_of_the_wrong_kind(workspace, body):
     tell(workspace, ':lately a owl:ObjectProperty; rdfs:label "lately"; rdfs:subPropertyOf time:nearEvent .')
     model(workspace, f"(define-concept Sleeping (or (some hasEvent Activated)\n{body}))")
-    assert [(each.component, each.source[-11:]) for each in workspace.validate().results] == [
+    assert [(finding.component, finding.source[-11:]) for finding in workspace.validate().results] == [
         ("RuleCannotFire", "rules.fdl:2")
     ]
 
@@ -214,3 +212,11 @@ def test_mistakes_in_shapes(workspace, write):
 
 def test_a_models_file_is_checked_with_its_workspaces_names(workspace):
     assert not kb.validate(workspace.root / "rules/home/everyday.fdl").results
+
+
+def test_the_standard_report_holds_the_lints_that_are_violations(write):
+    validation = kb.validate(write("(define-concept Tea Ketle)", "tea.fdl"))
+    report = Graph().parse(data=validation.turtle(), format="turtle")
+    (result,) = report.objects(None, SH.result)
+    assert report.value(result, SH.sourceConstraintComponent).endswith("#UndefinedName")
+    assert [conforms.toPython() for conforms in report.objects(None, SH.conforms)] == [False]
