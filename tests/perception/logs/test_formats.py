@@ -375,3 +375,17 @@ def test_a_utf_8_log_cut_inside_its_last_letter(logs, last):
 def test_real_logs_without_a_header(data, file, rows, sensor):
     log = read_log(data / file, MADRID)
     assert (log.readings.height, log.readings["source"][0], log.labels.height) == (rows, sensor, 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\n<log>\n<trace></log>", ":3: XML: mismatched tag"),
+        ("<log>" + "<list>" * 200, "nested over 200 deep"),
+        (f'<!DOCTYPE log [<!ENTITY a "{"x" * 500}">]><log>{"&a;" * 100}</log>', "expand it over 10 times"),
+        ("<log></log>", "has no event"),
+    ],
+)
+def test_xes_that_cannot_be_read(logs, text, message):
+    with pytest.raises(InputError, match=message):
+        logs(text)
