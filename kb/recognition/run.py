@@ -126,24 +126,29 @@ class Recognition:
 
     @cached_property
     def outages(self) -> dict[int, Ints]:
-        """For each sensor of states that was ever unavailable, the time in which it was."""
+        """For each sensor that was ever faulty, or turns on and off and was unavailable, the time in which it was."""
         tables = [np.zeros((0, 3), np.int64)]
         for recording, _, _ in self.stretches:
-            outages = self.outages_in(recording)
-            if len(outages):
-                outages[:, 0] = np.maximum(outages[:, 0], recording.start)
-                tables.append(outages[np.isin(outages[:, 2], recording.stream.switches)])
+            reported = recording.stream.outages(recording.end)
+            if len(reported):
+                reported = reported[np.isin(reported[:, 2], recording.stream.switches)]
+            outages = np.concatenate([reported, self._faults_in(recording)])
+            outages[:, 0] = np.maximum(outages[:, 0], recording.start)
+            tables.append(outages)
         table = np.concatenate(tables)
         return {sensor: spans.united(table[table[:, 2] == sensor, :2]) for sensor in np.unique(table[:, 2]).tolist()}
 
     def outages_in(self, recording: Recording) -> Ints:
         """Rows of start, end and sensor: when sensors said that they were unavailable, or were judged faulty."""
+        return np.concatenate([recording.stream.outages(recording.end), self._faults_in(recording)])
+
+    def _faults_in(self, recording: Recording) -> Ints:
         faults = [
             (fault.start, min(fault.end, recording.end), fault.sensor)
             for fault in self.home.health.faults
             if fault.likelihood > 0 and fault.start < recording.end and recording.start < fault.end
         ]
-        return np.concatenate([recording.stream.outages(recording.end), np.array(faults, np.int64).reshape(-1, 3)])
+        return np.array(faults, np.int64).reshape(-1, 3)
 
     @cached_property
     def unseen(self) -> list[int]:
