@@ -1,23 +1,29 @@
 """Decides how a new entry joins those in the store: what stays forgotten, what it supersedes, what it contradicts."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from kb.data.alignment import may_differ_in_precision, usual_names, with_stored_times
 from kb.data.barring import Rest, barring, recordings_mark, without
+from kb.data.contradictions import (
+    check_annotations,
+    check_home,
+    check_not_elsewhere,
+    check_not_moved,
+    check_not_renamed,
+    check_rooms,
+    only_extends,
+)
 from kb.data.forgotten import Barred, Forgotten, path_digests
 from kb.data.home_choice import check_same_home
 from kb.data.parts import identified, identity
-from kb.data.rivals import rival
 from kb.data.staging import Source
 from kb.data.store import LIVE, Entry, Kind, Manifest, Store
 from perception.errors import InputError, Place
 from reasoning.spans import SECOND
 
 TIME = pl.col("time").to_physical()
-CHANCE = 100  # Two homes may have so many readings in common, such as their first states at midnight.
 UNDONE = "this file had been forgotten, and is back because it was named alone and has not grown"
 KINDS: tuple[Kind, ...] = ("readings", "labels")
 
@@ -72,7 +78,7 @@ class Admission:
             self._remove(versions + elsewhere)
             versions = []
         elif not origin.grouped:
-            _check_not_elsewhere(entry, elsewhere)
+            check_not_elsewhere(entry, elsewhere)
         renamed = self._take_usual_names(entry)
         notes = [f"{source} is stored as {name}, as in the home's earlier logs" for source, name in renamed.items()]
         rest = self._without_forgotten(entry, new_to_home, notes)
@@ -167,12 +173,12 @@ class Admission:
             rows = tables[kind]
             stored = self._stored(near, kind)
             if not entry.has_clock:
-                _check_annotations(entry, new, stored)
+                check_annotations(entry, new, stored)
             elif kind == "readings" and new.height:
-                if not origin.asked and not _only_extends(rows, new, stored):
-                    _check_home(entry, rows, others, stored)
+                if not origin.asked and not only_extends(rows, new, stored):
+                    check_home(entry, rows, others, stored)
                 if new.height == rows.height:  # With readings in common, the room only has another name.
-                    _check_rooms(entry, others)
+                    check_rooms(entry, others)
         if "readings" not in overlapping and entry.has_clock and not versions:
             self._check_against_other_times(entry, origin)
 
@@ -186,7 +192,7 @@ class Admission:
         if not origin.asked and not origin.grouped:
             check_same_home(entry, others)
         if entry.rooms and not (origin.asked and origin.grouped):
-            _check_not_moved(entry, others)
+            check_not_moved(entry, others)
 
     def _take_stored_times(
         self, entry: Entry, kind: Kind, rows: pl.DataFrame, new: pl.DataFrame, stored: pl.DataFrame
@@ -229,48 +235,11 @@ class Admission:
         meanwhile = TIME.is_between(entry.extent[0], entry.extent[1])
         # A rolling export only drops rows from before its start. Any other difference is a correction.
         changed = gone["readings"].filter(meanwhile, pl.col("source").is_in(entry.sources)).height
-        _check_not_renamed(entry, old, gone["readings"], tables["readings"])
+        check_not_renamed(entry, old, gone["readings"], tables["readings"])
         if changed or gone["labels"].filter(meanwhile).height:
             message = "differs from what was ingested from this path before. Give --replace"
             raise InputError(f"{message} or, to keep both, rename it and give --home NAME.", Place(entry.path))
         return not any(rows.height for rows in gone.values())
-
-
-def _check_not_elsewhere(entry: Entry, elsewhere: list[Entry]) -> None:
-    """Raises `InputError` if the log is stored in another home, from before its column of homes was read."""
-    homes = [old.home for old in elsewhere if old.named_home is None]
-    if homes:
-        raise InputError(
-            f"was ingested into {homes[0]} before, and names the home {entry.home}, so its rows would be there twice. "
-            "Give --replace to move them.",
-            Place(entry.path),
-        )
-
-
-def _check_not_renamed(entry: Entry, old: Entry, gone: pl.DataFrame, readings: pl.DataFrame) -> None:
-    """Raises `InputError` if readings of the file's earlier version are now those of a sensor with a new name."""
-    gone = gone.filter(~pl.col("source").is_in(entry.sources))
-    newly_named = readings.filter(~pl.col("source").is_in(old.sources))
-    same = gone.join(newly_named, on=["time", "word", "number"], nulls_equal=True, maintain_order="left")
-    if same.height:
-        raise InputError(
-            f"was ingested before with the sensor {same['source'][0]}, which is now read as {same['source_right'][0]}, "
-            "so its rows would be there twice. Give --replace.",
-            Place(entry.path),
-        )
-
-
-def _check_not_moved(entry: Entry, others: list[Entry]) -> None:
-    """Raises `InputError` if one of the entry's sensors is in another room than in the last file that placed it."""
-    rooms = {source: room for other in others for source, room in other.rooms.items()}
-    for source, room in entry.rooms.items():
-        if rooms.get(source, room).casefold() != room.casefold():
-            raise InputError(
-                f"has {source} in {room}, while an earlier file has it in {rooms[source]}. If they are two sensors, "
-                "name them by both columns, as in --columns time=Time,sensor=Room+Sensor,value=Value. If this is "
-                f"another home, give --home NAME. If the sensor has moved, give --home {entry.home}.",
-                Place(entry.path),
-            )
 
 
 def _not_continued(gone: pl.DataFrame, labels: pl.DataFrame, old: Entry) -> pl.DataFrame:
@@ -279,50 +248,6 @@ def _not_continued(gone: pl.DataFrame, labels: pl.DataFrame, old: Entry) -> pl.D
         pl.col("end").to_physical() >= old.extent[1], pl.col("end_right") > pl.col("end")
     )
     return gone.join(longer, on=["time", "activity", "actor"], how="anti", nulls_equal=True)
-
-
-def _check_annotations(entry: Entry, new: pl.DataFrame, stored: pl.DataFrame) -> None:
-    """Raises `InputError` if another file annotates one of the same steps differently."""
-    rivals = stored.filter(pl.col("file") != entry.path).join(new, on="time")
-    if rivals.height:
-        message = f"annotates a recording otherwise than {rivals['file'][0]} does. Ingest it with --home NAME."
-        raise InputError(message, Place(entry.path, rivals["line_right"][0]))
-
-
-def _only_extends(readings: pl.DataFrame, new: pl.DataFrame, stored: pl.DataFrame) -> bool:
-    """Whether the readings overlap those stored and add nothing among them, which is quick to see."""
-    among = new["time"].is_between(stored["time"].min(), stored["time"].max(), closed="none")
-    return readings.height - new.height > CHANCE and not among.any()
-
-
-def _check_rooms(entry: Entry, near: list[Entry]) -> None:
-    """Raises `InputError` if another file of that time puts one of the entry's sensors in another room."""
-    for other in near:
-        for source, room in entry.rooms.items():
-            if other.rooms.get(source, room).casefold() != room.casefold():
-                raise InputError(
-                    f"has {source} in {room} while {Path(other.path).name} has it in {other.rooms[source]}, so they "
-                    "are two sensors. Name them by both columns, as in --columns time=Time,sensor=Room+Sensor,"
-                    "value=Value, or give each home its own name with --home or --homes.",
-                    Place(entry.path),
-                )
-
-
-def _check_home(entry: Entry, readings: pl.DataFrame, near: list[Entry], stored: pl.DataFrame) -> None:
-    """Raises `InputError` if the readings look like another home's.
-
-    Those from a broker or a pipe may be stamped with the time of their arrival, so they contradict no export.
-    """
-    sensors = {source.lower() for source in entry.sources}
-    files = [old for old in near if Path(old.path).is_absolute()]
-    others = [old for old in files if not sensors.isdisjoint(map(str.lower, old.sources))]
-    if others and (path := rival(entry, readings, others, stored)):
-        raise InputError(
-            f"has other readings than {Path(path).name} for the same sensors and hours, so it looks like another "
-            "home's log. Ingest it with --home NAME, or give --homes with one file or folder for each home. "
-            f"If both are of one home, give --home {entry.home}.",
-            Place(entry.path),
-        )
 
 
 def _missing(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:

@@ -57,6 +57,7 @@ def with_stored_times(rows: pl.DataFrame, new: pl.DataFrame, stored: pl.DataFram
         new = new.join(stored, on="source", how="semi")
 
     def matches(rounding: int) -> pl.DataFrame:
+        """The pairs of a new and a stored row in one second, once `rounding` is added to both times."""
         second = ((TIME + rounding) // SECOND).alias("second")
         ours, theirs = (
             table.sort("time", maintain_order=True)

@@ -58,6 +58,7 @@ def barring(store: Store, manifest: Manifest, entry: Entry, zone: str, new_to_ho
         return bool(record.marks) and any(not marks_in(*span).isdisjoint(record.marks) for span in places)
 
     def concerns(record: Forgotten) -> bool:
+        """Whether the record bars some of the entry's rows."""
         is_of_its_home = record.home.casefold() == entry.home.casefold()
         if not paths.isdisjoint(record.lifted) or not (is_of_its_home or new_to_home):
             return False
