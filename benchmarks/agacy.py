@@ -10,7 +10,7 @@ import polars as pl
 from harness import best
 from public_homes import workspace_of
 
-from kb.learning.folds import folds, refitted
+from kb.learning.folds import folds, run_refitted_fold
 from kb.learning.noise import Noise
 from kb.learning.training import Training
 from reasoning import spans
@@ -28,7 +28,7 @@ def macro_f1(homes, method):
     for home in homes:
         (resident,) = training.people([home], spans.ALWAYS, None)
         (fold,) = folds(resident, "holdout", None, training)
-        outcome = refitted(resident, fold, training, None, None)
+        outcome = run_refitted_fold(resident, fold, training, None, None)
         figures.append(scores(Counter(zip(outcome.truth, outcome.guess, strict=True))).macro_f1)
     return 100 * np.mean(figures)
 
@@ -63,7 +63,7 @@ def print_decoders(workspace):
     workspace.learn(method="evidence")
     (recognition,) = workspace.recognise(method="evidence").recognitions
     recording, windows, _ = max(recognition.stretches, key=lambda stretch: len(stretch.windows))
-    evidence = recognition.recogniser.evidence(recording, windows)
+    evidence = recognition.recogniser.window_degrees(recording, windows)
     for kind in KINDS:
         f1 = workspace.evaluate(method="evidence", noise=0.2, decoder=kind).instance_f1
         decoder = recognition.model.description.decoder.of_kind(kind)

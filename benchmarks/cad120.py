@@ -12,7 +12,7 @@ import kb
 from kb.data.perceived import annotated
 from kb.learning.folds import folds
 from kb.learning.training import Training
-from kb.models.model import all_models, named
+from kb.models.model import all_models, model_named
 from perception.motion.formats import read_motion
 from perception.motion.perceiver import objects_used
 from reasoning import spans
@@ -42,7 +42,7 @@ def all_but(subject):
 
 def accuracy_without_filters(workspace, perceived):
     """The accuracy of the learned weights alone, without their subsequences."""
-    training = Training(starter=named(all_models(workspace.root), "cad120"), perceived=perceived)
+    training = Training(starter=model_named(all_models(workspace.root), "cad120"), perceived=perceived)
     (resident,) = training.people(workspace.homes(), spans.ALWAYS, None)
     hits = []
     for fold in folds(resident, "subject", None, training):
@@ -91,7 +91,7 @@ def latency(workspace):
         perceiver.scores(track, segment)
         objects_used(track, segment)
         middle = time.process_time()
-        recognition.recogniser.evidence(recording, recognition.windows(recording))
+        recognition.recogniser.window_degrees(recording, recognition.windows(recording))
         times.append((middle - start, time.process_time() - middle))
     return 1000 * np.median(times, axis=0)
 

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from reasoning.expressions.enumeration import ExpressionEnumerator
 from reasoning.expressions.learner import learn
-from reasoning.expressions.refinement import Operator
+from reasoning.expressions.refinement import RefinementOperator
 from reasoning.language import concepts as c
 
 
@@ -56,7 +56,7 @@ def census_of(facts, positives, negatives, tests):
         """It wraps the operator, so that it does not see the calls by which that refines an expression's parts."""
 
         def __init__(self, enumerator):
-            self.operator = Operator(enumerator)
+            self.operator = RefinementOperator(enumerator)
 
         def refinements(self, scope, term, growth):
             for batch in self.operator.refinements(scope, term, growth):
@@ -66,7 +66,7 @@ def census_of(facts, positives, negatives, tests):
 
     with (
         patch("reasoning.expressions.learner.ExpressionEnumerator", ObservedStock),
-        patch("reasoning.expressions.top_down.Operator", ObservedOperator),
+        patch("reasoning.expressions.top_down.RefinementOperator", ObservedOperator),
     ):
         learn(facts, positives, negatives, "celoe", seconds=math.inf, expressions=tests)
     assert census.tests == tests, (census.tests, tests)

@@ -17,12 +17,12 @@ from kb.data.imputed import imputer
 from kb.data.residents import residents
 from kb.learning.folds import folds
 from kb.learning.training import Training
-from kb.models.model import all_models, named
+from kb.models.model import all_models, model_named
 from reasoning import spans
 from reasoning.evaluation import run_fold, scores
+from reasoning.homes.event_state import State
 from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.states import States
-from reasoning.homes.stream import State
 from reasoning.homes.windows import Windows
 from reasoning.imputation.imputer import Imputer
 
@@ -45,7 +45,7 @@ def slot_accuracy(workspace, method, imputing):
     """The percentage of slots whose one answer is among their labels. Where there is no data, the answer is Idle."""
     (home,) = workspace.homes()
     (resident,) = residents([home], spans.ALWAYS, None)
-    training = Training(method, starter=named(all_models(workspace.root), "ucami"))
+    training = Training(method, starter=model_named(all_models(workspace.root), "ucami"))
     answers = {}
     for fold in folds(resident, "day", None, training):
         recordings = list(map(imputer(home, fold.train).filled, home.recordings)) if imputing else home.recordings
@@ -53,7 +53,9 @@ def slot_accuracy(workspace, method, imputing):
         for recording in recordings:
             windows = Windows.by_clock(recording.start, recording.end, SLOT)
             if spans.contain(fold.test, windows.middle).any():
-                path = decoder.decode(recogniser.evidence(recording, windows), windows, recogniser.activities).path
+                path = decoder.decode(
+                    recogniser.window_degrees(recording, windows), windows, recogniser.activities
+                ).path
                 names = [home.spellings.get(recogniser.activities[index], "Idle") for index in path.clip(0)]
                 answers |= zip(windows.start.tolist(), names, strict=True)
     return 100 * np.mean([answers.get(start, "Idle") in truth for start, truth in slots()])

@@ -14,10 +14,10 @@ from kb.support.times import Moment
 if TYPE_CHECKING:
     import polars as pl
 
-    from kb.data.corrections import Correction
     from kb.data.home import Home
     from kb.data.imputed import Imputed
-    from kb.data.ingest import Ingested
+    from kb.data.intake.ingest import Ingested
+    from kb.data.storage.corrections import Correction
     from kb.learning.evaluation import Evaluation
     from kb.learning.new_models import NewModel
     from kb.learning.training import LearningOptions
@@ -100,7 +100,7 @@ class Workspace:
         >>> workspace.ingest("late.csv").files[0].readings
         1
         """
-        from kb.data.ingest import ingest
+        from kb.data.intake.ingest import ingest
 
         return ingest(
             self.scheduler, [Path(path) for path in paths], format=format, columns=columns, zone=zone, dates=dates,
@@ -119,7 +119,7 @@ class Workspace:
         >>> workspace.forget(file="simulated-labels.csv")["readings"]
         0
         """
-        from kb.data.forgetting import forget
+        from kb.data.intake.forgetting import forget
 
         return forget(self.root, Path(file) if file else None, start, end, home)
 
@@ -324,7 +324,7 @@ class Workspace:
         >>> workspace.label("2024-04-02T15:00", "2024-04-02T15:30", "Reading").activity
         'Reading'
         """
-        from kb.data.labelling import label
+        from kb.data.intake.labelling import label
 
         return label(self.root, start, end, activity, home=home, actor=actor)
 
@@ -336,7 +336,7 @@ class Workspace:
 
         >>> workspace.unlabel(workspace.label("2024-04-02T15:00", "2024-04-02T15:30", "Reading").id)
         """
-        from kb.data.labelling import unlabel
+        from kb.data.intake.labelling import unlabel
 
         unlabel(self.root, correction)
 
@@ -384,8 +384,8 @@ class Workspace:
         Traceback (most recent call last):
         perception.errors.InputError: ...
         """
+        from kb.sparql.remote import Server, publish
         from kb.sparql.scope import Scope
-        from kb.sparql.server import Server, publish
 
         return publish(Scope(self.root, start, end, home, model), Server(endpoint), windows)
 

@@ -15,7 +15,7 @@ from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.windows import Recording
 from reasoning.learning.labels import UNCOVERED, Labels
 from reasoning.recognition.decoder import NO_DATA, Decoder
-from reasoning.recognition.rules import Recogniser
+from reasoning.recognition.recogniser import Recogniser
 
 Fit = Callable[[Labels], tuple[Recogniser, Decoder]]
 Instance = tuple[int, int, str]  # Start, end and activity.
@@ -60,12 +60,12 @@ def run_fold(
         answers = test_labels.at(windows.middle)
         if (answers == UNCOVERED).all():
             continue
-        path, instances = decoder.decode(recogniser.evidence(recording, windows), windows, recogniser.activities)
+        path, instances = decoder.decode(recogniser.window_degrees(recording, windows), windows, recogniser.activities)
         is_scored = (answers != UNCOVERED) & (path != NO_DATA)
         moments.append(windows.middle[is_scored])
         truth += [test_labels.names[activity] for activity in answers[is_scored]]
         guess += [recogniser.activities[activity] for activity in path[is_scored]]
-        time = spans.of_mask(is_scored, windows.start, windows.end)
+        time = spans.covered_by_windows(is_scored, windows.start, windows.end)
         scored_time.append(time)
         start, end = windows.start[instances.first], windows.end[instances.last - 1]
         recognised += _instances(Labels(recogniser.activities, start, end, instances.activity, time).within(time))

@@ -40,7 +40,7 @@ def contain(spans: Ints, times: Ints) -> NDArray[np.bool_]:
     return inside
 
 
-def of_mask(mask: NDArray[np.bool_], start: Ints, end: Ints) -> Ints:
+def covered_by_windows(mask: NDArray[np.bool_], start: Ints, end: Ints) -> Ints:
     """The spans covered by the sorted windows that the mask chooses. Windows that touch form one span."""
     joined = mask[1:] & mask[:-1] & (start[1:] == end[:-1])
     opens = mask & np.r_[True, ~joined]

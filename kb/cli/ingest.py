@@ -10,7 +10,7 @@ from kb.cli.app import Columns, Dates, Home, Json, Scheduler, Zone, app
 from kb.cli.printing import counted, listed, say, say_json, working
 
 if TYPE_CHECKING:
-    from kb.data.ingest import Ingested, Taken
+    from kb.data.intake.ingest import Ingested, Taken
     from kb.ontology.draft import Unclassified
 
 SHOWN = 5

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from kb.data.store import Entry
+from kb.data.storage.store import Entry
 
 
 def spelled_alike(

@@ -10,7 +10,7 @@ from kb.support.build import Build
 from perception.logs.log import shaped
 
 
-def kept(
+def cached_rows(
     build: Build, kind: str, home: str, grounds: object, schema: pl.Schema, make: Callable[[], pl.DataFrame]
 ) -> pl.DataFrame:
     """The rows that `make` gives, read from build/ if they were made there from the same `grounds`."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from kb.data.actors import spelled_alike
 from kb.data.home import Home
 from kb.data.imputed import with_imputed
-from kb.data.store import Damaged, Entry, Manifest, Store, several
+from kb.data.storage.store import Damaged, Entry, Manifest, Store, several_homes_message
 from kb.data.time_axis import TimeAxis, axis_of
 from kb.ontology.by_home import ByHome
 from kb.ontology.vocabulary import Vocabulary, load_vocabulary
@@ -68,7 +68,7 @@ class Fleet:
         if not self.entries:
             raise InputError("nothing has been ingested yet. Add a log with kb ingest FILE.")
         if len(self.entries) > 1:
-            raise InputError(several(self.names))
+            raise InputError(several_homes_message(self.names))
         return self.home(*self.entries)
 
     def home(self, name: str) -> Home:

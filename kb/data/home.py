@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from kb.data.corrections import corrected, corrections
-from kb.data.store import Entry
+from kb.data.storage.corrections import corrected, corrections
+from kb.data.storage.store import Entry
 from kb.data.streams import imputed_stream, stream_of
 from kb.data.time_axis import TimeAxis, axis_of
 from kb.ontology.vocabulary import Sensor, Vocabulary, derived_source, folded

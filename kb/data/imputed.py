@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from kb.data.derived import discard, kept
+from kb.data.derived import cached_rows, discard
 from kb.data.home import Home
-from kb.data.store import Store
+from kb.data.storage.store import Store
 from kb.support.build import Build
 from perception.errors import InputError
 from perception.logs.log import INSTANT, READINGS, shaped
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 from reasoning.homes.windows import Recording
 from reasoning.imputation.facts import METHODS, ImputedFacts
 
@@ -71,7 +71,7 @@ def _mendable(home: Home) -> list[Recording]:
 def with_imputed(build: Build, home: Home) -> Home:
     """The home with its imputed readings, from build/ if they are current there."""
     grounds = [entry.id for entry in home.entries], home.vocabulary.files, home.settings
-    return _with(home, kept(build, "imputed", home.name, grounds, ROWS, lambda: _rows(home, None)))
+    return _with(home, cached_rows(build, "imputed", home.name, grounds, ROWS, lambda: _rows(home, None)))
 
 
 def fitted_on(home: Home, time: Ints) -> Home:

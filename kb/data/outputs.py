@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from kb.data.store import Store
+from kb.data.storage.store import Store
 from kb.support.root import find_root
 from perception.errors import InputError, Place
 

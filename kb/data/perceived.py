@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from kb.data.derived import kept
+from kb.data.derived import cached_rows
 from kb.data.frames import frame_of, instant, slot_span, step_readings
 from kb.data.home import Home
 from kb.data.time_axis import slots_of
@@ -40,7 +40,7 @@ def with_tracks(build: Build, home: Home, model: "Model | None") -> Home:
     if home.positions is None:
         return replace(home, vocabulary=home.vocabulary.with_steps(home.name, home.sources))
     grounds = [entry.id for entry in home.entries], model and model.identity
-    return _with(home, home.readings, kept(build, "perceived", home.name, grounds, READINGS, make))
+    return _with(home, home.readings, cached_rows(build, "perceived", home.name, grounds, READINGS, make))
 
 
 def perceived(home: Home, perceiver: "Perceiver") -> Home:

@@ -7,7 +7,7 @@ import numpy as np
 from kb.data.home import Home
 from reasoning import spans
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class SensorHistory:
     longest_on: int
 
 
-def tracks(home: Home) -> list[SensorHistory]:
+def sensor_histories(home: Home) -> list[SensorHistory]:
     """The history of each sensor that has readings, in order of name."""
     stream = home.real.stream
     if not len(stream.time):

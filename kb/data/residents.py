@@ -90,4 +90,4 @@ def _labels(rows: pl.DataFrame, covered: Ints) -> Labels:
 def _turns(rows: pl.DataFrame, actor: str) -> Ints:
     """The time from each of the actor's labels until someone else's begins."""
     edges = np.r_[spans.ALWAYS[0], rows["start"].to_numpy()[1:], spans.ALWAYS[1]]
-    return spans.of_mask(rows["actor"].eq_missing(actor).to_numpy(), edges[:-1], edges[1:])
+    return spans.covered_by_windows(rows["actor"].eq_missing(actor).to_numpy(), edges[:-1], edges[1:])

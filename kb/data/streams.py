@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from kb.ontology.vocabulary import Sensor
 from reasoning.arrays import Floats, Ints
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 
 
 def stream_of(readings: pl.DataFrame, sensors: dict[str, Sensor], certainty: pl.Expr) -> Stream:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 import polars as pl
 
 from kb.data.frames import FRAME, frame_of, slot_of, slot_span
-from kb.data.manifest import Entry
+from kb.data.storage.manifest import Entry
 from kb.support.times import Moment, micros
 from perception.errors import InputError, suggestion
 from perception.logs.log import INSTANT

@@ -17,7 +17,8 @@ from kb.support.times import local
 from perception.errors import InputError
 from perception.logs.log import INSTANT
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 
 MOST_INDIVIDUALS = 100_000
 

@@ -62,7 +62,7 @@ def export_examples(
         raise InputError("already exists, and is left as it is. Choose a new folder.", Place(str(folder)))
     people = training.people([fleet.only()], span, actor)
     if not people:
-        raise training.unlabelled(fleet, actor)
+        raise training.no_labels_error(fleet, actor)
     resident, *others = people
     if others:
         raise InputError(f"{resident.home.name} has several residents. Choose one with --actor.")

@@ -16,7 +16,7 @@ from perception.errors import InputError
 from perception.logs.xes import Attributes, xes_text
 from reasoning import spans
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 from reasoning.learning.labels import UNCOVERED
 
 LOGS = ("sensors", "activities", "windows")

@@ -11,11 +11,11 @@ from typing import Any, Unpack
 from kb.data.fleet import Fleet
 from kb.data.home import Home
 from kb.data.residents import Resident
-from kb.data.store import Entry
-from kb.learning.folds import folds, refitted, transferred
+from kb.data.storage.store import Entry
+from kb.learning.folds import folds, run_refitted_fold, transferred
 from kb.learning.noise import Noise
 from kb.learning.training import LearningOptions, Training
-from kb.models.model import Model, all_models, named
+from kb.models.model import Model, all_models, model_named
 from kb.ontology.vocabulary import Vocabulary
 from kb.support import times
 from kb.support.build import Build
@@ -105,7 +105,7 @@ class Trial:
                 shared = replace(self.training, shared=True)
                 tally.add(transferred(resident, fold, self._everyone, shared, self.decoder))
             else:
-                tally.add(refitted(resident, fold, self.training, self.fixed, self.decoder))
+                tally.add(run_refitted_fold(resident, fold, self.training, self.fixed, self.decoder))
         return tally
 
     @property
@@ -142,7 +142,7 @@ def evaluate_workspace(
     """The scores of cross-validated learning, or of `model` as it stands. Without noise, the report gets them."""
     if model and any(options.get(name) for name in ("causal", "start_from", "window")):
         raise InputError("--model is scored as it stands, so it takes no option for learning. Leave one out.")
-    fixed = named(all_models(scheduler.root), model) if model else None
+    fixed = model_named(all_models(scheduler.root), model) if model else None
     if fixed:
         options["method"] = fixed.description.method
         actor = actor or fixed.actor
@@ -177,7 +177,7 @@ def _pooled_scores(trial: Trial, tallies: Sequence[Tally]) -> Evaluation:
     """The scores over all homes. An activity is spelled as in the first home that labels it."""
     fold_count = sum(tally.folds for tally in tallies)
     if not fold_count:
-        raise trial.training.unlabelled(trial.fleet, trial.actor)
+        raise trial.training.no_labels_error(trial.fleet, trial.actor)
     spellings = {kind: name for tally in reversed(tallies) for kind, name in tally.spellings.items()} | {IDLE: IDLE}
     windows = _respelled([tally.windows for tally in tallies], spellings)
     if not windows:
@@ -209,12 +209,12 @@ def _respelled(counters: Sequence[Counter[tuple[str, str]]], spellings: dict[str
 
 
 def _save(evaluation: Evaluation, fleet: Fleet) -> None:
-    """Keeps the evaluation in build/, with what `saved` needs to tell whether it still holds."""
+    """Keeps the evaluation in build/, with what `saved_evaluation` needs to tell whether it still holds."""
     data = [_fingerprint(fleet.entries[name], fleet.vocabulary, name in fleet.imputed) for name in fleet.labelled]
     fleet.build.cache(fleet.build.path(SAVED), json.dumps({"data": data, "evaluation": asdict(evaluation)}))
 
 
-def saved(root: Path, homes: Sequence[Home]) -> dict[str, Any] | None:
+def saved_evaluation(root: Path, homes: Sequence[Home]) -> dict[str, Any] | None:
     """The latest evaluation, if it was of these homes, and neither their data nor the ontologies have changed since."""
     current = {_fingerprint(home.entries, home.vocabulary, home.imputed is not None) for home in homes}
     try:

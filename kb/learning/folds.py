@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kb.data.days import days_between
 from kb.data.imputed import fitted_on
 from kb.data.residents import Resident
 from kb.learning.pooling import pooled
 from kb.learning.training import Training
 from kb.models.model import SHARED, Model
 from kb.recognition.stages import Stages
+from kb.support.days import days_between
 from kb.support.times import span
 from perception.errors import InputError
 from reasoning import spans
@@ -19,7 +19,7 @@ from reasoning.evaluation import Fold, FoldOutcome, run_fold
 from reasoning.homes.windows import Recording, Windows
 from reasoning.learning.labels import UNCOVERED, Labels
 from reasoning.recognition.decoder import Decoder
-from reasoning.recognition.rules import Recogniser
+from reasoning.recognition.recogniser import Recogniser
 
 SPLITS = ("holdout", "day", "subject", "home")
 TRAINING_SHARE = 0.7
@@ -75,7 +75,7 @@ def _labelled_days(resident: Resident) -> list[Ints]:
     return [day for day in days if len(spans.without(covered, spans.complement(day)))]
 
 
-def refitted(
+def run_refitted_fold(
     resident: Resident, fold: Fold, training: Training, fixed: Model | None, decoder: str | None
 ) -> FoldOutcome:
     """The outcome of a fold in which imputation, the stages and the model are fitted on the training time alone.

@@ -15,7 +15,7 @@ from kb.data.residents import Resident
 from kb.learning.pooling import pooled
 from kb.learning.training import LearningOptions, Training
 from kb.models.methods import method_named
-from kb.models.model import DESCRIPTION, NETWORK, SHARED, TEMPLATES, ModelSettings, Provenance, all_models
+from kb.models.model import NETWORK, SETTINGS_FILE, SHARED, TEMPLATES, ModelSettings, Provenance, all_models
 from kb.recognition.stages import Stages
 from kb.support import times
 from kb.support.build import Build
@@ -68,7 +68,7 @@ def learn(
     span = times.span(start, end, fleet.settings.timezone)
     models = [_learn(fleet.build, people, training) for people in _groups(fleet, training, span, actor) if people]
     if not models:
-        raise training.unlabelled(fleet, actor)
+        raise training.no_labels_error(fleet, actor)
     return models
 
 
@@ -148,7 +148,7 @@ def _save(
             number = _next_number(build.root)
             settings = replace(settings, version=str(number), learned=replace(provenance, number=number))
             toml = tomli_w.dumps(asdict(settings, dict_factory=_without_blanks))
-            write_whole(draft / DESCRIPTION, LEGEND + toml, shared=True)
+            write_whole(draft / SETTINGS_FILE, LEGEND + toml, shared=True)
             folder = inside(build.root, "rules", f"learned-{number}")
             folder.parent.mkdir(exist_ok=True)
             return draft.rename(folder) / rule_file.name

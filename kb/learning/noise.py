@@ -9,7 +9,7 @@ from kb.data.home import Home
 from perception.errors import InputError
 from perception.logs.log import INSTANT
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 
 # The ranges of the certainties of true readings, and of false ones.
 CERTAINTIES = {"paper": ((0.8, 1.0), (0.0, 0.4)), "overlapping": ((0.4, 1.0), (0.0, 0.6))}

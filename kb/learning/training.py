@@ -11,7 +11,7 @@ from kb.data.fleet import Fleet
 from kb.data.home import Home
 from kb.data.residents import Resident, performers, residents
 from kb.models.methods import DEFAULT_METHOD, METHODS, LearningTask, Method, method_named
-from kb.models.model import Model, ModelSettings, all_models, named
+from kb.models.model import Model, ModelSettings, all_models, model_named
 from kb.ontology.vocabulary import Vocabulary
 from kb.recognition.stages import Stages, check_windows
 from kb.support.settings import Settings
@@ -71,7 +71,7 @@ class Training:
         models = all_models(root)
         fields = dict[str, Any](options)
         start_name = fields.pop("start_from", None)
-        start = named(models, start_name) if start_name else None
+        start = model_named(models, start_name) if start_name else None
         starter = next((model for model in models if model.name == settings.starter), None)
         return cls(start=start, starter=starter, **fields)
 
@@ -127,7 +127,7 @@ class Training:
             check_windows(self.description, home)
         return performers(homes) if self._method.perceiver else residents(homes, span, actor)
 
-    def unlabelled(self, fleet: Fleet, actor: str | None) -> InputError:
+    def no_labels_error(self, fleet: Fleet, actor: str | None) -> InputError:
         """The error that says why `people` gave nobody."""
         if self._method.perceiver:
             return InputError("no recording has both tracks and annotated sub-activities. Ingest both.")

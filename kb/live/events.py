@@ -6,7 +6,8 @@ import numpy as np
 
 from kb.ontology.vocabulary import Sensor, Vocabulary
 from perception.live.readings import Reading
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 
 
 def events_of(readings: Sequence[Reading], vocabulary: Vocabulary, home: str) -> Stream:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import polars as pl
 
-from kb.data.store import LIVE, Entry, Store
+from kb.data.storage.store import LIVE, Entry, Store
 from kb.support.files import inside, write_whole
 from perception.live.readings import Reading
 from reasoning import spans

@@ -8,7 +8,8 @@ from kb.models.model import Model
 from kb.recognition.run import Recognition
 from kb.recognition.window_limits import WindowLimits
 from reasoning import spans
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording
 from reasoning.live.follower import Follower, Instance
 
@@ -71,7 +72,7 @@ class IncrementalRecognition:
         self.follower = Follower(
             piece, self.recognition.recogniser, description.decoder, self._window_length, description.trust, chain
         )
-        self.follower.tail.know(sorted(self._switches[self.start]))
+        self.follower.tail.note_switches(sorted(self._switches[self.start]))
         self._trusted_start = piece.start
         self._unheard = set()
         self._check_unheard()

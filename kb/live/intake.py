@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from kb.data.store import Store
+from kb.data.storage.store import Store
 from kb.live.past import TIME, between
 from kb.live.view import View
 from kb.ontology.vocabulary import folded

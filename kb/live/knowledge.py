@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from kb.models.model import Model, all_models, chosen
+from kb.models.model import Model, all_models, chosen_models
 from kb.ontology.vocabulary import Vocabulary, load_vocabulary
 from kb.support.settings import Settings, read_settings
 from perception.errors import InputError
@@ -21,7 +21,7 @@ class LoadedKnowledge(NamedTuple):
         """The files as they are now. Raises `InputError` if they do not compile, or a model cannot run live."""
         settings = read_settings(root)
         vocabulary = load_vocabulary(root)
-        models = chosen(all_models(root), settings, home, method, name)
+        models = chosen_models(all_models(root), settings, home, method, name)
         for model in models:
             # Both are cached on the model, which a later edit of its files then cannot change or break.
             model.recogniser(vocabulary)

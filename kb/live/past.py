@@ -8,7 +8,7 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
-from kb.data.store import Entry, Store
+from kb.data.storage.store import Entry, Store
 from reasoning import spans
 
 SLICE = 50_000  # Readings.

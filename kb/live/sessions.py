@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from uuid import uuid4
 
-from kb.data.store import LIVE, Store
+from kb.data.storage.store import LIVE, Store
 from kb.support.files import inside, write_whole
 from perception.live.subscription import Session
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from kb.data.home import Home
-from kb.data.store import Entry, Store
+from kb.data.storage.store import Entry, Store
 from kb.live.events import events_of
 from kb.live.incremental import IncrementalRecognition, Row
 from kb.live.knowledge import LoadedKnowledge

@@ -8,15 +8,15 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from kb.data.days import days_between
-from kb.data.ingest import draft_sensors
-from kb.data.journal import Page, readings_of
-from kb.data.store import Store
+from kb.data.intake.ingest import draft_sensors
+from kb.data.storage.journal import Page, readings_of
+from kb.data.storage.store import Store
 from kb.live.gaps import Gaps
 from kb.live.intake import Intake
 from kb.live.knowledge import LoadedKnowledge
 from kb.live.results import Result
 from kb.live.view import View
+from kb.support.days import days_between
 from kb.support.files import fingerprint, inside, write_whole
 from kb.support.times import local, micros
 from perception.errors import InputError

@@ -11,8 +11,8 @@ from tempfile import mkdtemp
 
 from filelock import FileLock, Timeout
 
-from kb.data.home_choice import chosen_home
-from kb.data.store import Store
+from kb.data.intake.home_choice import chosen_home
+from kb.data.storage.store import Store
 from kb.live.results import Result
 from kb.live.sensor_names import kept_names
 from kb.live.watcher import Watcher

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from reasoning.learning.labels import Labels
     from reasoning.learning.learner import LearnedModel
     from reasoning.learning.vectors import Vectoriser
-    from reasoning.recognition.rules import Recogniser
+    from reasoning.recognition.recogniser import Recogniser
     from reasoning.sequences.filters import Filters
 
 DEFAULT_METHOD = "rules"

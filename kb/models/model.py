@@ -23,7 +23,7 @@ from reasoning.certainty.trust import Trust
 from reasoning.homes.segmentation import Segmentation
 from reasoning.language.theory import Definition, Theory
 from reasoning.recognition.decoder import Decoder
-from reasoning.recognition.rules import Recogniser
+from reasoning.recognition.recogniser import Recogniser
 from reasoning.sequences.filters import Filters
 from reasoning.spans import SECOND
 
@@ -34,7 +34,7 @@ T = TypeVar("T")
 SHARED = "*"  # Stands in place of a home's name, for a model of all homes.
 TEMPLATES = "templates.npz"  # The perceiver's arrays.
 NETWORK = "network.npz"  # The recogniser's arrays.
-DESCRIPTION = "model.toml"
+SETTINGS_FILE = "model.toml"
 MAX_ARRAY_BYTES = 2**30
 
 
@@ -95,7 +95,7 @@ class Model:
     @cached_property
     def description(self) -> ModelSettings:
         """The settings in its model.toml, or the defaults if it has none."""
-        path = inside(self.folder, DESCRIPTION)
+        path = inside(self.folder, SETTINGS_FILE)
         return read_toml(path, ModelSettings) if path.exists() else ModelSettings()
 
     @cached_property
@@ -123,7 +123,7 @@ class Model:
     @cached_property
     def identity(self) -> dict[str, str]:
         """The name, version and hash that a result records of the model that gave it."""
-        files = [*self.files, *(inside(self.folder, name) for name in (DESCRIPTION, NETWORK, TEMPLATES))]
+        files = [*self.files, *(inside(self.folder, name) for name in (SETTINGS_FILE, NETWORK, TEMPLATES))]
         content = b"".join(path.read_bytes() for path in files if path.exists())
         return {"name": self.name, "version": self.description.version, "hash": sha256(content).hexdigest()[:12]}
 
@@ -167,7 +167,7 @@ class Model:
         if unknown:
             name = min(unknown)
             hint = suggestion(name, recogniser.activities) or " Remove its settings."
-            raise InputError(f"{name} is no activity.{hint}", Place(str(self.folder / DESCRIPTION)))
+            raise InputError(f"{name} is no activity.{hint}", Place(str(self.folder / SETTINGS_FILE)))
         return recogniser
 
 
@@ -177,7 +177,7 @@ def all_models(root: Path) -> list[Model]:
     return [Model(inside(root, "rules", folder.name)) for folder in folders]
 
 
-def named(models: Sequence[Model], name: str) -> Model:
+def model_named(models: Sequence[Model], name: str) -> Model:
     """The model that a user means by `name`, which may be written as a shell completes it: `rules/NAME/`."""
     for model in models:
         if name.rstrip("/") in (model.name, f"rules/{model.name}"):
@@ -187,7 +187,7 @@ def named(models: Sequence[Model], name: str) -> Model:
     raise InputError(f"rules/ has no model {name}.{hint}")
 
 
-def chosen(models: Sequence[Model], settings: Settings, home: str, method: str, name: str | None) -> list[Model]:
+def chosen_models(models: Sequence[Model], settings: Settings, home: str, method: str, name: str | None) -> list[Model]:
     """The models that a command uses for a home: one, or one for each resident.
 
     The first of these wins: the model asked for by `name`, the pinned one, each resident's latest learned one, the
@@ -197,19 +197,19 @@ def chosen(models: Sequence[Model], settings: Settings, home: str, method: str, 
     # The default is also what a user gets who names no method, so it contradicts no model.
     is_default = method == DEFAULT_METHOD
     if name:
-        model = named(models, name)
+        model = model_named(models, name)
         if not is_default and model.description.method != method:
             raise InputError(f"{name} is a model of {model.description.method}, not {method}. Leave out --method.")
         return [model]
     if settings.model:
-        pinned = named(models, settings.model)
+        pinned = model_named(models, settings.model)
         if pinned.description.method == method or is_default:
             return [pinned]
     learned = latest_learned(models, home, method) or latest_learned(models, SHARED, method)
     if learned:
         return learned
     if is_default:
-        return [named(models, settings.starter)]
+        return [model_named(models, settings.starter)]
     for model in models:
         if model.description.method == method and not model.description.learned:
             return [model]

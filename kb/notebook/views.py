@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from kb.data.days import days_between
 from kb.models.model import all_models
 from kb.recognition.run import Recognition
 from kb.recognition.timeline import Timeline
 from kb.report.knowledge import rule_pages
+from kb.support.days import days_between
 from kb.support.times import to_the_minute
 from kb.validation.findings import Validation
 from kb.workspace import Workspace

@@ -10,7 +10,7 @@ from kb.ontology.loading import Ontology
 from kb.ontology.terms import KERNEL, SENSOR, UNCERTAINTY, VALUES, local_name
 from kb.ontology.vocabulary import Sensor
 from perception.errors import InputError
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 
 WORDS = {VALUES.onWord: State.ON, VALUES.offWord: State.OFF, VALUES.unavailableWord: State.UNAVAILABLE}
 IMPUTATION = {

@@ -20,7 +20,7 @@ from kb.support.starters import artefacts
 from perception.errors import Place
 from reasoning.health.expectations import Expectation
 from reasoning.homes.domain import LAYOUT, SUB_ACTIVITY, USES, Domain
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 from reasoning.language import concepts as c
 from reasoning.language.parser import parse
 from reasoning.language.renaming import Aliases, renamed

@@ -4,7 +4,7 @@ from kb.data.home import Home
 from kb.ontology.vocabulary import DERIVED
 from reasoning.homes.satisfiability import SatisfiabilityCheck
 from reasoning.language import concepts as c
-from reasoning.recognition.rules import Recogniser
+from reasoning.recognition.recogniser import Recogniser
 
 
 def unseen_activities(recogniser: Recogniser, home: Home) -> list[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from kb.data.days import days_between
+from kb.support.days import days_between
 from perception.errors import InputError
 from reasoning import spans
 from reasoning.arrays import Floats, Ints
@@ -32,8 +32,7 @@ def daily(recognition: "Recognition", begin: time) -> pl.DataFrame:
     """A row for each day and activity, with the columns of `SCHEMA`. Days start at `begin`.
 
     A minute counts for its innermost activity, and an episode for the day on which it starts. A day without data has
-    null minutes, which is not the same as 0. So has an activity that was not found while a sensor that it needs was
-    unavailable for most of the day's data.
+    null minutes, which is not the same as 0. So has an activity that was not found, if its coverage is a half or less.
     """
     heard = recognition.heard
     if not len(heard):
@@ -58,7 +57,6 @@ def _by_day(recognition: "Recognition", activity: int, dates: list[date], bounds
     lost = np.concatenate([spans.united([]), *outages.values()])
     if activity in recognition.unseen and not len(recognition.time_of(activity)):
         lost = recognition.heard
-    heard = time_between(recognition.heard, bounds)
     covered = time_between(spans.without(recognition.heard, lost), bounds)
     minutes = time_between(recognition.time_of(activity), bounds) / spans.MINUTE
     lost_by_day = {source: time_between(time, bounds) for source, time in sorted(outages.items())}
@@ -72,7 +70,7 @@ def _by_day(recognition: "Recognition", activity: int, dates: list[date], bounds
             "minutes": minutes,
             "coverage": covered / np.diff(bounds),
             "unavailable": pl.Series(unavailable, dtype=pl.String),
-            "is_measured": (minutes > 0) | (covered > heard / 2),
+            "is_measured": (minutes > 0) | (covered > np.diff(bounds) / 2),
         }
     )
 

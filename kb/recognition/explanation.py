@@ -9,17 +9,18 @@ import numpy as np
 import polars as pl
 
 from kb.data.home import Home
-from kb.data.store import several
+from kb.data.storage.store import several_homes_message
 from kb.recognition.run import Recognition, Stretch
 from kb.recognition.timeline import Timeline
 from kb.support.times import Moment, local
 from perception.errors import InputError, Place
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language.writer import statement_text
 from reasoning.recognition.decoder import NO_DATA, confidence
 from reasoning.recognition.reasons import around, reasons
-from reasoning.recognition.rules import Belief
+from reasoning.recognition.recogniser import Belief
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ class Explanation:
 def explanations(timeline: Timeline, time: Moment) -> list[Explanation]:
     """The reasons for what a timeline of one home holds at a time, for each resident with a model."""
     if len(timeline.job.models) > 1:
-        raise InputError(several(list(timeline.job.models)))
+        raise InputError(several_homes_message(list(timeline.job.models)))
     moment = timeline.recognitions[0].home.moment(time)
     return [explain(recognition, moment) for recognition in timeline.recognitions]
 
@@ -188,7 +189,7 @@ class _WindowScores:
         self._recognition = recognition
         self._recording = recording
         self._windows, self._window = around(recogniser.programs, recogniser.domain, windows, window)
-        self._degrees = recogniser.evidence(recording, self._windows).degrees[self._window]
+        self._degrees = recogniser.window_degrees(recording, self._windows).degrees[self._window]
         count = len(self._degrees)
         scale = recognition.model.description.decoder.scale
         self._confidences = confidence(np.tile(self._degrees, (count, 1)), scale, np.arange(count))

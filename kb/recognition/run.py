@@ -18,7 +18,7 @@ from reasoning.arrays import Ints
 from reasoning.health.needs import needed_sensors
 from reasoning.homes.windows import Recording, Windows
 from reasoning.recognition.decoder import NO_DATA, Decoded
-from reasoning.recognition.rules import Recogniser
+from reasoning.recognition.recogniser import Recogniser
 
 INSTANCES = {"start": pl.Int64, "end": pl.Int64, "activity": pl.String, "degree": pl.Float64, "confidence": pl.Float64}
 
@@ -70,7 +70,7 @@ class Recognition:
             windows = self.windows(recording)
             if windows.start[0] < self.span[1] and self.span[0] < windows.end[-1]:
                 decoder = self.model.description.decoder.of_kind(self.decoder)
-                evidence = self.recogniser.evidence(recording, windows)
+                evidence = self.recogniser.window_degrees(recording, windows)
                 decoded = decoder.decode(evidence, windows, self.recogniser.activities)
                 stretches.append(Stretch(recording, self._trimmed(windows, index), decoded))
         return stretches
@@ -108,7 +108,7 @@ class Recognition:
     def time_of(self, activity: int) -> Ints:
         """The spans in which it is the innermost activity."""
         by_recording = [
-            spans.of_mask(decoded.path == activity, windows.start, windows.end)
+            spans.covered_by_windows(decoded.path == activity, windows.start, windows.end)
             for _, windows, decoded in self.stretches
         ]
         return spans.without(np.concatenate([spans.united([]), *by_recording]), spans.complement(self.span))

@@ -12,7 +12,7 @@ import polars as pl
 from kb.data.fleet import Fleet
 from kb.data.time_axis import TimeAxis, in_zone
 from kb.data.troubles import NO_PRESENCE
-from kb.models.model import Model, all_models, chosen
+from kb.models.model import Model, all_models, chosen_models
 from kb.recognition.daily import daily, time_of_day
 from kb.recognition.run import Recognition
 from kb.support.scheduler import Scheduler
@@ -174,7 +174,9 @@ def recognise(
     fleet = Fleet.of(scheduler.root, home)
     models = all_models(scheduler.root)
     used = {
-        name: chosen(models, fleet.settings, name, method, model) for name in fleet.names if fleet.has_readings(name)
+        name: chosen_models(models, fleet.settings, name, method, model)
+        for name in fleet.names
+        if fleet.has_readings(name)
     }
     if not used:
         raise InputError("there are no readings yet. Add some with kb ingest FILE.")

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kb.data.corrections import CORRECTIONS
-from kb.data.days import days_between
 from kb.data.quality import SensorHistory
-from kb.data.store import LIVE
+from kb.data.storage.corrections import CORRECTIONS
+from kb.data.storage.store import LIVE
 from kb.recognition.run import Recognition
+from kb.support.days import days_between
 from reasoning import spans
 from reasoning.arrays import Floats, Ints
 from reasoning.homes.domain import WINDOW
@@ -18,7 +18,7 @@ from reasoning.homes.windows import Windows
 from reasoning.language.english import english
 from reasoning.recognition.decoder import Instances
 from reasoning.recognition.reasons import degrees_at
-from reasoning.recognition.rules import Rule
+from reasoning.recognition.recogniser import Rule
 
 MOST_INTERVALS = 150_000
 MOST_RESIDENTS = 6

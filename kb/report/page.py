@@ -15,8 +15,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from kb.data.home import Home
 from kb.data.outputs import checked_output
-from kb.data.quality import SensorHistory, tracks
-from kb.learning.evaluation import saved
+from kb.data.quality import SensorHistory, sensor_histories
+from kb.learning.evaluation import saved_evaluation
 from kb.ontology.loading import Ontology, load_workspace
 from kb.recognition.daily import daily, time_of_day
 from kb.recognition.run import Recognition
@@ -69,7 +69,7 @@ def page(root: Path, timeline: Timeline, day_start: str) -> str:
     shared = {
         "title": root.name,
         "ontology": ontology_page(ontology),
-        "evaluation": saved(root, [recognition.home for recognition in recognitions]),
+        "evaluation": saved_evaluation(root, [recognition.home for recognition in recognitions]),
     }
     if not timeline.axis.has_clock:
         return environment().get_template("recordings.html").render(shared, homes=list(map(recordings, recognitions)))
@@ -96,7 +96,7 @@ def home_page(recognition: Recognition, day_start: str, ontology: Ontology) -> d
     known = recognition.known
     first, last = known[0, 0], known[-1, 1]
     begin = time_of_day(day_start)
-    histories = tracks(home)
+    histories = sensor_histories(home)
     measures = daily(recognition, begin)
     days = float(np.diff(known).sum()) / spans.DAY
     when = partial(to_the_minute, zone=home.zone)

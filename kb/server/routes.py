@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from kb.data.labelling import label, unlabel
+from kb.data.intake.labelling import label, unlabel
 from kb.server.endpoint import Endpoint, body, media_type
 from kb.server.views import Views
 from perception.errors import InputError

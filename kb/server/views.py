@@ -14,10 +14,10 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from kb.data.corrections import corrections
 from kb.data.fleet import Fleet
-from kb.data.store import Store
-from kb.learning.evaluation import SAVED, saved
+from kb.data.storage.corrections import corrections
+from kb.data.storage.store import Store
+from kb.learning.evaluation import SAVED, saved_evaluation
 from kb.ontology.loading import load_workspace
 from kb.recognition.run import Recognition
 from kb.recognition.timeline import Timeline
@@ -161,7 +161,7 @@ class Views:
     def _make_evaluation(self) -> str:
         evaluation = None
         if (self.root / "build" / SAVED).exists():
-            evaluation = saved(self.root, Fleet.of(self.root, self._only_home).together())
+            evaluation = saved_evaluation(self.root, Fleet.of(self.root, self._only_home).together())
         html = self._html("evaluation", evaluation=evaluation) if evaluation else ""
         return _json(views={"evaluation": html})
 

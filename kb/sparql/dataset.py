@@ -12,7 +12,7 @@ from kb.data import rdf_view
 from kb.data.deduced import deduced
 from kb.data.home import Home
 from kb.data.rdf_view import Property, Table, tables
-from kb.models.model import all_models, chosen
+from kb.models.model import all_models, chosen_models
 from kb.ontology.terms import ACTION, ASSERTED, BASE, IMPUTED, INFERRED, KERNEL, UNCERTAINTY, VALUES
 from kb.sparql import certainty, derived
 from kb.sparql.knowledge import Knowledge
@@ -139,7 +139,7 @@ def _model_tables(scope: Scope, home: Home, parts: Collection[str]) -> Iterator[
         return
     events = "deductions" in parts
     statements = "statements" in parts
-    for model in chosen(all_models(scope.root), home.settings, home.name, "rules", scope.model):
+    for model in chosen_models(all_models(scope.root), home.settings, home.name, "rules", scope.model):
         if events or statements:
             with_deductions = deduced(home, home.vocabulary.resolved(model.rules))
             yield from certainty.deductions(with_deductions, model, scope.span, events, statements)

@@ -14,8 +14,9 @@ from kb.data.rdf_view import EVENTS, LABELS, Named, Property, Table, actor_iri
 from kb.ontology.terms import BASE, KERNEL, VALUES
 from perception.logs.log import INSTANT
 from reasoning.arrays import Ints
+from reasoning.homes.event_state import State
 from reasoning.homes.states import MISSING, States
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording
 from reasoning.spans import HOUR
 

@@ -67,7 +67,7 @@ def answer(query: SparqlQuery, scope: Scope, endpoint: str | None = None, second
     prefixes = scope.knowledge.prefixes
     query = query.bound(window, scope.zone)
     if endpoint is not None:
-        from kb.sparql.server import Server
+        from kb.sparql.remote import Server
 
         _check_remote(query, scope, window)
         result = Server(endpoint).select(query.whole, makes_graph, query.uses("from"))

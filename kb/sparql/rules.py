@@ -20,7 +20,7 @@ from reasoning.engine.structure import THING
 from reasoning.homes.domain import EVENT, PERFORMS, PRODUCED_BY, WINDOW
 from reasoning.language import concepts as c
 from reasoning.language.theory import Definition, EventRule, Inclusion, Refusal, Subsequences
-from reasoning.recognition.rules import Recogniser
+from reasoning.recognition.recogniser import Recogniser
 from reasoning.spans import SECOND
 
 COUNTS = (Op.COUNT, Op.COUNT_IN_RANGE)

@@ -20,8 +20,9 @@ from reasoning import spans
 from reasoning.arrays import Ints
 from reasoning.engine.interpretation import Range
 from reasoning.homes.domain import ACTIVE, FEATURES, ORDER, WINDOW, Domain
+from reasoning.homes.event_state import State
 from reasoning.homes.interpreter import Block, WindowInterpreter
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 

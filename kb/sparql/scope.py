@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kb.data.store import Manifest, Store
+from kb.data.storage.store import Manifest, Store
 from kb.ontology.vocabulary import Vocabulary, load_vocabulary
 from kb.sparql.knowledge import Knowledge, load_knowledge
 from kb.support.build import Build

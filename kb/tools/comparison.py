@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 from rdflib import OWL, Graph, URIRef
 
-from kb.models.model import DESCRIPTION, Model, all_models
+from kb.models.model import SETTINGS_FILE, Model, all_models
 from kb.ontology.documents import read_document
 from kb.ontology.manchester import annotated_groups, axioms, exact, manchester
 from kb.ontology.rule_files import SUFFIXES, is_fuzzydl, read_rules
@@ -110,7 +110,7 @@ def _chain_equals(graph: Graph) -> None:
 def _rule_lines(path: Path) -> Lines:
     """The statements of a file of rules, or the statements and settings of a model."""
     if path.is_dir():
-        return _theory_lines(Model(path).rules) | _settings_lines(path / DESCRIPTION)
+        return _theory_lines(Model(path).rules) | _settings_lines(path / SETTINGS_FILE)
     return _theory_lines(read_rules(path))
 
 

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from kb.data.home import Home
-from kb.models.model import all_models, chosen
+from kb.models.model import all_models, chosen_models
 from kb.ontology.vocabulary import load_vocabulary
 from kb.recognition.run import Recognition
 from kb.support.settings import read_settings
@@ -125,7 +125,7 @@ def _recognitions(home: Home, root: Path, model: str | None) -> list[Recognition
     settings = read_settings(root)
     vocabulary = load_vocabulary(root).knowing([(home.name, source) for source in home.sources])
     home = replace(home, vocabulary=vocabulary, settings=settings)
-    return [Recognition(home, used) for used in chosen(all_models(root), settings, home.name, "rules", model)]
+    return [Recognition(home, used) for used in chosen_models(all_models(root), settings, home.name, "rules", model)]
 
 
 def _times(recognition: Recognition) -> dict[str, Ints]:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from kb.data.home import Home
-from kb.data.quality import tracks
-from kb.data.spellings import near_misses
+from kb.data.intake.spellings import near_misses
+from kb.data.quality import sensor_histories
 from kb.data.troubles import NO_PRESENCE, Kind, troubles
 from kb.ontology.steps import step_parts
 from kb.ontology.vocabulary import squeezed
@@ -53,7 +53,7 @@ def _similar_labels(home: Home) -> Iterator[Finding]:
 
 
 def _undeclared_values(home: Home) -> Iterator[Finding]:
-    for track in tracks(home):
+    for track in sensor_histories(home):
         if track.undeclared:
             focus = home.vocabulary.sensor(home.name, track.source).iri
             message = f"{track.source} has {len(track.undeclared):,} undeclared values. Add them as onWord or offWord."

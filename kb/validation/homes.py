@@ -12,7 +12,7 @@ from kb.data.deduced import chained
 from kb.data.fleet import Fleet
 from kb.data.home import Home
 from kb.data.rdf_view import Table, tables
-from kb.models.model import Model, chosen
+from kb.models.model import Model, chosen_models
 from kb.ontology.loading import Ontology
 from kb.ontology.names import Names
 from kb.ontology.vocabulary import Vocabulary
@@ -52,7 +52,7 @@ class CheckedHomes:
         self.terms = Terms(names.classes, names.individuals)
         self.rows = RowShapes.of(ontology, shapes)
         models_by_home = {
-            name: chosen(models, fleet.settings, name, "rules", None)
+            name: chosen_models(models, fleet.settings, name, "rules", None)
             for name in fleet.names
             if fleet.has_readings(name)
         }

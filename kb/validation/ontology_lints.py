@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rdflib import OWL, RDF, RDFS, SKOS, XSD, URIRef
 
-from kb.data.store import Store
+from kb.data.storage.store import Store
 from kb.ontology.catalogs import CATALOG
 from kb.ontology.draft import Draft
 from kb.ontology.loading import DRAFT, Ontology

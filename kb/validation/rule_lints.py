@@ -12,7 +12,7 @@ from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.theory import subclasses
 from reasoning.language.writer import canonical, concept_text
-from reasoning.recognition.rules import Recogniser
+from reasoning.recognition.recogniser import Recogniser
 
 SUMS = ("w-sum", "w-sum-zero", "owa")
 

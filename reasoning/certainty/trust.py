@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from perception.errors import InputError
 from reasoning.arrays import Floats, Ints
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.spans import SECOND
 
 DELAYS = np.array([2, 8, 30, 120, 600]) * SECOND  # The edges of bins. The last is how far ahead a context looks.

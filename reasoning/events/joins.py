@@ -10,7 +10,8 @@ from reasoning.arrays import Floats, Ints
 from reasoning.engine.opcodes import EPSILON
 from reasoning.events.chain import NOTHING, Chain
 from reasoning.events.kernels import surest_near
-from reasoning.homes.stream import State, Stream, order_by
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream, order_by
 from reasoning.homes.windows import Recording
 from reasoning.language import patterns as p
 from reasoning.language.theory import EventRule

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from reasoning.language.theory import Refusal
-from reasoning.recognition.rules import Belief
+from reasoning.recognition.recogniser import Belief
 
 MOST_FOCAL_SETS = 200_000
 Hypotheses = frozenset[str]

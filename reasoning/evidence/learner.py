@@ -21,7 +21,7 @@ from reasoning.learning.learner import LearnedModel
 from reasoning.learning.rule_text import needed
 from reasoning.learning.search import Search
 from reasoning.learning.vectors import Vectoriser, examples_of
-from reasoning.recognition.rules import SCALE
+from reasoning.recognition.recogniser import SCALE
 
 HEADER = """\
 % A learned evidence network. (supports C (A) r) puts the mass r × C on A, and the rest on all activities.

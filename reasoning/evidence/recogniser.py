@@ -12,7 +12,7 @@ from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.theory import subclasses
-from reasoning.recognition.rules import Belief, Recogniser, Rule, Term, as_degrees
+from reasoning.recognition.recogniser import Belief, Recogniser, Rule, Term, as_degrees
 
 # For a network that does not name Idle. With no support for it, the last activity would go on for want of evidence.
 IDLE_SUPPORT = 0.3

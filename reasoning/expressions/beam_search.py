@@ -12,7 +12,7 @@ from reasoning.expressions.bitsets import unpacked
 from reasoning.expressions.enumeration import ExpressionEnumerator
 from reasoning.expressions.expression import Expression
 from reasoning.expressions.labels import ExampleLabels
-from reasoning.expressions.refinement import Operator
+from reasoning.expressions.refinement import RefinementOperator
 from reasoning.expressions.uniformity import uniform
 
 ROUNDS = (2, 3, 4, 5, 7, 9, 11, 13)  # The longest literal of each.
@@ -36,7 +36,7 @@ Front = list[tuple[float, Expression]]  # Ever longer and better expressions, ea
 def beam_search(enumerator: ExpressionEnumerator, labels: ExampleLabels, seed: int) -> Iterator[list[Expression]]:
     """The best expressions, best first, each time that they change."""
     scope = enumerator.examples
-    operator = Operator(enumerator)
+    operator = RefinementOperator(enumerator)
     inner_folds = _inner_folds(labels, Random(seed))
     literals: list[Expression] = []
     agreed: list[Expression] = []

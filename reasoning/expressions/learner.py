@@ -40,7 +40,7 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class Learned:
+class SearchResult:
     """The result of a search, with the number of expressions that it tested and the time that it took."""
 
     best: list[Scored]  # The answer, then its runners-up.
@@ -56,7 +56,7 @@ def learn(
     seconds: float = 2.0,
     seed: int = 0,
     expressions: int | None = None,
-) -> Learned:
+) -> SearchResult:
     """The class expressions that best tell the positive examples from the negative ones, in a closed world.
 
     A search that the clock does not stop gives the same result for the same seed.
@@ -88,7 +88,7 @@ def learn(
     try:
         budget = Budget(seconds, expressions)
         best = _search(facts, positives, negatives, algorithm, budget, seed)
-        return Learned(best, budget.tested, perf_counter() - budget.started)
+        return SearchResult(best, budget.tested, perf_counter() - budget.started)
     finally:
         if collecting:
             gc.enable()

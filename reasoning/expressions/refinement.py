@@ -10,7 +10,7 @@ from reasoning.language import concepts as c
 BATCH = 512
 
 
-class Operator:
+class RefinementOperator:
     """Refines an expression to narrower ones.
 
     ⊤ refines to everything that the enumerator has, so no step is wasted on an expression that says no more than ⊤.

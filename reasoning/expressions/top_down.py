@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reasoning.expressions.enumeration import ExpressionEnumerator
 from reasoning.expressions.expression import Expression, atom
 from reasoning.expressions.labels import ExampleLabels
-from reasoning.expressions.refinement import Operator
+from reasoning.expressions.refinement import RefinementOperator
 from reasoning.language import concepts as c
 
 LONGEST = 40
@@ -32,7 +32,7 @@ def top_down(
     """The best expressions, best first, each time that they change."""
     scope = enumerator.examples
     budget = enumerator.budget
-    operator = Operator(enumerator)
+    operator = RefinementOperator(enumerator)
     quality = labels.f1 if heuristic.by_f1 else labels.accuracy
     least_covered = heuristic.least_recall * labels.positives.bit_count()
     top = atom(c.TOP, scope.everyone)

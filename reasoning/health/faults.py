@@ -9,7 +9,7 @@ from reasoning import spans
 from reasoning.arrays import Ints
 from reasoning.health.expectations import REMEMBERED_DAYS, Expectation, History
 from reasoning.health.outline import Outline
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 from reasoning.spans import ALWAYS, DAY, HOUR, MINUTE
 
 # Stuck.
@@ -91,11 +91,11 @@ def chattering(sensor: int, events: Outline, expected: Expectation) -> Iterator[
     count = hourly.changes if reports_off else hourly.activations
     start = hours * HOUR
     end = start + HOUR
-    busy = spans.of_mask(count >= BUSY, start, end)
+    busy = spans.covered_by_windows(count >= BUSY, start, end)
     endless = busy[np.diff(busy).ravel() > expected.longest_use + HOUR]
-    restless = spans.of_mask(count >= RESTLESS, start, end)
+    restless = spans.covered_by_windows(count >= RESTLESS, start, end)
     restless = restless[np.diff(restless).ravel() > max(DAY, expected.longest_use + HOUR)]
-    racing = spans.of_mask(count > (expected.most_changes_per_hour or np.inf), start, end)
+    racing = spans.covered_by_windows(count > (expected.most_changes_per_hour or np.inf), start, end)
     for began, ended in spans.united(np.concatenate([endless, restless, racing])).tolist():
         first_reading = events.time[np.searchsorted(events.time, began)]
         yield Fault(sensor, "chattering", int(first_reading), ended)

@@ -4,7 +4,8 @@ import numpy as np
 
 from reasoning.health.expectations import Expectations
 from reasoning.health.verdict import Health
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.spans import ALWAYS
 
 

@@ -36,10 +36,10 @@ def _sensor_concepts(terms: list[c.Concept], domain: Domain, rules: Rules) -> It
             continue
         seen.add((concept, positive))
         match concept:
-            case c.Name(name) if name in domain.weighted:
+            case c.Name(name) if name in domain.weighted_features:
                 if positive:
-                    yield domain.weighted[name].fires
-                    yield domain.weighted[name].stops
+                    yield domain.weighted_features[name].fires
+                    yield domain.weighted_features[name].stops
             case c.Name(name):
                 waiting += [(body, positive) for body in rules.get(name, ())]
             case c.Not(operand):

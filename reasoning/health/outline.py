@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State, Stream, order_by
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream, order_by
 from reasoning.spans import HOUR
 
 BLOCK = 2**18  # Events that are outlined at once.

@@ -8,7 +8,7 @@ from reasoning import spans
 from reasoning.arrays import Ints
 from reasoning.health.expectations import Expectation, Expectations, History
 from reasoning.health.outline import Outline
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 from reasoning.spans import ALWAYS, DAY, HOUR, MINUTE
 
 # Other sensors may still fire after someone has left, and already before the door reports their return.

@@ -12,7 +12,8 @@ from reasoning.health.expectations import Expectations
 from reasoning.health.faults import NEGLIGIBLE, Fault, chattering, dead, stuck, with_likelihood
 from reasoning.health.outline import Outline, outline_of
 from reasoning.health.silences import SilenceJudge, Silences, lively_hours, signs_of_life
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.spans import ALWAYS
 
 

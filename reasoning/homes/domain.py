@@ -113,7 +113,7 @@ class Domain:
         properties -= {role.name for _, role in self.temporal}
         static_roles = {(THING, Role(name, inverse)): THING for name in properties for inverse in (False, True)}
         return Signature(
-            concepts={THING: classes, EVENT: {ACTIVATED, DEACTIVATED}, WINDOW: set(self.weighted)},
+            concepts={THING: classes, EVENT: {ACTIVATED, DEACTIVATED}, WINDOW: set(self.weighted_features)},
             roles=self.temporal | static_roles,
             features=FEATURES | {THING: features},
             universal={WINDOW: {"Window", "User"}, EVENT: {"Event"}},
@@ -121,16 +121,18 @@ class Domain:
         )
 
     @cached_property
-    def weighted(self) -> dict[str, t.Feature]:
+    def weighted_features(self) -> dict[str, t.Feature]:
         """The weighted features that the rules define, by name."""
         return {feature.name.name: feature for feature in self.theory.of(t.Feature)}
 
     @cached_property
     def actions(self) -> dict[str, Floats]:
         """For each weighted feature, how far each individual takes part in it: a row for stopping, one for firing."""
-        concepts = [concept for feature in self.weighted.values() for concept in (feature.stops, feature.fires)]
+        concepts = [
+            concept for feature in self.weighted_features.values() for concept in (feature.stops, feature.fires)
+        ]
         degrees = self.degrees_of_things(concepts)
-        return {name: degrees[2 * index : 2 * index + 2] for index, name in enumerate(self.weighted)}
+        return {name: degrees[2 * index : 2 * index + 2] for index, name in enumerate(self.weighted_features)}
 
     @cached_property
     def derived(self) -> NDArray[np.bool_]:

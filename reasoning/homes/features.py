@@ -6,7 +6,7 @@ import numpy as np
 
 from perception.jit import kernel
 from reasoning.arrays import Floats, Ints
-from reasoning.language.theory import SHORT, Feature
+from reasoning.language.theory import SHORT_TERM_SECONDS, Feature
 from reasoning.spans import HOUR, SECOND
 
 
@@ -27,7 +27,7 @@ class Actions(NamedTuple):
         """The weight at the end of each window, as a share of the full weight."""
         feature = self.feature
         first, last = self.bounds(ends)
-        if feature.equation == 3 and feature.within <= SHORT:
+        if feature.equation == 3 and feature.within <= SHORT_TERM_SECONDS:
             weights = _reciprocal(self.time, self.shares, ends, first, last, feature.decay / SECOND)
         else:
             unit = SECOND if feature.equation == 2 else HOUR

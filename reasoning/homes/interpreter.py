@@ -14,9 +14,10 @@ from reasoning.engine.interpretation import Column, Edges, Interpretation
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING, Structure
 from reasoning.homes.domain import ACTIVATED, ACTIVE, EVENT, ORDER, PERFORMS, PRODUCED_BY, WINDOW, Domain
+from reasoning.homes.event_state import State
 from reasoning.homes.features import Actions
 from reasoning.homes.kernels import active_sensors, counts_up_to, nearest_events
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Windows, wall_clock
 from reasoning.language.concepts import Role
 from reasoning.spans import DAY, HOUR, SECOND, ranges
@@ -182,7 +183,7 @@ class WindowInterpreter:
         names = [column.name for column in self.program.inputs if column.sort == WINDOW and column.kind == "concept"]
         actions = {}
         for name in names:
-            feature = self.domain.weighted[name]
+            feature = self.domain.weighted_features[name]
             degrees = self.domain.actions[name].ravel()[cells]
             events = changing[degrees > 0]
             shares = degrees[degrees > 0]

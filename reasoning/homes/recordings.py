@@ -6,7 +6,8 @@ import numpy as np
 
 from reasoning import spans
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording
 
 

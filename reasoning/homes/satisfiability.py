@@ -31,7 +31,7 @@ class SatisfiabilityCheck:
                 return degree > 0
             case c.Nominal(name):
                 return sort == THING and self.domain.things.names[number] == name
-            case c.Name(name) if name in self.domain.weighted:
+            case c.Name(name) if name in self.domain.weighted_features:
                 return sort == WINDOW and bool(self.domain.actions[name][:, self.sensors].any())
             case c.Name(name):
                 return self._name_can_hold(name, subject)

@@ -6,8 +6,8 @@ import numpy as np
 
 from perception.errors import InputError
 from reasoning.arrays import Ints
+from reasoning.homes.event_state import State
 from reasoning.homes.states import States
-from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording, Windows
 from reasoning.spans import MINUTE
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State, Stream, order_by
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream, order_by
 
 MISSING = -1
 

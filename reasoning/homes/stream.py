@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasoning.arrays import Floats, Ints
-from reasoning.homes.event_state import State as State
+from reasoning.homes.event_state import State
 from reasoning.spans import MINUTE, ranges
 
 

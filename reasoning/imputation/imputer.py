@@ -10,8 +10,9 @@ import numpy as np
 from reasoning import spans
 from reasoning.arrays import Ints
 from reasoning.homes.domain import Domain
+from reasoning.homes.event_state import State
 from reasoning.homes.states import States
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.imputation.contexts import Contexts
 from reasoning.imputation.facts import ImputedFacts

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.imputation.facts import SURE, ImputedFacts
 from reasoning.spans import SECOND, ranges
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasoning.arrays import Ints
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 from reasoning.imputation.contexts import Contexts
 from reasoning.imputation.facts import SURE, ImputedFacts
 from reasoning.imputation.sensor_states import SensorStates

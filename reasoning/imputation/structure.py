@@ -6,8 +6,8 @@ import numpy as np
 
 from reasoning.arrays import Floats, Ints
 from reasoning.homes.domain import ACTIVITY, WINDOW, Domain
+from reasoning.homes.event_state import State
 from reasoning.homes.satisfiability import SatisfiabilityCheck
-from reasoning.homes.stream import State
 from reasoning.imputation.contexts import Contexts, Vectors, tanimoto
 from reasoning.imputation.facts import ImputedFacts
 from reasoning.language import concepts as c

@@ -132,7 +132,7 @@ class EventRule(Statement):
     level: str = "event"
 
 
-SHORT = 600  # Seconds. A feature that reaches further back is a long-term one.
+SHORT_TERM_SECONDS = 600  # Seconds. A feature that reaches further back is a long-term one.
 
 
 @dataclass(frozen=True)

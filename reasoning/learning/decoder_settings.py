@@ -11,7 +11,7 @@ from reasoning.homes.windows import Recording, Windows
 from reasoning.learning.labels import Labels
 from reasoning.learning.vectors import Vectoriser
 from reasoning.recognition.decoder import ActivityDecoding, Decoder, interruptions, runs
-from reasoning.recognition.rules import Recogniser
+from reasoning.recognition.recogniser import Recogniser
 from reasoning.spans import MINUTE, SECOND, contain
 
 LENGTH_COST = 0.2  # A start costs this much of the log of the usual length, since the rules already look around.
@@ -64,7 +64,7 @@ def _with_gaps(
     for recording in recordings:
         windows = Windows.by_clock(recording.start, recording.end, window_length)
         if contain(labels.covered, windows.middle).any():
-            path = decoder.decode(recogniser.evidence(recording, windows), windows, activities).path
+            path = decoder.decode(recogniser.window_degrees(recording, windows), windows, activities).path
             decoded.append((windows, runs(path)))
 
     decodings = dict(decoder.activities)

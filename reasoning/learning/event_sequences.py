@@ -12,8 +12,8 @@ from reasoning.engine.interpretation import Column
 from reasoning.engine.structure import THING
 from reasoning.expressions.facts import Facts
 from reasoning.homes.domain import ACTIVATED, ACTIVE, DEACTIVATED, PRODUCED_BY, WINDOW, Domain
+from reasoning.homes.event_state import State
 from reasoning.homes.interpreter import Block, WindowInterpreter
-from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t

@@ -21,7 +21,8 @@ from reasoning.learning.rule_text import rule_text
 from reasoning.learning.search import Search
 from reasoning.learning.vectors import Vectoriser, examples_of
 from reasoning.recognition.decoder import Decoder
-from reasoning.recognition.rules import Recogniser, RuleRecogniser, Term
+from reasoning.recognition.recogniser import Recogniser, Term
+from reasoning.recognition.rules import RuleRecogniser
 
 
 class LearnedModel(NamedTuple):

@@ -9,8 +9,9 @@ from unicodedata import normalize
 import numpy as np
 
 from reasoning.homes.domain import ACTIVATED, ACTIVE, DEACTIVATED, PRODUCED_BY, Domain
+from reasoning.homes.event_state import State
 from reasoning.homes.segmentation import Segmentation
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import Stream
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
 from reasoning.language.english import spaced
@@ -218,7 +219,7 @@ class Candidates:
         """Adds the subject's state, its order, and its features by Eq. 3 of Sfar et al."""
         self._literal(f"{who} is on", c.Some(ACTIVE, subject))
         self._add_order(who, c.Some(PRODUCED_BY, subject))
-        lately = min(3 * window_seconds, t.SHORT)
+        lately = min(3 * window_seconds, t.SHORT_TERM_SECONDS)
         for when, within, decay, full in (
             ("just now", window_seconds, 2 / window_seconds, 1),
             ("lately", lately, 3 / lately, 1),

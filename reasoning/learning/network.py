@@ -23,7 +23,7 @@ from reasoning.learning.literals import bare
 from reasoning.learning.rule_text import needed
 from reasoning.learning.vectors import Vectoriser, examples_of
 from reasoning.recognition.network import Network, NetworkRecogniser
-from reasoning.recognition.rules import SCALE
+from reasoning.recognition.recogniser import SCALE
 
 HEADER = "% The inputs of the network in network.npz. You may change what a name means, but not remove one.\n"
 HIDDEN_UNITS = 128

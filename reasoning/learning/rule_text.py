@@ -10,7 +10,7 @@ from reasoning.language import theory as t
 from reasoning.language.english import english
 from reasoning.language.sexpr import quote
 from reasoning.language.writer import concept_text, statement_text
-from reasoning.recognition.rules import Term
+from reasoning.recognition.recogniser import Term
 
 HEADROOM = 1.25  # So that any weight can be raised somewhat without a sum passing 1.
 HEADER = """\

@@ -9,11 +9,12 @@ from reasoning.certainty.trust import Trust
 from reasoning.events.chain import Chain
 from reasoning.events.joins import deduce
 from reasoning.homes.domain import ORDER
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.live.tail import Tail
 from reasoning.recognition.decoder import Decoder, Instances, confidence
-from reasoning.recognition.rules import Recogniser, WindowDegrees
+from reasoning.recognition.recogniser import Recogniser, WindowDegrees
 from reasoning.spans import SECOND
 
 
@@ -58,7 +59,7 @@ class Follower:
         # How far, in microseconds, a window's degrees depend on earlier and on later readings.
         chain_back, chain_ahead = chain.reach if chain else (0, 0)
         rules_back = [program.reach[0] for program in recogniser.programs]
-        features_back = [feature.within * SECOND for feature in recogniser.domain.weighted.values()]
+        features_back = [feature.within * SECOND for feature in recogniser.domain.weighted_features.values()]
         self._back = chain_back + int(max(0, *rules_back, *features_back)) + 2 * length
         self._rules_ahead = int(max(program.reach[1] for program in recogniser.programs))
         self._events_ahead = chain_ahead + self.tail.ahead  # Before an event is derived, or its certainty is known.
@@ -96,7 +97,7 @@ class Follower:
             derived = deduce(self.chain, [Recording(events, start, end, self.zone)])
             events = events.merged(derived.stream(0))
         recording = Recording(events, start, end, self.zone)
-        fresh = self.recogniser.evidence(recording, Windows.by_clock(start, end, self.length))
+        fresh = self.recogniser.window_degrees(recording, Windows.by_clock(start, end, self.length))
         first_open = (self.settled - start) // self.length + len(self._fixed.blind)
         return WindowDegrees(
             np.concatenate([self._fixed.degrees, fresh.degrees[first_open:]]),

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from reasoning.certainty.trust import DELAYS, NEIGHBOURS, Trust
+from reasoning.homes.event_state import State
 from reasoning.homes.kernels import NEAREST
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import Stream
 from reasoning.spans import DAY
 
 LONG_AGO = 40 * DAY  # Beyond the reach of any role.
@@ -27,7 +28,7 @@ class Tail:
         """For how many microseconds after a reading its certainty can still change."""
         return int(DELAYS[-1]) if self.trust and not self.trust.causal else 0
 
-    def know(self, sensors: list[int]) -> None:
+    def note_switches(self, sensors: list[int]) -> None:
         """Takes note that these sensors report on and off, though they may not have done so yet.
 
         It gives each an off long ago, which changes no degree.

@@ -12,7 +12,7 @@ from perception.errors import InputError
 from reasoning.arrays import Floats, Ints, Singles
 from reasoning.homes.windows import Windows
 from reasoning.recognition.aggregation import by_certainty, by_conditions
-from reasoning.recognition.rules import WindowDegrees
+from reasoning.recognition.recogniser import WindowDegrees
 from reasoning.spans import SECOND
 
 KINDS = ("viterbi", "plain", "conditions", "agacy")

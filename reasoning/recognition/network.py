@@ -11,7 +11,7 @@ from reasoning.arrays import Floats, Singles
 from reasoning.homes.domain import WINDOW, Domain
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.recognition.rules import SCALE, Recogniser, Rule, Term, as_degrees
+from reasoning.recognition.recogniser import SCALE, Recogniser, Rule, Term, as_degrees
 
 SHOWN = 8  # The inputs that an explanation names.
 

@@ -10,11 +10,11 @@ from reasoning.engine.interpretation import Range
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING
 from reasoning.homes.domain import EVENT, LIST, ORDER, PERFORMS, WINDOW, Domain
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language.english import english
-from reasoning.recognition.rules import Recogniser, Term
+from reasoning.recognition.recogniser import Recogniser, Term
 
 WITNESSES = 3  # The most events that are shown for one literal.
 # The columns that a program reads if it has a role from event to event.

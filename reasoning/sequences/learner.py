@@ -8,7 +8,8 @@ import numpy as np
 
 from perception.errors import InputError
 from reasoning.homes.domain import ACTIVITY, IDLE, LAYOUT, PERFORMS, PRODUCED_BY, SUB_ACTIVITY, USES, Domain
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording
 from reasoning.language import concepts as c
 from reasoning.language import theory as t

@@ -9,11 +9,13 @@ from reasoning.engine.opcodes import EPSILON
 from reasoning.engine.program import Program
 from reasoning.engine.structure import THING
 from reasoning.homes.domain import PERFORMS, WINDOW, Domain
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
-from reasoning.recognition.rules import FilterStage, RuleRecogniser, WindowDegrees
+from reasoning.recognition.recogniser import FilterStage, WindowDegrees
+from reasoning.recognition.rules import RuleRecogniser
 from reasoning.sequences.filters import Filters
 from reasoning.sequences.patterns import PAIR, Patterns
 
@@ -45,16 +47,16 @@ class SequenceRecogniser(RuleRecogniser):
     def programs(self) -> list[Program]:
         return [self.program, self._positions]
 
-    def evidence(self, recording: Recording, windows: Windows) -> WindowDegrees:
+    def window_degrees(self, recording: Recording, windows: Windows) -> WindowDegrees:
         """The degrees of the rules, with 0 for each activity that the filters drop."""
-        result = super().evidence(recording, windows)
+        result = super().window_degrees(recording, windows)
         result.degrees[:, self.columns] *= self._filtered(recording, windows, result)[-1].kept
         if self.idle_is_the_rest:
             result.degrees[:, 0] = np.where(result.blind, 1, 1 - result.degrees[:, 1:].max(axis=1))
         return result
 
     def filter_stages(self, recording: Recording, windows: Windows) -> list[FilterStage]:
-        return self._filtered(recording, windows, super().evidence(recording, windows))
+        return self._filtered(recording, windows, super().window_degrees(recording, windows))
 
     def _declarations(self, rules: t.Theory) -> list[t.Subsequences]:
         """The statements of subsequences, checked to be one each for activities that have a rule."""

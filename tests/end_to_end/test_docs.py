@@ -69,15 +69,6 @@ def test_the_example_without_rdf():
     assert list(eval(last, scope)) == [True, True, False]
 
 
-def test_the_example_on_tracks(tmp_path, monkeypatch):
-    kb.demo(tmp_path, tracks=True)
-    monkeypatch.chdir(tmp_path)
-    for name in ("tracks", "steps"):
-        Path(f"{name}.csv").write_text(Path(f"simulated-{name}.csv").read_text().replace(",4-1,", ",monday,"))
-    exec(blocks("docs/motion.md", "python")[0], scope := {})
-    assert scope["scores"].shape == (len(scope["objects"]), len(scope["perceiver"].classes))
-
-
 def test_the_public_names_load():
     for package in (kb, reasoning, perception):
         assert [getattr(package, name).__name__ for name in package.__all__] == package.__all__

@@ -24,7 +24,7 @@ LATER = "time,sensor,value\n2024-04-30 23:00,new,on\n2024-05-01 01:00,new,off\n"
 # Runs the command once for each line of input, from one warm start, and kills it at that change to the workspace.
 KILLER = """
 import os, signal, sys
-import kb.data.ingest, kb.learning.new_models, kb.ontology.digest, sklearn.linear_model
+import kb.data.intake.ingest, kb.learning.new_models, kb.ontology.digest, sklearn.linear_model
 from kb.cli import main
 for folder, step in (line.rstrip().rsplit(" ", 1) for line in sys.stdin):
     if child := os.fork():

@@ -3,7 +3,8 @@
 import numpy as np
 
 from reasoning.homes.domain import EVENT, ORDER, WINDOW
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.event_state import State
+from reasoning.homes.stream import Stream
 from reasoning.language import concepts as c
 from reasoning.spans import SECOND
 

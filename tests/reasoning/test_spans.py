@@ -23,7 +23,7 @@ def test_union_difference_and_membership(seed):
 def test_chosen_windows_join_only_where_they_touch():
     start = np.array([0, 10, 25, 35, 45])
     mask = np.array([True, True, True, False, True])
-    assert spans.of_mask(mask, start, start + 10).tolist() == [[0, 20], [25, 35], [45, 55]]
+    assert spans.covered_by_windows(mask, start, start + 10).tolist() == [[0, 20], [25, 35], [45, 55]]
 
 
 def test_ranges():

@@ -11,8 +11,8 @@ import kb
 import kb.report.page
 import kb.sparql.snapshots
 from kb import InputError
-from kb.data.journal import Page
-from kb.data.store import Store
+from kb.data.storage.journal import Page
+from kb.data.storage.store import Store
 from kb.support.times import micros
 
 HEADER = "time,sensor,value\n"

@@ -3,8 +3,8 @@
 import pytest
 
 import kb
-from kb.data.journal import Page
-from kb.data.store import Store
+from kb.data.storage.journal import Page
+from kb.data.storage.store import Store
 from kb.support.times import micros
 
 # Clocks skip 02:30 on 10 March in New York and on 31 March in Madrid, and repeat 01:30 on 3 November in New York.

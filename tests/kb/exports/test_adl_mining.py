@@ -12,7 +12,7 @@ import kb
 from kb.data.residents import residents
 from kb.exports.activity_models import MODELS, ActivityModel
 from kb.models.class_files import write_classes
-from kb.models.model import all_models, named
+from kb.models.model import all_models, model_named
 from kb.ontology.rule_files import read_rules
 from reasoning import spans
 from reasoning.expressions.learner import instances
@@ -222,7 +222,7 @@ def test_classes_learned_from_ordonez_b_run_as_the_learner_reads_them(workspace,
     monkeypatch.setattr(defined_classes, "EXPRESSIONS", 20_000)
     workspace.ingest(data / "ordonez/OrdonezB_Sensors.txt", data / "ordonez/OrdonezB_ADLs.txt")
     (learned,) = workspace.learn(method="celoe", end="2012-11-27")
-    rules = named(all_models(workspace.root), learned.name).rules
+    rules = model_named(all_models(workspace.root), learned.name).rules
     assert_both_agree(workspace.homes()[0], [each.concept for each in rules.of(Definition)], Segmentation())
     scored = workspace.evaluate(model=learned.name)
     assert scored.accuracy > scored.majority["accuracy"] + 0.3

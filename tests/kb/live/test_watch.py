@@ -11,7 +11,7 @@ import pytest
 from helpers.homes import NIGHT, model, tell
 from helpers.sources import Mosquitto, Running, brokered, lines
 
-from kb.data.store import Store
+from kb.data.storage.store import Store
 from kb.exports.tables import json_rows
 from kb.live import past
 from kb.live import watcher as watching

@@ -12,7 +12,7 @@ import pytest
 from helpers.sources import Running, lines
 
 import kb
-from kb.data.store import Store
+from kb.data.storage.store import Store
 from kb.live import watcher as watching
 from kb.live.watcher import Watcher
 from perception.live.readings import Reading, Refused

@@ -23,8 +23,8 @@ from playwright.sync_api import expect
 from SPARQLWrapper import CSV, GET, JSON, POST, POSTDIRECTLY, URLENCODED, SPARQLWrapper
 
 import kb
-from kb.data.journal import Page
-from kb.data.store import Store
+from kb.data.storage.journal import Page
+from kb.data.storage.store import Store
 from kb.ontology.terms import GRAPHS
 from kb.support.times import micros
 from reasoning import spans

@@ -20,7 +20,7 @@ from kb.sparql.scope import Scope
 from kb.support.times import local, micros
 from reasoning import spans
 from reasoning.homes.domain import ORDER, WINDOW, Domain
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language import theory as t
@@ -51,7 +51,7 @@ def assert_same(rows, recogniser, recordings, seconds, span=spans.ALWAYS):
     degrees = []
     for recording in recordings:
         windows = Windows.by_clock(recording.start, recording.end, seconds * spans.SECOND)
-        evidence = recogniser.evidence(recording, windows)
+        evidence = recogniser.window_degrees(recording, windows)
         evidence.degrees[evidence.blind, 0] = np.nan  # No data, so Idle has no degree to compare.
         inside = (windows.start < span[1]) & (windows.end > span[0])
         starts = [datetime.fromtimestamp(start / spans.SECOND, UTC) for start in windows.start[inside]]

@@ -11,8 +11,8 @@ from helpers.manual import blocks, follow
 import kb
 from kb.sparql.dataset import PARTS, parts_for
 from kb.sparql.queries import query_text
+from kb.sparql.remote import Server
 from kb.sparql.scope import Scope
-from kb.sparql.server import Server
 from kb.sparql.syntax import SparqlQuery
 from reasoning.homes.states import States
 from reasoning.homes.windows import Windows

@@ -14,7 +14,7 @@ from reasoning.expressions.enumeration import ExpressionEnumerator
 from reasoning.expressions.expression import atom, joined
 from reasoning.expressions.facts import Facts
 from reasoning.expressions.learner import ALGORITHMS, cross_validate, instances, learn
-from reasoning.expressions.refinement import Operator
+from reasoning.expressions.refinement import RefinementOperator
 from reasoning.expressions.scopes import ExampleScope
 from reasoning.expressions.uniformity import uniform
 from reasoning.language import concepts as c
@@ -95,7 +95,11 @@ def test_every_stored_extension_is_the_naive_one_and_refinements_narrow(seed):
     assert len({member.bits for member in expressions}) == len(expressions)
     sample = expressions[:60] + random.sample(expressions, 100)
     for expression, growth in product(sample[::2], range(3)):
-        refined = [member for batch in Operator(enumerator).refinements(scope, expression, growth) for member in batch]
+        refined = [
+            member
+            for batch in RefinementOperator(enumerator).refinements(scope, expression, growth)
+            for member in batch
+        ]
         assert all(
             member.bits & ~expression.bits == 0 and member.length == expression.length + growth for member in refined
         )

@@ -10,7 +10,7 @@ from helpers.manual import blocks, follow
 from helpers.routines import every, routine, without
 
 import kb
-from kb.data.store import Store
+from kb.data.storage.store import Store
 from kb.exports.tables import json_rows
 from kb.live import past
 from kb.live.watcher import Watcher
@@ -65,6 +65,13 @@ def test_an_outage_is_no_data(workspace, live_in, start, end, silence):
     assert measures(timeline, int(start[:2]) + 1, "Sleeping") == (None, None, 0, None)
     assert (timeline.instances["end"] - timeline.instances["start"]).max() == timedelta(hours=8)
     assert "UnexplainedSilence" in {finding.component for finding in workspace.validate().lints}
+
+
+def test_an_activity_that_is_not_found_on_a_day_of_little_data_is_unknown(live_in):
+    timeline = live_in(without(routine(), "04 07:30", "06 07:30"))
+    assert measures(timeline, 4, "Breakfast")[:2] == (None, None)
+    assert measures(timeline, 4, "Toileting")[:2] == (5, 1)
+    assert measures(timeline, 6, "Snack")[:2] == (0, 0)
 
 
 def test_the_home_s_history_and_the_place_set_the_limit(live_in):

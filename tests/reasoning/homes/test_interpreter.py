@@ -10,8 +10,8 @@ from helpers import generators, oracle
 from helpers.streams import GRADED, HORIZON, LEAVES, ROLES, START, ZONE, random_stream
 
 from reasoning.homes.domain import EVENT, LIST, ORDER, WINDOW, Domain
+from reasoning.homes.event_state import State
 from reasoning.homes.interpreter import WindowInterpreter
-from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording, Windows
 from reasoning.language import concepts as c
 from reasoning.language.parser import parse

@@ -6,8 +6,9 @@ from itertools import groupby
 import numpy as np
 import pytest
 
+from reasoning.homes.event_state import State
 from reasoning.homes.recordings import RecordingCutter
-from reasoning.homes.stream import State, Stream
+from reasoning.homes.stream import Stream
 
 LENGTH = 300
 

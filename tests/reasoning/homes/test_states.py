@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reasoning import spans
+from reasoning.homes.event_state import State
 from reasoning.homes.segmentation import Segmentation
 from reasoning.homes.states import MISSING, States
-from reasoning.homes.stream import State
 from reasoning.homes.windows import Recording
 
 

@@ -11,7 +11,7 @@ from helpers.streams import stream_of
 
 from kb.data.imputed import imputer
 from reasoning import spans
-from reasoning.homes.stream import State
+from reasoning.homes.event_state import State
 from reasoning.imputation.contexts import Contexts, tanimoto
 from reasoning.imputation.measurements import means, strongest
 

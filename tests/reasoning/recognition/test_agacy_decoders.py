@@ -4,7 +4,7 @@ import pytest
 from reasoning import spans
 from reasoning.homes.windows import Windows
 from reasoning.recognition.decoder import ActivityDecoding, Agacy, Decoder
-from reasoning.recognition.rules import WindowDegrees
+from reasoning.recognition.recogniser import WindowDegrees
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from reasoning.homes.windows import Windows
 from reasoning.recognition.decoder import ActivityDecoding, Decoder
-from reasoning.recognition.rules import WindowDegrees
+from reasoning.recognition.recogniser import WindowDegrees
 from reasoning.spans import MINUTE
 
 NAMES = ["Idle", "A", "B"]

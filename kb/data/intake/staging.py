@@ -10,9 +10,9 @@ from uuid import uuid4
 
 import polars as pl
 
-from kb.data.coverage import covered, observed, whole_days
-from kb.data.store import PART, SCHEMAS, Entry, Store
-from kb.data.wall_clock import SKIPPED, WALL_CLOCK, marked
+from kb.data.storage.coverage import covered, observed, whole_days
+from kb.data.storage.store import PART, SCHEMAS, Entry, Store
+from kb.data.storage.wall_clock import SKIPPED, WALL_CLOCK, marked
 from kb.support.files import KNOWLEDGE
 from perception.errors import Place
 from perception.logs.formats import PROSE, read_logs

@@ -9,12 +9,12 @@ from uuid import uuid4
 
 import polars as pl
 
-from kb.data.admission import Admission, Origin
 from kb.data.frames import on_the_clock, slot_span
-from kb.data.home_choice import chosen_home, home_called
-from kb.data.spellings import near_misses
-from kb.data.staging import Read, Source, Staged, Staging, sources
-from kb.data.store import Entry, Manifest, Store
+from kb.data.intake.admission import Admission, Origin
+from kb.data.intake.home_choice import chosen_home, home_called
+from kb.data.intake.spellings import near_misses
+from kb.data.intake.staging import Read, Source, Staged, Staging, sources
+from kb.data.storage.store import Entry, Manifest, Store
 from kb.data.time_axis import slots_of
 from kb.ontology.draft import Draft, Unclassified
 from kb.support.scheduler import Scheduler

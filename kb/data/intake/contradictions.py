@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from kb.data.manifest import Entry
-from kb.data.rivals import rival
+from kb.data.intake.rivals import rival
+from kb.data.storage.manifest import Entry
 from perception.errors import InputError, Place
 
 CHANCE = 100  # Two homes may have so many readings in common, such as their first states at midnight.

@@ -11,10 +11,10 @@ from uuid import uuid4
 
 import polars as pl
 
-from kb.data.forgotten import Barred, Forgotten, digest, marks, path_digests
-from kb.data.parts import Content
-from kb.data.store import Entry, Manifest, Store
-from kb.data.wall_clock import WALL_CLOCK
+from kb.data.storage.forgotten import Barred, Forgotten, digest, marks, path_digests
+from kb.data.storage.parts import Content
+from kb.data.storage.store import Entry, Manifest, Store
+from kb.data.storage.wall_clock import WALL_CLOCK
 from kb.support.times import micros
 from perception.errors import InputError
 from reasoning import spans

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from kb.data.wall_clock import WALL_CLOCK
+from kb.data.storage.wall_clock import WALL_CLOCK
 from perception.logs.log import LABELS, READINGS, REFUSED
 
 Kind = Literal["readings", "labels", "refused", "skipped"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from kb.data.wall_clock import WALL_CLOCK, moved
+from kb.data.storage.wall_clock import WALL_CLOCK, moved
 from perception.logs.log import INSTANT
 from reasoning import spans
 from reasoning.arrays import Ints

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from kb.data.days import days_between
-from kb.data.manifest import Entry
+from kb.data.storage.manifest import Entry
+from kb.support.days import days_between
 from reasoning import spans
 
 

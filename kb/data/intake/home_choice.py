@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
-from kb.data.manifest import HOME, LIVE, Entry, Manifest
-from kb.data.store import several
+from kb.data.storage.manifest import HOME, LIVE, Entry, Manifest
+from kb.data.storage.store import several_homes_message
 from perception.errors import InputError, Place
 from reasoning.spans import DAY
 
@@ -26,7 +26,7 @@ def chosen_home(chosen: str | None, manifest: Manifest) -> str:
         raise InputError(f"{chosen} cannot name a home. Use up to 64 letters, digits, - and _.")
     homes = manifest.homes
     if chosen is None and len(homes) > 1:
-        raise InputError(several(homes))
+        raise InputError(several_homes_message(homes))
     # The log of an only home that was forgotten must not return under the default name.
     forgotten = sorted({record.home for record in manifest.forgotten if not record.paths})
     if not homes and len(forgotten) == 1:

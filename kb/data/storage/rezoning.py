@@ -5,11 +5,11 @@ from uuid import uuid4
 
 import polars as pl
 
-from kb.data.corrections import CORRECTIONS
-from kb.data.coverage import covered, observed
-from kb.data.manifest import LIVE, Entry
-from kb.data.parts import SCHEMAS, Content
-from kb.data.wall_clock import SKIPPED, WALL_CLOCK, moved
+from kb.data.storage.corrections import CORRECTIONS
+from kb.data.storage.coverage import covered, observed
+from kb.data.storage.manifest import LIVE, Entry
+from kb.data.storage.parts import SCHEMAS, Content
+from kb.data.storage.wall_clock import SKIPPED, WALL_CLOCK, moved
 from perception.logs.clock import instants
 from perception.logs.log import INSTANT, Options, shaped
 from reasoning import spans

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kb.data.manifest import Entry
+from kb.data.storage.manifest import Entry
 from perception.logs.log import INSTANT, shaped
 from reasoning import spans
 from reasoning.arrays import Ints

@@ -14,12 +14,12 @@ from uuid import uuid4
 import polars as pl
 from filelock import FileLock, Timeout
 
-from kb.data.forgotten import Barred, path_digests
-from kb.data.journal import Page, append, pages, readings_of
-from kb.data.manifest import HOME, LIVE, MALFORMED, Entry, Manifest, checked, parsed
-from kb.data.parts import SCHEMAS, Content, Kind, months, once_each, read_parts
-from kb.data.samples import joined_labels, without_restated
-from kb.data.wall_clock import WALL_CLOCK, marked
+from kb.data.storage.forgotten import Barred, path_digests
+from kb.data.storage.journal import Page, append, pages, readings_of
+from kb.data.storage.manifest import HOME, LIVE, MALFORMED, Entry, Manifest, checked, parsed
+from kb.data.storage.parts import SCHEMAS, Content, Kind, months, once_each, read_parts
+from kb.data.storage.samples import joined_labels, without_restated
+from kb.data.storage.wall_clock import WALL_CLOCK, marked
 from kb.support.files import inside, private_folder, write_whole
 from kb.support.settings import read_settings
 from perception.errors import InputError, Place
@@ -27,7 +27,19 @@ from perception.logs.log import LABELS
 from perception.motion.log import TRACKS
 from reasoning import spans
 
-__all__ = ["HOME", "LIVE", "PART", "SCHEMAS", "Content", "Damaged", "Entry", "Kind", "Manifest", "Store", "several"]
+__all__ = [
+    "HOME",
+    "LIVE",
+    "PART",
+    "SCHEMAS",
+    "Content",
+    "Damaged",
+    "Entry",
+    "Kind",
+    "Manifest",
+    "Store",
+    "several_homes_message",
+]
 
 PART = re.compile(r"[0-9a-f]{32}\.(readings|labels|refused|skipped|tracks)\.parquet")
 WAIT_SECONDS = 120
@@ -69,7 +81,7 @@ class Store:
         outdated = [index for index, entry in enumerate(manifest.files) if entry.zone not in (None, zone)]
         if not outdated:
             return
-        from kb.data.rezoning import rezoned
+        from kb.data.storage.rezoning import rezoned
 
         for index in outdated:
             entry = manifest.files[index]
@@ -272,7 +284,7 @@ def _overlap(entries: Sequence[Entry]) -> bool:
     return any(later[0] <= earlier[1] for earlier, later in pairwise(extents))
 
 
-def several(homes: Sequence[str]) -> str:
+def several_homes_message(homes: Sequence[str]) -> str:
     """The message that asks the user to choose one of these homes."""
     names = ", ".join(homes[:8])
     if len(homes) > 8:

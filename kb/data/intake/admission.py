@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kb.data.alignment import may_differ_in_precision, usual_names, with_stored_times
-from kb.data.barring import Rest, barring, recordings_mark, without
-from kb.data.contradictions import (
+from kb.data.intake.alignment import may_differ_in_precision, usual_names, with_stored_times
+from kb.data.intake.barring import Rest, barring, recordings_mark, without
+from kb.data.intake.contradictions import (
     check_annotations,
     check_home,
     check_not_elsewhere,
@@ -15,11 +15,11 @@ from kb.data.contradictions import (
     check_rooms,
     only_extends,
 )
-from kb.data.forgotten import Barred, Forgotten, path_digests
-from kb.data.home_choice import check_same_home
-from kb.data.parts import identified, identity
-from kb.data.staging import Source
-from kb.data.store import LIVE, Entry, Kind, Manifest, Store
+from kb.data.intake.home_choice import check_same_home
+from kb.data.intake.staging import Source
+from kb.data.storage.forgotten import Barred, Forgotten, path_digests
+from kb.data.storage.parts import identified, identity
+from kb.data.storage.store import LIVE, Entry, Kind, Manifest, Store
 from perception.errors import InputError, Place
 from reasoning.spans import SECOND
 

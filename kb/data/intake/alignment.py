@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kb.data.manifest import Entry
-from kb.data.parts import identity
+from kb.data.storage.manifest import Entry
+from kb.data.storage.parts import identity
 from reasoning.spans import SECOND
 
 TIME = pl.col("time").to_physical()

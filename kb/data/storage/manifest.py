@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kb.data.forgotten import Forgotten, path_digests
-from kb.data.moving import paths_after_move, paths_after_unknown_move
+from kb.data.storage.forgotten import Forgotten, path_digests
+from kb.data.storage.moving import paths_after_move, paths_after_unknown_move
 from kb.support.times import checked_zone
 from perception.errors import InputError
 from reasoning import spans

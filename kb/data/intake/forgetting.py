@@ -8,12 +8,12 @@ from time import time_ns
 
 import polars as pl
 
-from kb.data.barring import reaches, recordings_mark, rows_within, without
-from kb.data.corrections import CORRECTIONS
-from kb.data.forgotten import FEWEST_ROWS, Barred, Forgotten, marks, path_digests
-from kb.data.ingest import commit_draft
-from kb.data.parts import identity
-from kb.data.store import Entry, Kind, Manifest, Store
+from kb.data.intake.barring import reaches, recordings_mark, rows_within, without
+from kb.data.intake.ingest import commit_draft
+from kb.data.storage.corrections import CORRECTIONS
+from kb.data.storage.forgotten import FEWEST_ROWS, Barred, Forgotten, marks, path_digests
+from kb.data.storage.parts import identity
+from kb.data.storage.store import Entry, Kind, Manifest, Store
 from kb.ontology.draft import Draft
 from kb.ontology.vocabulary import folded
 from kb.support import times

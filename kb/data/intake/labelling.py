@@ -5,14 +5,14 @@ from uuid import uuid4
 
 import polars as pl
 
-from kb.data.corrections import CORRECTIONS, Correction, corrections
 from kb.data.fleet import Fleet
 from kb.data.home import Home
-from kb.data.home_choice import chosen_home
-from kb.data.ingest import commit_draft
+from kb.data.intake.home_choice import chosen_home
+from kb.data.intake.ingest import commit_draft
 from kb.data.residents import live_together
-from kb.data.store import SCHEMAS, Entry, Store
-from kb.data.wall_clock import WALL_CLOCK
+from kb.data.storage.corrections import CORRECTIONS, Correction, corrections
+from kb.data.storage.store import SCHEMAS, Entry, Store
+from kb.data.storage.wall_clock import WALL_CLOCK
 from kb.ontology.draft import Draft
 from kb.ontology.vocabulary import folded
 from kb.support.settings import read_settings

@@ -1,0 +1,1 @@
+"""What changes the stored rows: ingesting files, correcting labels, and forgetting."""
