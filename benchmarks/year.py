@@ -25,7 +25,8 @@ def main(workspace):
     theirs = best(lambda: trees.predict(forest.features(stream, minutes)), 2)
 
     def from_memory():
-        del loaded.home.__dict__["recordings"]  # Or the sensors' states would be folded only once.
+        # Or the home's health would be judged, and the sensors' states folded, only once.
+        del loaded.home.__dict__["health"], loaded.home.__dict__["recordings"]
         return Recognition(loaded.home, loaded.model).instances
 
     compare("Events in memory to instances", best(from_memory, 5), "the forest", theirs)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
 from itertools import accumulate, chain
 from pathlib import Path
+from threading import RLock
 from urllib.parse import quote
 from xml.etree import ElementTree
 from xml.sax import SAXException
@@ -37,6 +38,8 @@ RELATIVE_IRI = re.compile(
     r"""<!\[CDATA\[.*?\]\]>|<!--.*?-->|(?P<tag><\w++\s++IRI\s*=\s*["']|<IRI>\s*+)(?![A-Za-z][\w+.-]*+:)""", re.DOTALL
 )
 NOT_IN_IRIS = re.compile(r'[\x00-\x20<>"{}|\\^`]')
+# rdflib has one switch for all threads, so the workbench's take turns.
+_PARSING = RLock()
 
 # rdflib logs a traceback for each ill-typed literal, which validation reports properly.
 logging.getLogger("rdflib.term").setLevel(logging.ERROR)
@@ -45,13 +48,13 @@ logging.getLogger("rdflib.term").setLevel(logging.ERROR)
 @contextmanager
 def as_written() -> Iterator[None]:
     """Keeps rdflib from rewriting literals as it parses them: "none"^^xsd:boolean must stay wrong."""
-    before = rdflib.NORMALIZE_LITERALS
-    rdflib.NORMALIZE_LITERALS = False
-    try:
-        with warnings.catch_warnings(action="ignore"):
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        before = rdflib.NORMALIZE_LITERALS
+        rdflib.NORMALIZE_LITERALS = False
+        try:
             yield
-    finally:
-        rdflib.NORMALIZE_LITERALS = before
+        finally:
+            rdflib.NORMALIZE_LITERALS = before
 
 
 def parse_graph(text: str, path: Path) -> Graph:

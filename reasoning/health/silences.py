@@ -42,10 +42,10 @@ def signs_of_life(outline: Outline, expectations: Expectations) -> Signs:
     is_sign[by_states] = changed | fired
     signs = outline.where(is_sign)
     order = np.argsort(signs.time, kind="stable")
-    return _without_monologues(Signs(signs.time[order], signs.sensor[order]), expectations)
+    return Signs(signs.time[order], signs.sensor[order])
 
 
-def _without_monologues(signs: Signs, expectations: Expectations) -> Signs:
+def without_monologues(signs: Signs, expectations: Expectations) -> Signs:
     """The signs without those of a sensor that is alone in reporting for longer than any activity lasts.
 
     That is a timer or a flapping link, and no person. Signs on the two sides of a long silence are no such run.

@@ -11,7 +11,7 @@ from reasoning.arrays import Ints
 from reasoning.health.expectations import Expectations
 from reasoning.health.faults import NEGLIGIBLE, Fault, chattering, dead, stuck, with_likelihood
 from reasoning.health.outline import Outline, outline_of
-from reasoning.health.silences import SilenceJudge, Silences, lively_hours, signs_of_life
+from reasoning.health.silences import Signs, SilenceJudge, Silences, lively_hours, signs_of_life, without_monologues
 from reasoning.homes.event_state import State
 from reasoning.homes.stream import Stream
 from reasoning.spans import ALWAYS
@@ -78,17 +78,24 @@ def judge(streams: Iterable[Stream], observed: Ints, expectations: Expectations,
     readings = np.sort(outline.time)
     if not len(readings):
         return Health()
-    signs = signs_of_life(outline, expectations)
-    silences = SilenceJudge(signs, observed, expectations, fixed_limit).judged(readings)
+
+    def judged(believed: Outline) -> tuple[Signs, Silences]:
+        signs = signs_of_life(believed, expectations)
+        if not fixed_limit:
+            signs = without_monologues(signs, expectations)
+        return signs, SilenceJudge(signs, observed, expectations, fixed_limit).judged(readings)
+
+    signs, silences = judged(outline)
     heard = spans.without(observed, [*silences.unexplained, (readings[-1] + 1, ALWAYS[1])])
     by_sensor = dict(outline.by_sensor())
     faults: list[Fault] = []
+    chatter: list[Fault] = []
     for sensor, events in by_sensor.items():
         faults += stuck(sensor, events, expectations[sensor], heard)
-        faults += chattering(sensor, events, expectations[sensor])
+        chatter += chattering(sensor, events, expectations[sensor])
+    faults += _of_a_minority(chatter, np.count_nonzero(np.bincount(outline.sensor[outline.state <= State.ON])))
     if faults:  # A sick sensor's readings are no signs of life, and may have hidden a silence.
-        signs = signs_of_life(_without_later_readings(outline, faults), expectations)
-        silences = SilenceJudge(signs, observed, expectations, fixed_limit).judged(readings)
+        signs, silences = judged(_without_later_readings(outline, faults))
     lively = lively_hours(signs)
     explained = {(fault.sensor, fault.end) for fault in faults}  # A stuck sensor is quiet, but is not also dead.
     for sensor, events in by_sensor.items():
@@ -96,6 +103,15 @@ def judge(streams: Iterable[Stream], observed: Ints, expectations: Expectations,
         faults += (fault for fault in deaths if (sensor, fault.end) not in explained)
     faults = [with_likelihood(fault, by_sensor[fault.sensor], expectations[fault.sensor]) for fault in faults]
     return Health(silences, sorted(faults, key=lambda fault: (fault.start, fault)))
+
+
+def _of_a_minority(chatter: list[Fault], sensors: int) -> list[Fault]:
+    """The faults that at most half of the sensors have at once. Where most are that busy, the place is."""
+    starts = np.array([fault.start for fault in chatter], np.int64)
+    ends = np.array([fault.end for fault in chatter], np.int64)
+    middles = (starts + ends) // 2
+    at_once = np.searchsorted(np.sort(starts), middles, "right") - np.searchsorted(np.sort(ends), middles, "right")
+    return [fault for fault, count in zip(chatter, at_once, strict=True) if 2 * count <= sensors]
 
 
 def _without_later_readings(outline: Outline, faults: list[Fault]) -> Outline:

@@ -113,6 +113,10 @@ def test_views_do_not_grow_with_the_data(shell, workspace, write):
             "year.csv",
         )
     )
+    # So restless a sensor would otherwise be found sick.
+    homes.tell(workspace, "h:shower time:longestHours 10000 .")
+    with (workspace.root / "kb.toml").open("a") as settings:
+        settings.write("longest_silence_hours = 72\n")
     timeline = workspace.recognise(
         model=homes.model(workspace, "(define-concept Showering (some hasActiveSensor (some attachedTo Shower)))")
     )

@@ -1,16 +1,20 @@
 """What goes into an OWL file comes out again: literals, rules and annotations, in every syntax."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import pytest
+import rdflib
 from helpers.homes import NIGHT, PREFIXES
 from helpers.owl_api import SYNTAXES, needs_java, save_with_owl_api
 from pyoxigraph import RdfFormat, parse
-from rdflib import OWL, RDF, RDFS, Graph, Literal, Namespace, URIRef
+from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, Namespace, URIRef
 
 import kb
 from kb.ontology.documents import read_document
 from kb.ontology.instants import in_milliseconds
+from kb.ontology.syntaxes import as_written
 from reasoning.language.theory import EventRule
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -242,3 +246,14 @@ def test_xml_is_read_in_the_encoding_that_it_declares(write):
     text = f"""<?xml version="1.0" encoding="ISO-8859-2"?><rdf:RDF xmlns:rdf="{RDF}" xmlns:rdfs="{RDFS}">
         <rdf:Description rdf:about="a:a"><rdfs:label>Łóżko</rdfs:label></rdf:Description></rdf:RDF>"""
     assert list(read_document(write(text, "a.owl", "iso-8859-2")).graph.objects()) == [Literal("Łóżko")]
+
+
+def test_threads_that_parse_at_once_keep_their_literals_and_rdflib_s_setting():
+    def spelled(_):
+        with as_written():
+            time.sleep(0.01)
+            return str(Literal("007", datatype=XSD.integer, normalize=None))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(spelled, range(12))) == {"007"}
+    assert rdflib.NORMALIZE_LITERALS

@@ -244,7 +244,7 @@ def test_names_stay_text(name):
 
 
 def test_a_fault_is_seen_by_rules_but_is_no_event_of_the_view(workspace, write):
-    rows = without(routine(), "05", "2025", "toilet")
+    rows = without(routine(), "05 08:00", "2025", "bed")
     workspace.ingest(write("time,sensor,value\n" + "".join(",".join(row) + "\n" for row in sorted(rows))))
     span = {"start": "2024-04-04T21:00", "end": "2024-04-05T08:30"}
     timeline = workspace.recognise(**span)
@@ -255,6 +255,8 @@ def test_a_fault_is_seen_by_rules_but_is_no_event_of_the_view(workspace, write):
     count = sum("2024-04-04 21:00" <= time < "2024-04-05 08:30" for time, _, _ in rows)
     assert workspace.query("SELECT ?e ?n { ?e kernel:position ?n }", **span).table.height == count
     exported = Graph().parse(workspace.export_owl(timeline, "day.ttl"))
+    gaps = [(f"{start:%Y-%m-%d %H:%M}", f"{end:%Y-%m-%d %H:%M}") for start, end in timeline.gaps.rows()]
+    count -= sum(start <= time < end for time, _, _ in rows for start, end in gaps)  # Those windows are not exported.
     assert len(set(exported.objects(None, KERNEL.hasEvent))) == len(set(exported.subjects(TIME.occurredAt))) == count
     entries = [table for table in rule_facts(home, 60, recognition.span) if "microseconds" in table.rows.columns]
     # The three days before lie within the horizon of lastChange, but nearer events hide them.

@@ -201,6 +201,15 @@ def test_slow_chatter_by_day_and_night_is_chatter(live_in):
     assert troubles(timeline) == [("chattering", "front door", "06 00:00", "08 00:00")]
 
 
+def test_a_place_that_is_busy_day_and_night_is_not_sick(live_in):
+    rows = [
+        row
+        for room in ("hall", "kitchen", "lounge")
+        for row in every(120, "01 00:00", "04 00:00", f"{room} motion", ("on", "off"))
+    ]
+    assert troubles(live_in(rows + routine(3)[:1])) == []
+
+
 def test_doubtful_readings_make_no_sensor_sick(workspace, write):
     noise = every(5, "06 14:00", "06 16:00", "fridge", ("on", "off")) + every(
         60, "08 08:00", "08 08:01", "toilet", ("on",)
