@@ -54,7 +54,7 @@ def test_a_new_method_is_one_module_and_one_row(labelled, monkeypatch, run):
     assert labelled.explain("2024-04-02T03:00", method="toy")[0].activity == "Sleeping"
     scores = {scored.activity: scored.f1 for scored in labelled.evaluate(method="toy").classes}
     assert scores["Sleeping"] > 0.9
-    assert "dtw-published, toy." in run("learn", "--method", "other").err
+    assert f"Choose from {', '.join(METHODS)}." in run("learn", "--method", "other").err
 
 
 def test_which_model_a_method_uses(labelled):
