@@ -36,8 +36,8 @@ def xes(*events):
     keys = "concept:name", "time:timestamp", "lifecycle:transition"
     return "<log><trace>\n{}</trace></log>\n".format(
         "".join(
-            "<event>" + "".join(map('<string key="{}" value="{}"/>'.format, keys, each)) + "</event>\n"
-            for each in events
+            "<event>" + "".join(map('<string key="{}" value="{}"/>'.format, keys, event)) + "</event>\n"
+            for event in events
         )
     )
 

@@ -116,8 +116,8 @@ def test_a_missing_extra_gives_its_command(run, workspace, monkeypatch, port):
         ("serve", "uvicorn", ["serve"]),
         ("mqtt", "paho.mqtt.client", ["watch", f"mqtt://127.0.0.1:{port}/x"]),
     ):
-        for own in ("kb.server.serving", "perception.live.broker"):
-            monkeypatch.delitem(sys.modules, own, raising=False)
+        for extra_module in ("kb.server.serving", "perception.live.broker"):
+            monkeypatch.delitem(sys.modules, extra_module, raising=False)
         monkeypatch.setitem(sys.modules, module, None)
         outcome = run(*command)
         assert (outcome.code, f'pip install ".[{name}]"' in outcome.err) == (2, True), outcome.err
@@ -164,7 +164,7 @@ def test_a_full_disk_gives_a_message_and_changes_nothing(home, change):
 
 def test_writers_at_once_lose_nothing(home, write):
     commands = ["learn"], ["learn"], ["ingest", write(LATER, "later.csv")]
-    writers = [subprocess.Popen([*KB, *each], stdout=subprocess.DEVNULL) for each in commands]
-    assert [each.wait() for each in writers] == [0, 0, 0]
+    writers = [subprocess.Popen([*KB, *command], stdout=subprocess.DEVNULL) for command in commands]
+    assert [writer.wait() for writer in writers] == [0, 0, 0]
     assert state(home.root) == (13, 3)
     assert home.validate().conforms

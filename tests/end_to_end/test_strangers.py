@@ -57,7 +57,7 @@ def said(run):
     """What commands print, which must not be the secret."""
 
     def said(*commands):
-        text = "".join(outcome.out + outcome.err for outcome in (run(*each) for each in commands))
+        text = "".join(outcome.out + outcome.err for outcome in (run(*command) for command in commands))
         assert SECRET not in text
         return text
 
@@ -170,7 +170,7 @@ def test_links(workspace, outside, said, link):
     path.parent.mkdir(exist_ok=True)
     path.symlink_to(outside.folder if link.endswith("/") else outside.secret)
     commands = (["query", "ASK {}"], ["validate"], ["compile"], ["report"])
-    assert any("leads outside" in said(each) for each in commands)
+    assert any("leads outside" in said(command) for command in commands)
     said(["forget", "--home", "home"])
 
 
@@ -270,9 +270,9 @@ def test_odd_names_stay_text_from_the_log_to_each_output(workspace, write, run, 
     def cells(*command):
         outcome = run(*command)
         assert outcome.code == 0, outcome.err
-        found = {cell for row in csv.reader(io.StringIO(outcome.out)) for cell in row}
-        assert not [cell for cell in found if cell.startswith(tuple("=+@"))]
-        return found
+        cells_shown = {cell for row in csv.reader(io.StringIO(outcome.out)) for cell in row}
+        assert not [cell for cell in cells_shown if cell.startswith(tuple("=+@"))]
+        return cells_shown
 
     (sensor, room, activity, actor), days = NAMES.values(), [f"2024-03-0{n}" for n in range(1, 5)]
     spells = [
@@ -282,7 +282,9 @@ def test_odd_names_stay_text_from_the_log_to_each_output(workspace, write, run, 
         table("log.csv", ("start", "end", "sensor"), *spells),
         table("sensors.csv", ("sensor", "type", "object", "room"), (sensor, "motion", "", room)),
         table(
-            "labels.csv", ("start", "end", "activity", "actor"), *((*each[:2], activity, actor) for each in spells[::2])
+            "labels.csv",
+            ("start", "end", "activity", "actor"),
+            *((*spell[:2], activity, actor) for spell in spells[::2]),
         ),
     )
     (learned,) = workspace.learn()
@@ -301,11 +303,13 @@ def test_odd_names_stay_text_from_the_log_to_each_output(workspace, write, run, 
     quads = list(pyoxigraph.parse(path=tmp_path / "all.trig"))  # Which is strict about IRIs.
     assert set(NAMES.values()) <= {unquote(quad.object.value.rpartition("/actor/")[2]) for quad in quads}
     used = {quad.predicate for quad in quads} | {quad.object for quad in quads if quad.predicate.value == str(RDF.type)}
-    assert {each for each in used if "activity-kb" in each.value} <= {quad.subject for quad in quads}
+    assert {term for term in used if "activity-kb" in term.value} <= {quad.subject for quad in quads}
     day = Graph().parse(workspace.export_owl(workspace.recognise(start=days[1], end=days[2]), tmp_path / "day.owl"))
     assert all(pyoxigraph.NamedNode(term) for term in day.all_nodes() if isinstance(term, URIRef))
     logs = [workspace.export_xes(tmp_path / f"{log}.xes", log=log) for log in ("sensors", "activities")]
-    assert {sensor, activity, actor} <= {each.get("value") for log in logs for each in ElementTree.parse(log).iter()}
+    assert {sensor, activity, actor} <= {
+        element.get("value") for log in logs for element in ElementTree.parse(log).iter()
+    }
 
 
 def test_the_files_of_queries_are_checked(workspace):
@@ -316,7 +320,7 @@ def test_the_files_of_queries_are_checked(workspace):
     }  # fmt: skip
     for name, text in files.items():
         (workspace.root / "queries" / name).write_text(text)
-    assert {(each.component, Path(each.source).name) for each in workspace.validate().lints if 'Query' in each.component} == {
+    assert {(finding.component, Path(finding.source).name) for finding in workspace.validate().lints if 'Query' in finding.component} == {
         ("HiddenQuery", "sound.rq"), ("BrokenQuery", "cut.rq:2"), ("BrokenQuery", "case.rq"),
         ("FederatedQuery", "far.rq"), ("BrokenQuery", "filter.rq.j2:2"),
     }  # fmt: skip

@@ -5,12 +5,12 @@ from sklearn.metrics import accuracy_score, f1_score
 
 def minutes(intervals, first, last):
     """The activity at the middle of each minute; of two, the shorter."""
-    found = dict.fromkeys(range(first + 30, last, 60), "Idle")
-    for start, end, name in sorted(intervals, key=lambda each: each[0] - each[1]):
+    by_minute = dict.fromkeys(range(first + 30, last, 60), "Idle")
+    for start, end, name in sorted(intervals, key=lambda interval: interval[0] - interval[1]):
         for middle in range(int(start.timestamp()) // 60 * 60 + 30, int(end.timestamp()) + 1, 60):
-            if middle in found and start.timestamp() <= middle < end.timestamp():
-                found[middle] = name
-    return list(found.values())
+            if middle in by_minute and start.timestamp() <= middle < end.timestamp():
+                by_minute[middle] = name
+    return list(by_minute.values())
 
 
 def by_the_minute(labels, instances, skipped_days=0):

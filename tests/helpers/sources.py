@@ -48,9 +48,9 @@ class Running:
         ).start()
 
     def until(self, **wanted):
-        while not wanted.items() <= (found := self.results.get(timeout=60)).items():
+        while not wanted.items() <= (result := self.results.get(timeout=60)).items():
             pass
-        return found
+        return result
 
     def __enter__(self):
         return self

@@ -79,10 +79,10 @@ def test_a_worker_is_killed_in_each_command_and_nothing_differs(tmp_path, folder
     (tmp_path / "mortal.py").write_text(MORTAL)
     remote = kb.Workspace(kb.Workspace.create(tmp_path / "remote", zone="UTC").root, scheduler=address)
     commands = [
-        lambda own: [(each.home, each.readings, each.labels, each.refused) for each in own.ingest(*folders, homes=True).files],
-        lambda own: [(each.component, each.message) for each in own.validate().lints],
-        lambda own: own.recognise().instances.rows(),
-        lambda own: repr(own.evaluate()),
+        lambda workspace: [(taken.home, taken.readings, taken.labels, taken.refused) for taken in workspace.ingest(*folders, homes=True).files],
+        lambda workspace: [(finding.component, finding.message) for finding in workspace.validate().lints],
+        lambda workspace: workspace.recognise().instances.rows(),
+        lambda workspace: repr(workspace.evaluate()),
     ]  # fmt: skip
     local = kb.Workspace.create(tmp_path / "local", zone="UTC")
     with ExitStack() as workers, ThreadPoolExecutor() as thread:
@@ -103,7 +103,7 @@ def test_a_worker_is_killed_in_each_command_and_nothing_differs(tmp_path, folder
         assert raised.value.place.line == 2
     for ours, theirs in zip(remote.homes(), local.homes(), strict=True):
         assert ours.readings.equals(theirs.readings)
-    parts = [sorted(path.parent.relative_to(own.root) for path in own.root.rglob("data/**/*.parquet")) for own in (remote, local)]  # fmt: skip
+    parts = [sorted(path.parent.relative_to(workspace.root) for path in workspace.root.rglob("data/**/*.parquet")) for workspace in (remote, local)]  # fmt: skip
     assert parts[0] == parts[1]
 
 
@@ -131,9 +131,9 @@ def test_a_home_in_a_fleet_is_as_it_is_alone(tmp_path, folders, fleet):
 
 def test_a_homes_own_vocabulary_gives_what_the_whole_does(fleet):
     apart = fleet.recognise().recognitions
-    for own, home in zip(apart, fleet.homes(), strict=True):
-        assert len(own.home.vocabulary.individuals) < len(home.vocabulary.individuals)
-        assert own.instances.equals(Recognition(home, own.model).instances)
+    for alone, home in zip(apart, fleet.homes(), strict=True):
+        assert len(alone.home.vocabulary.individuals) < len(home.vocabulary.individuals)
+        assert alone.instances.equals(Recognition(home, alone.model).instances)
 
 
 def test_a_column_names_the_homes(workspace, write):
@@ -142,7 +142,7 @@ def test_a_column_names_the_homes(workspace, write):
     path = write("\n".join([f"{header},House", *mixed]))
     with pytest.raises(kb.InputError, match="holds several homes"):
         workspace.ingest(path, home="a")
-    assert [(each.home, each.readings) for each in workspace.ingest(path).files] == [("Flat_3", 11), ("b", 11)]
+    assert [(taken.home, taken.readings) for taken in workspace.ingest(path).files] == [("Flat_3", 11), ("b", 11)]
     assert rows(workspace.recognise(home="b")) == rows(workspace.recognise(home="Flat_3")) != []
     with pytest.raises(kb.InputError, match=r":3: names no home"):
         workspace.ingest(write("\n".join([f"{header},home", mixed[0], lines[0], mixed[1]]), "other.csv"))
@@ -158,8 +158,8 @@ def test_a_shape_fails_in_the_one_home_that_breaks_it(workspace, write):
     workspace.ingest(write(NIGHT, "a.csv"), write(NIGHT.replace("shower", "kettle"), "b.csv"), homes=True)
     tell(workspace, "<https://w3id.org/activity-kb/homes/b#kettle> a :Banned . :Banned a owl:Class .")
     shape = "[] sh:targetSubjectsOf sensor:producedBySensor ; sh:property [ sh:path sensor:producedBySensor ; sh:not [ sh:class :Banned ] ] ."
-    found = workspace.validate(shapes=[write(PREFIXES + shape, "own.ttl")]).shacl
-    assert sorted(each.source.rpartition("/")[2] for each in found) == ["b.csv:10", "b.csv:11"]
+    findings = workspace.validate(shapes=[write(PREFIXES + shape, "own.ttl")]).shacl
+    assert sorted(finding.source.rpartition("/")[2] for finding in findings) == ["b.csv:10", "b.csv:11"]
 
 
 def test_a_sensors_line_is_that_of_its_own_home(fleet):

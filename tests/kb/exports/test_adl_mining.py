@@ -69,14 +69,14 @@ def test_xes_logs_come_back_as_they_were(workspace, write, run, tmp_path):
     other.ingest(*files)
     for kind in ("readings", "labels"):
         before, after = (
-            getattr(each.homes()[0], kind).drop("line", "file").sort("time") for each in (workspace, other)
+            getattr(copy.homes()[0], kind).drop("line", "file").sort("time") for copy in (workspace, other)
         )
         assert before.height > 1
         assert after.equals(before)
 
     assert run("export", "--window", 60, "-o", tmp_path / "windows.xes").code == 0
     traces = ElementTree.parse(tmp_path / "windows.xes").findall("{*}trace")
-    values = [[each.get("value") for each in trace.findall("{*}event/*[@key='value']")] for trace in traces]
+    values = [[element.get("value") for element in trace.findall("{*}event/*[@key='value']")] for trace in traces]
     assert values == [["on", "1e-05", "on"], ["off"], [], ["off"]]
     assert {trace.find("*[@key='activity']").get("value") for trace in traces} == {"Tea"}
 
@@ -106,8 +106,8 @@ def test_bad_xes_is_refused(workspace, write, text, message):
 
 def test_the_sztyler_logs_load(workspace, data):
     files = workspace.ingest(data / "xes_sztyler").files
-    assert [2 * each.labels for each in files] == [1392, 488, 1152, 420, 4200, 1728, 1390, 368]
-    assert not any(each.refused for each in files)
+    assert [2 * taken.labels for taken in files] == [1392, 488, 1152, 420, 4200, 1728, 1390, 368]
+    assert not any(taken.refused for taken in files)
 
 
 def statistical(workspace):
@@ -127,8 +127,8 @@ def statistical(workspace):
     ],
 )
 def test_each_model_says_what_it_should(routine, model, text, activities):
-    found, truth = statistical(routine)
-    said = instances(ActivityModel(model).facts(found), concept(text), found.windows)
+    examples, truth = statistical(routine)
+    said = instances(ActivityModel(model).facts(examples), concept(text), examples.windows)
     assert said.any()
     assert (said == np.isin(truth, activities)).all()
 
@@ -139,8 +139,8 @@ def test_a_statistical_window_does_not_show_its_label_by_its_length(workspace, w
     )
     readings = "time,sensor,value\n2024-01-01 00:00,tap,on\n2024-01-01 09:00,tap,off"
     workspace.ingest(write(readings), write(f"start,end,activity\n{labels}", "labels.csv"))
-    found, _ = statistical(workspace)
-    assert found.facts.numbers["duration"][1].tolist() == [240] * 3
+    examples, _ = statistical(workspace)
+    assert examples.facts.numbers["duration"][1].tolist() == [240] * 3
 
 
 def test_exported_examples_are_owl_2_dl_and_can_be_described(routine, run, tmp_path):
@@ -149,7 +149,7 @@ def test_exported_examples_are_owl_2_dl_and_can_be_described(routine, run, tmp_p
         assert run("export", "--examples", model, "-o", folder).code == 0
         lists = folder / "Brewing/pos.txt", folder / "Brewing/neg.txt"
         assert kb.describe(folder / "ontology.owl", *lists).f1 == 1
-        examples = [line for each in lists for line in each.read_text().split()]
+        examples = [line for path in lists for line in path.read_text().split()]
         assert examples == (folder / "Brewing/dl-learner.conf").read_text().split('"')[9:-2:2]
         assert "Brewing" not in (folder / "ontology.owl").read_text()
     assert "already exists" in run("export", "--examples", "oma", "-o", tmp_path / "oma").err
@@ -160,15 +160,18 @@ def test_exported_examples_are_owl_2_dl_and_can_be_described(routine, run, tmp_p
 
 
 def assert_both_agree(home, concepts, segmentation):
-    domain, cuts = home.vocabulary.domain, [(each, segmentation.cut(each)) for each in home.recordings]
+    domain, cuts = home.vocabulary.domain, [(recording, segmentation.cut(recording)) for recording in home.recordings]
     facts, windows, _ = sequences(domain, cuts, CONTEXT)
-    program = domain.compile([(WINDOW, each) for each in concepts])
+    program = domain.compile([(WINDOW, expression) for expression in concepts])
     degrees = np.concatenate(
-        [WindowInterpreter(program, domain, each.stream, own, each.zone).degrees() for each, own in cuts]
+        [
+            WindowInterpreter(program, domain, recording.stream, windows, recording.zone).degrees()
+            for recording, windows in cuts
+        ]
     )
     assert 0 < degrees.mean() < 1
-    for each, column in zip(concepts, degrees.T, strict=True):
-        assert (instances(facts, each, windows) == column).all(), each
+    for tested, column in zip(concepts, degrees.T, strict=True):
+        assert (instances(facts, tested, windows) == column).all(), tested
 
 
 @pytest.mark.parametrize("segmentation", [Segmentation(), Segmentation("events", events=7)])
@@ -178,15 +181,15 @@ def test_the_evaluator_and_the_learner_find_the_same_instances(routine, segmenta
     def restricted(roles, filler):
         role = c.Role(random.choice(roles))
         counted = [] if role.name == "isFollowedByEvent" else [c.AtLeast(2, role, filler)]
-        found = random.choice([c.Some(role, filler), c.All(role, filler), *counted])
-        return random.choice([found, c.Not(found)])
+        restriction = random.choice([c.Some(role, filler), c.All(role, filler), *counted])
+        return random.choice([restriction, c.Not(restriction)])
 
     def of_events(depth):
-        own = concept(random.choice(["Activated", "Deactivated", "(b-some producedBySensor door)"]))
+        leaf = concept(random.choice(["Activated", "Deactivated", "(b-some producedBySensor door)"]))
         if not depth:
-            return own
+            return leaf
         later = restricted(["hasNextEvent", "isFollowedByEvent"], of_events(depth - 1))
-        return c.joined(random.choice(["g-and", "g-or"]), own, later)
+        return c.joined(random.choice(["g-and", "g-or"]), leaf, later)
 
     roles = ["hasEvent", "startsWithEvent", "endsWithEvent", *ORDER]
     concepts = [restricted(roles, of_events(n % 3)) for n in range(150)]
@@ -209,7 +212,7 @@ def test_classes_open_in_protege_and_read_back(routine, tmp_path):
     theory = parse(f"(define-fuzzy-logic zadeh) (define-concept Brewing {text})", "test")
     path = write_classes(theory, routine.root, "home", routine.root / "rules/counted/classes.owl")
     graph = Graph().parse(path)
-    assert [int(each) for each in graph.objects(None, OWL.maxQualifiedCardinality)] == [4]
+    assert [int(count) for count in graph.objects(None, OWL.maxQualifiedCardinality)] == [4]
     assert (None, RDF.type, OWL.AnnotationProperty) not in graph
     learned = routine.learn(method="celoe")[0].path
     jobs = [("turtle", learned, tmp_path / "learned.ttl"), ("turtle", path, tmp_path / "saved.ttl")]
@@ -223,6 +226,6 @@ def test_classes_learned_from_ordonez_b_run_as_the_learner_reads_them(workspace,
     workspace.ingest(data / "ordonez/OrdonezB_Sensors.txt", data / "ordonez/OrdonezB_ADLs.txt")
     (learned,) = workspace.learn(method="celoe", end="2012-11-27")
     rules = model_named(all_models(workspace.root), learned.name).rules
-    assert_both_agree(workspace.homes()[0], [each.concept for each in rules.of(Definition)], Segmentation())
+    assert_both_agree(workspace.homes()[0], [definition.concept for definition in rules.of(Definition)], Segmentation())
     scored = workspace.evaluate(model=learned.name)
     assert scored.accuracy > scored.majority["accuracy"] + 0.3

@@ -42,21 +42,21 @@ def watcher(workspace, name=None, repeats=True):
 def told(results):
     """The instances that stand, after all finals and revisions."""
     standing = []
-    for each in results:
-        if each["status"] == "final":
-            standing.append({key: each[key] for key in ("start", "end", "activity", "degree", "confidence")})
-        elif each["status"] == "revision":
-            standing = [row for row in standing if row not in each["withdrawn"]] + each["added"]
+    for result in results:
+        if result["status"] == "final":
+            standing.append({key: result[key] for key in ("start", "end", "activity", "degree", "confidence")})
+        elif result["status"] == "revision":
+            standing = [row for row in standing if row not in result["withdrawn"]] + result["added"]
     return sorted(standing, key=lambda row: (row["start"], row["end"]))
 
 
 def assert_as_in_batch(results, workspace, name=None):
-    expected, found = (
+    expected, standing = (
         sorted(json_rows(workspace.recognise(model=name).instances), key=lambda row: (row["start"], row["end"])),
         told(results),
     )
-    assert found == [pytest.approx(each, abs=2e-4) for each in expected]
-    assert found
+    assert standing == [pytest.approx(row, abs=2e-4) for row in expected]
+    assert standing
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -80,14 +80,18 @@ def test_finals_and_revisions_add_up_to_the_batch_timeline(workspace, seed, monk
         for n, t in enumerate(np.cumsum(gaps))
     ]
     arrival = (
-        np.array([each.time for each in readings])
+        np.array([reading.time for reading in readings])
         + random.choice([0, 50, 9000 * late], 400, p=[0.8, 0.19, 0.01]) * 10**6
     )
-    readings, own, results = [readings[n] for n in np.argsort(arrival, kind="stable")], watcher(workspace, name), []
+    readings, watching_home, results = (
+        [readings[n] for n in np.argsort(arrival, kind="stable")],
+        watcher(workspace, name),
+        [],
+    )
     for group in np.array_split(np.arange(400), 100):
-        results += own.take([readings[n] for n in group])
-    assert "final" in {each["status"] for each in results}
-    assert_as_in_batch([*results, *own.finish()], workspace, name)
+        results += watching_home.take([readings[n] for n in group])
+    assert "final" in {result["status"] for result in results}
+    assert_as_in_batch([*results, *watching_home.finish()], workspace, name)
     assert workspace.homes()[0].readings.height == 400
 
 
@@ -113,8 +117,8 @@ def test_stored_readings_in_slices_give_the_batch_timeline(workspace, write, see
         for start in random.choice(times, 4) + random.integers(-2, 3, 4):
             settings.write(f'[[exclude]]\nstart = "{start}"\nend = "{start + random.choice([20, 3000])}"\n')
     (workspace.root / "data/home.spoken.json").write_text('{"": 0}')
-    own = watcher(workspace, name)
-    assert_as_in_batch([*own.begin(), *own.finish()], workspace, name)
+    watching_home = watcher(workspace, name)
+    assert_as_in_batch([*watching_home.begin(), *watching_home.finish()], workspace, name)
 
 
 def test_single_readings_mean_what_columns_of_them_do(workspace, write):
@@ -135,19 +139,23 @@ def test_single_readings_mean_what_columns_of_them_do(workspace, write):
 
 
 def test_a_result_is_provisional_at_once_and_a_late_reading_revises_it(workspace):
-    own, readings = (
+    watching_home, readings = (
         watcher(workspace),
         lines(NIGHT + "2024-03-02 20:00:00,hall motion,on\n2024-03-02 23:00:00,bed,on\n"),
     )
-    assert [(each["status"], each["activity"]) for each in own.take(readings[:1])] == [("provisional", "Sleeping")]
-    results = [each for reading in readings[1:] if reading.source != "shower" for each in own.take([reading])]
-    (revision,) = [
-        each
-        for each in own.take([each for each in readings if each.source == "shower"])
-        if each["status"] == "revision"
+    assert [(result["status"], result["activity"]) for result in watching_home.take(readings[:1])] == [
+        ("provisional", "Sleeping")
     ]
-    assert "Showering" in [each["activity"] for each in revision["added"]]
-    assert_as_in_batch([*results, revision, *own.finish()], workspace)
+    results = [
+        result for reading in readings[1:] if reading.source != "shower" for result in watching_home.take([reading])
+    ]
+    (revision,) = [
+        result
+        for result in watching_home.take([reading for reading in readings if reading.source == "shower"])
+        if result["status"] == "revision"
+    ]
+    assert "Showering" in [instance["activity"] for instance in revision["added"]]
+    assert_as_in_batch([*results, revision, *watching_home.finish()], workspace)
 
 
 def test_a_restart_says_no_final_twice_and_stores_no_reading_twice(workspace):
@@ -162,24 +170,24 @@ def test_a_restart_says_no_final_twice_and_stores_no_reading_twice(workspace):
 def test_edited_rules_are_reloaded_and_broken_ones_are_not(workspace, monkeypatch):
     monkeypatch.setattr(watching, "LOOK", 0)
     rules = "(define-concept {} (some hasActiveSensor *top*))"
-    own, readings = watcher(workspace, model(workspace, rules.format("Sleeping"))), lines(NIGHT)
-    assert list(own.take(readings[:1]))[-1]["activity"] == "Sleeping"
+    watching_home, readings = watcher(workspace, model(workspace, rules.format("Sleeping"))), lines(NIGHT)
+    assert list(watching_home.take(readings[:1]))[-1]["activity"] == "Sleeping"
     model(workspace, rules.format("Working"))
-    assert [each.get("activity") or each["status"] for each in own.take([])] == ["reloaded", "Working"]
+    assert [result.get("activity") or result["status"] for result in watching_home.take([])] == ["reloaded", "Working"]
     model(workspace, "\n(define-concept")
-    error, *_, last = own.take(readings[2:3])
+    error, *_, last = watching_home.take(readings[2:3])
     assert ("rules.fdl:2" in error["reason"], last["activity"]) == (True, "Working")
 
 
 def test_silence_moves_the_result_on_and_ends_in_no_data(workspace, monkeypatch):
     now = time.time_ns()
-    own = watcher(workspace, model(workspace, "(define-concept Snack (some withinAMinute Activated))"))
-    assert list(own.take([Reading(1, None, "fridge", "on", None)]))[-1]["activity"] == "Snack"
-    found = []
+    watching_home = watcher(workspace, model(workspace, "(define-concept Snack (some withinAMinute Activated))"))
+    assert list(watching_home.take([Reading(1, None, "fridge", "on", None)]))[-1]["activity"] == "Snack"
+    said = []
     for hours in (1, 2, 80):
         monkeypatch.setattr(time, "time_ns", lambda hours=hours: now + hours * 3600 * 10**9)
-        found.append([(each["status"], each["activity"]) for each in own.take([])])
-    assert found == [[("provisional", "Idle")], [], [("final", "Snack"), ("provisional", None)]]
+        said.append([(result["status"], result["activity"]) for result in watching_home.take([])])
+    assert said == [[("provisional", "Idle")], [], [("final", "Snack"), ("provisional", None)]]
 
 
 @pytest.mark.parametrize(
@@ -209,7 +217,7 @@ def test_standard_input_and_replay_give_the_batch_timeline(workspace, write, run
         [sys.executable, "-m", "kb", "watch", "-"], input=NIGHT + "nonsense", capture_output=True, text=True, check=True
     )
     results = [json.loads(line) for line in piped.stdout.splitlines()]
-    assert [each["origin"] for each in results if each["status"] == "refused"] == ["stdin:13"]
+    assert [result["origin"] for result in results if result["status"] == "refused"] == ["stdin:13"]
     assert_as_in_batch(results, workspace)
     assert_as_in_batch(replayed, workspace)
 
@@ -276,7 +284,7 @@ def test_every_final_is_published_before_the_end(workspace, write, tmp_path):
         heard.get(timeout=30)
         address = f"mqtt://127.0.0.1:{broker.port}"
         results = workspace.watch(write(f"time,sensor,value\n{log}"), replay=True, publish=address)
-        finals = [each for each in results if each["status"] == "final"]
+        finals = [result for result in results if result["status"] == "final"]
         assert [json.loads(heard.get(timeout=30)) for _ in range(200)] == finals
         client.disconnect(), client.loop_stop()
 
@@ -284,7 +292,7 @@ def test_every_final_is_published_before_the_end(workspace, write, tmp_path):
 def test_a_restart_says_the_present_activity_without_a_new_reading(workspace):
     list(watcher(workspace).take([Reading(1, None, "bed", "on", None)]))
     again = watcher(workspace)
-    assert [each["activity"] for each in (*again.begin(), *again.take([]))] == ["Sleeping"]
+    assert [result["activity"] for result in (*again.begin(), *again.take([]))] == ["Sleeping"]
 
 
 @brokered

@@ -9,7 +9,7 @@ import rdflib
 from helpers.homes import NIGHT, PREFIXES
 from helpers.owl_api import SYNTAXES, needs_java, save_with_owl_api
 from pyoxigraph import RdfFormat, parse
-from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, Namespace, URIRef
+from rdflib import OWL, RDF, RDFS, Graph, Literal, Namespace, URIRef
 
 import kb
 from kb.ontology.documents import read_document

@@ -47,7 +47,7 @@ def test_overlapping_intervals_are_united(workspace, write):
     workspace.ingest(
         write("start,end,sensor\n2024-03-02 01:00,2024-03-02 05:00,bed\n2024-03-02 02:00,2024-03-02 03:00,bed\n")
     )
-    assert [each[:2] for each in rows(workspace.recognise())] == [("02 01:00", "02 05:00")]
+    assert [row[:2] for row in rows(workspace.recognise())] == [("02 01:00", "02 05:00")]
 
 
 def test_long_silences_and_excluded_time_are_gaps(night, write, run):
@@ -72,7 +72,7 @@ def test_an_unavailable_sensor_is_no_evidence_of_absence(workspace, write):
     workspace.ingest(write("time,sensor,value\n" + "".join(f"2024-03-02 {at},bed,{state}\n" for at, state in states)))
     in_bed = "(some hasActiveSensor (some attachedTo Bed))"
     away = model(workspace, f"(define-concept Leaving (not {in_bed}))")
-    assert [each[:2] for each in rows(workspace.recognise(model=away))] == [
+    assert [row[:2] for row in rows(workspace.recognise(model=away))] == [
         ("02 10:10", "02 10:20"),
         ("02 10:30", "02 10:40"),
     ]
@@ -97,21 +97,21 @@ def test_a_sensor_that_the_ontology_does_not_know_is_a_plain_sensor(night):
     from kb.support.starters import artefacts
 
     (night.root / "ontologies/ingested.owl").write_bytes((artefacts() / "ontologies/ingested.owl").read_bytes())
-    own = model(night, "(define-concept Showering (b-some hasActiveSensor shower))")
-    assert rows(night.recognise(model=own)) == TIMELINE[2:]
+    name = model(night, "(define-concept Showering (b-some hasActiveSensor shower))")
+    assert rows(night.recognise(model=name)) == TIMELINE[2:]
     assert night.validate().conforms
 
 
 def test_an_explanation_leads_to_the_line_of_the_log(night, run):
-    (found,) = night.explain("2024-03-02T07:35")
-    (seen,) = found.result.terms[0].conditions[0].observations
-    assert (found.activity, found.runner_up.activity, seen.sensor, seen.source) == (
+    (explanation,) = night.explain("2024-03-02T07:35")
+    (seen,) = explanation.result.terms[0].conditions[0].observations
+    assert (explanation.activity, explanation.runner_up.activity, seen.sensor, seen.source) == (
         "Showering",
         "Idle",
         "shower",
         "log.csv:10",
     )
-    assert found.result.missing == ["shower used just before", "shower used just after"]
+    assert explanation.result.missing == ["shower used just before", "shower used just after"]
     assert "07:30:00 shower on  [log.csv:10]" in run("explain", "2024-03-02T07:35").out
 
 
@@ -216,6 +216,6 @@ def test_a_timeline_keeps_the_rules_that_it_was_made_with(night):
 
 def test_each_term_shows_its_own_evidence_even_if_another_shares_it(night, run):
     on = "(b-some hasActiveSensor shower)"
-    own = model(night, f"(define-concept Showering (w-sum (0.5 {on}) (0.4 (and {on} (>= hourOfDay 7)))))")
-    result = run("explain", "2024-03-02T07:35", "--model", own).out.partition("Runner-up")[0]
+    name = model(night, f"(define-concept Showering (w-sum (0.5 {on}) (0.4 (and {on} (>= hourOfDay 7)))))")
+    result = run("explain", "2024-03-02T07:35", "--model", name).out.partition("Runner-up")[0]
     assert result.count("07:30:00 shower on") == 2

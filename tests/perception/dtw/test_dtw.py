@@ -56,12 +56,12 @@ def test_random_series_agree_with_the_oracle(features, count, band):
     ],
 )
 def test_values_that_float32_cannot_hold(change, band):
-    series = [change(each) for each in simulated(1, 20)]
-    agree(series[:5] + [change(each) for each in simulated(2, 5)], series, band)
+    series = [change(frames) for frames in simulated(1, 20)]
+    agree(series[:5] + [change(frames) for frames in simulated(2, 5)], series, band)
 
 
 def test_a_shared_offset_stays_on_the_fast_path():
-    costs = distances([each + 1e9 for each in simulated(1, 5)], [each + 1e9 for each in simulated(2, 20)])
+    costs = distances([frames + 1e9 for frames in simulated(1, 5)], [frames + 1e9 for frames in simulated(2, 20)])
     assert (costs == costs.astype(np.float32)).all()
 
 

@@ -41,7 +41,7 @@ def read(tmp_path):
 
 def track(joints, objects=None):
     joints, objects = (
-        {name: np.array(each, float) for name, each in (parts or {}).items()} for parts in (joints, objects)
+        {name: np.array(positions, float) for name, positions in (parts or {}).items()} for parts in (joints, objects)
     )
     count = len(next(iter((joints | objects).values())))
     return Track(
@@ -136,11 +136,11 @@ def test_cad120_frames(read):
     skeleton = read(f"1,{row}\n2,{row}\nEND\n", "0510175411.txt")
     bowl = read("1,2,330,200,350,220,1,0,0,0,1,0,\n2,2,0,0,0,0,0,0,0,0,0,0,\n", "0510175411_obj2.txt")
     assert skeleton.refused.is_empty()
-    found = tracks_of(pl.concat([skeleton.tracks, bowl.tracks]))["0510175411"]
-    assert found.joints["right foot"].tolist() == [[14, 28, 1150]] * 2
-    assert found.joints["left elbow"][0].tolist() == [4, 8, 1150]
-    assert found.objects["bowl 2"].tolist() == [[40, 60, 1150]] * 2  # Two millimetres a pixel at this depth.
-    assert found.seen["bowl 2"].tolist() == [True, False]
+    track = tracks_of(pl.concat([skeleton.tracks, bowl.tracks]))["0510175411"]
+    assert track.joints["right foot"].tolist() == [[14, 28, 1150]] * 2
+    assert track.joints["left elbow"][0].tolist() == [4, 8, 1150]
+    assert track.objects["bowl 2"].tolist() == [[40, 60, 1150]] * 2  # Two millimetres a pixel at this depth.
+    assert track.seen["bowl 2"].tolist() == [True, False]
     with pytest.raises(InputError, match="is no object"):
         read("1,3,330,200,350,220\n", "0510175411_obj3.txt")
 
@@ -170,11 +170,11 @@ def test_utkinect(read, tmp_path):
 
 def test_gaps_are_interpolated(read):
     rows = "recording,frame,part,x,y,z\nr,1,a,0,0,\nr,5,a,8,4,\nr,2,b,1,1,"
-    found = tracks_of(read(rows).tracks)["r"]
-    assert found.frames.tolist() == [1, 2, 5]
-    assert found.objects["a"].tolist() == [[0, 0], [2, 1], [8, 4]]
+    track = tracks_of(read(rows).tracks)["r"]
+    assert track.frames.tolist() == [1, 2, 5]
+    assert track.objects["a"].tolist() == [[0, 0], [2, 1], [8, 4]]
     with pytest.raises(InputError, match="no positions from frame 3 to 4"):
-        found.rows(np.array([[3, 4]]))
+        track.rows(np.array([[3, 4]]))
     with pytest.raises(InputError, match="a has no z"):
         tracks_of(read(rows + "7").tracks)
 
@@ -232,7 +232,7 @@ def test_damaged_arrays_are_refused(models, method):
     arrays = models[method].arrays()
     for name, array in arrays.items():
         with pytest.raises(ValueError, match="no motion model"):
-            Perceiver.of({key: each for key, each in arrays.items() if key != name})
+            Perceiver.of({key: array for key, array in arrays.items() if key != name})
         if array.ndim and name != "needs":
             with pytest.raises(ValueError, match="no motion model"):
                 Perceiver.of(arrays | {name: np.concatenate([array, array])})
@@ -298,10 +298,10 @@ def test_real_actions_of_unseen_people(data):
     folder = data / "utkinect/joints"
     steps = read_motion(folder / "actionLabel.txt").steps.sort("recording", "first")
     tracks = tracks_of(pl.concat(read_motion(path).tracks for path in folder.glob("joints_*")))
-    examples = [(tracks[own["recording"][0]], own["first", "last"].to_numpy(), own["step"].to_list()) for own in steps.partition_by("recording")]  # fmt: skip
+    examples = [(tracks[recording["recording"][0]], recording["first", "last"].to_numpy(), recording["step"].to_list()) for recording in steps.partition_by("recording")]  # fmt: skip
     model = Perceiver.fit(examples[:14])
     right = [
-        np.array(model.classes)[model.scores(each, cuts).argmax(1)] == labels for each, cuts, labels in examples[14:]
+        np.array(model.classes)[model.scores(track, cuts).argmax(1)] == labels for track, cuts, labels in examples[14:]
     ]
     assert steps.height == 199
     assert np.concatenate(right).mean() > 0.9
