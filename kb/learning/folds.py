@@ -64,6 +64,9 @@ def _held_out(resident: Resident, split: str, needs_training: bool) -> list[Ints
     if split == "day":
         return [np.array([day]) for day in days]
     training_days = min(round(TRAINING_SHARE * len(days)), len(days) - 1)
+    # The end of the last night is no test: one activity fills it.
+    if training_days > 1 and not (resident.labels.start >= days[training_days][0]).any():
+        training_days -= 1
     return [np.array(days[training_days:])]
 
 

@@ -112,3 +112,10 @@ def test_shared_rules_name_no_sensor_and_transfer_to_an_unseen_home(workspace, t
 def test_an_evaluation_that_cannot_be_made_says_why(labelled, options, message):
     with pytest.raises(kb.InputError, match=message):
         labelled.evaluate(**options)
+
+
+def test_the_end_of_the_last_night_is_never_the_whole_holdout(tmp_path):
+    kb.demo(tmp_path, days=3)
+    evaluation = kb.Workspace(tmp_path).evaluate(model="home")
+    assert 1440 < evaluation.n < 2 * 1440
+    assert {"Sleeping", "Dinner"} <= {scores.activity for scores in evaluation.classes if scores.windows}
