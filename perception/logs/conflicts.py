@@ -52,7 +52,9 @@ def telling_column(rows: pl.DataFrame, candidates: Mapping[str, str], share: flo
         needed["returns"] = added
         if any(together[kind] >= least and 10 * apart[kind] <= together[kind] for kind, least in needed.items()):
             return name
-        if IDENTIFIER.fullmatch(plain(name)) and _switches(rows, column) > added:
+        # An id that most rows lack, such as that of whoever pressed a button, is not the sensor's or the home's.
+        is_usual = 2 * rows[column].count() > rows.height
+        if is_usual and IDENTIFIER.fullmatch(plain(name)) and _switches(rows, column) > added:
             return name
     return None
 

@@ -125,8 +125,12 @@ def _settle_owner(header: Header, cells: pl.DataFrame, place: Place) -> None:
     if person := columns.pop("person", None):
         if cells[str(person[0])].drop_nulls().str.to_lowercase().n_unique() > 1:
             name = header.cells[person[0]]
-            message = f"the column {name} names several people. If each has a home of their own, give"
-            raise InputError(f"{message} --columns 'home={name}'; if they share one, --columns 'actor={name}'.", place)
+            message = (
+                f"the column {name} names several people. If each has a home of their own, give "
+                f"--columns 'home={name}'; if they share one, --columns 'actor={name}'; "
+                f"if they only entered the rows, --columns 'ignore={name}'."
+            )
+            raise InputError(message, place)
         columns["actor"] = person
     # A second column, such as a site beside a house, counts if it tells homes of one name apart.
     first, *others = columns.get("home") or [0]

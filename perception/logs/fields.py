@@ -8,14 +8,18 @@ import polars as pl
 from perception.errors import InputError, Place
 from perception.logs.cells import Header
 from perception.logs.content import HALF_DAY
+from perception.logs.names import unspaced
 from perception.logs.values import NUMBER
 from perception.logs.zones import zone_in_name, zone_in_title
 
 TIMES = ("time", "end")
 # What tells sensors of one name apart, and stands before or after that name.
 BEFORE = ("device", "room")
-AFTER = ("object", "type", "unit")
+KINDS = ("object", "type")  # These may as well describe the event as the sensor.
+AFTER = (*KINDS, "unit")
 OWN_VALUES = ("value", "state")  # A quantity of this name is the sensor's own reading.
+NOT_GIVEN = ("", "na", "n/a", "#n/a", "nan", "null", "\\n", "none", "unknown", "unassigned", "undefined", "?")
+NO_STATE = ("unavailable", "unknown")
 PREFIXED_UNIT = r"^[mµμchkMG]?(W|Wh|VA|V|A|J|Pa|bar|g|m|[lL]|s|lx)$"
 LONG_ENOUGH = timedelta(days=1)  # For two devices that are both in use to have taken turns.
 
@@ -84,7 +88,8 @@ def named_apart(
     """The rows with a name for each sensor alone, and the fields that this took.
 
     The `motion` of the kitchen and that of the hall become `kitchen_motion` and `hall_motion`. A sensor stays whole
-    where a field only follows its state, or where the rows' times show that one device replaced another.
+    where a field only follows its state, where its states make sense only together, or where the rows' times show
+    that one device replaced another.
     """
     used = []
     source = pl.col("source")
@@ -93,9 +98,10 @@ def named_apart(
         rows = rows.with_columns(source=_compound(source, quantity))
         used.append("quantity")
     for field in (field for field in (*BEFORE, *AFTER) if field in rows):
+        rows = rows.with_columns(_as_first_spelled(rows[field]))
         shared = _shared_names(rows, field)
-        if shared and field in ("object", "type") and "value" in rows:
-            shared -= _names_where_it_follows_the_state(rows, field)
+        if shared and field in KINDS and "value" in rows:
+            shared -= _names_where_it_follows_the_state(rows, field) | _names_of_one_switch(rows, field)
         if shared and field == "device" and read_times:
             shared -= _names_of_replaced_devices(rows.with_columns(time=read_times()))
         if shared:
@@ -109,11 +115,24 @@ def _compound(*parts: pl.Expr) -> pl.Expr:
     return pl.when(pl.col("source").is_not_null()).then(pl.concat_str(parts, separator="_", ignore_nulls=True))
 
 
+def _as_first_spelled(cells: pl.Series) -> pl.Series:
+    """The cells with one spelling for each name, and null for those such as `NA` that only fill a gap."""
+    first: dict[str, str | None] = dict.fromkeys(NOT_GIVEN)
+    spellings = cells.unique(maintain_order=True).drop_nulls()
+    usual = {spelling: first.setdefault(unspaced(spelling), spelling) for spelling in spellings}
+    changed = {spelling: name for spelling, name in usual.items() if name != spelling}
+    return cells.replace(changed) if changed else cells
+
+
 def _shared_names(rows: pl.DataFrame, field: str) -> set[str]:
-    """The names of sensors for which the field says several things. Letter case tells neither apart."""
+    """The names of sensors for which the field says several things. Letter case tells no names apart."""
     pairs = rows.lazy().select("source", field).unique().drop_nulls().collect()
-    several = pl.col(field).str.to_lowercase().n_unique().over(pl.col("source").str.to_lowercase()) > 1
+    several = pl.col(field).n_unique().over(pl.col("source").str.to_lowercase()) > 1
     return set(pairs.filter(several)["source"])
+
+
+def _is_state(value: pl.Expr) -> pl.Expr:
+    return ~value.str.contains(NUMBER) | value.is_in(["0", "1"])
 
 
 def _names_where_it_follows_the_state(rows: pl.DataFrame, field: str) -> set[str]:
@@ -121,9 +140,24 @@ def _names_where_it_follows_the_state(rows: pl.DataFrame, field: str) -> set[str
     value = pl.col("value")
     distinct = rows.lazy().select("source", field, "value").unique().drop_nulls()
     distinct = distinct.with_columns(pl.col(field, "value").str.to_lowercase())
-    is_state = ~value.str.contains(NUMBER) | value.is_in(["0", "1"])
-    constant = distinct.filter(is_state, value.n_unique().over("source", field) == 1)
+    constant = distinct.filter(_is_state(value), value.n_unique().over("source", field) == 1)
     return set(constant.filter(value.n_unique().over("source") > 1).collect()["source"])
+
+
+def _names_of_one_switch(rows: pl.DataFrame, field: str) -> set[str]:
+    """The names whose two states take turns, but would not if the field parted them.
+
+    So it is with a lamp that is switched on by `app` and off by `hand`.
+    """
+    value = pl.col("value")
+    states = rows.lazy().select("source", field, value.str.to_lowercase()).drop_nulls()
+    states = states.filter(~value.is_in(NO_STATE))
+    states = states.filter(value.n_unique().over("source") == 2).filter(_is_state(value))
+    states = states.with_columns(
+        together=value == value.shift(1).over("source"), apart=value == value.shift(1).over("source", field)
+    )
+    repeats = states.group_by("source").agg(pl.col("together", "apart").sum())
+    return set(repeats.filter(10 * pl.col("together") < pl.col("apart")).collect()["source"])
 
 
 def _names_of_replaced_devices(rows: pl.DataFrame) -> set[str]:

@@ -1,6 +1,10 @@
 """Names that differ only in how they were typed."""
 
+import re
+
 import polars as pl
+
+SEPARATORS = re.compile(r"[\s_-]+")
 
 
 def tidy(name: pl.Expr) -> pl.Expr:
@@ -21,6 +25,11 @@ def tidy_names(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
 def one_spelling(column: str) -> pl.Expr:
     """Each name in the letter case in which it first appears."""
     return pl.col(column).first().over(pl.col(column).str.to_lowercase())
+
+
+def unspaced(name: str) -> str:
+    """What `Living room`, `living_room` and `LivingRoom` have in common."""
+    return SEPARATORS.sub("", name).casefold()
 
 
 def _respaced(name: pl.Expr) -> pl.Expr:

@@ -6,6 +6,7 @@ import polars as pl
 
 from kb.data.storage.manifest import Entry
 from kb.data.storage.parts import identity
+from perception.logs.names import unspaced
 from reasoning.spans import SECOND
 
 TIME = pl.col("time").to_physical()
@@ -20,22 +21,22 @@ def usual_names(entry: Entry, others: Sequence[Entry]) -> dict[str, str]:
     """
     if not entry.rooms and not any(other.rooms for other in others):
         return {}
-    known = {source.casefold(): source for other in others for source in other.sources}
+    known = {unspaced(source): source for other in others for source in other.sources}
     rooms = {source: room for other in others for source, room in other.rooms.items()}
     by_long_name = {_long_name(source, room): source for source, room in rooms.items()}
     names = {}
     for source in entry.sources:
-        long_name = _long_name(source, entry.rooms[source]) if source in entry.rooms else ""
+        long_name = _long_name(source, entry.rooms[source]) if source in entry.rooms else None
         if long_name in known and long_name not in by_long_name:
             names[source] = known[long_name]
-        elif source.casefold() in by_long_name and source.casefold() not in known:
-            names[source] = by_long_name[source.casefold()]
+        elif unspaced(source) in by_long_name and unspaced(source) not in known:
+            names[source] = by_long_name[unspaced(source)]
     staying = set(entry.sources) - names.keys()
     return {source: name for source, name in names.items() if name not in staying}
 
 
 def _long_name(source: str, room: str) -> str:
-    return f"{room}_{source}".casefold()
+    return unspaced(room + source)
 
 
 def may_differ_in_precision(rows: pl.DataFrame, stored: pl.DataFrame) -> bool:

@@ -7,6 +7,7 @@ import polars as pl
 from kb.data.intake.rivals import rival
 from kb.data.storage.manifest import Entry
 from perception.errors import InputError, Place
+from perception.logs.names import unspaced
 
 CHANCE = 100  # Two homes may have so many readings in common, such as their first states at midnight.
 
@@ -39,7 +40,7 @@ def check_not_moved(entry: Entry, others: list[Entry]) -> None:
     """Raises `InputError` if one of the entry's sensors is in another room than in the last file that placed it."""
     rooms = {source: room for other in others for source, room in other.rooms.items()}
     for source, room in entry.rooms.items():
-        if rooms.get(source, room).casefold() != room.casefold():
+        if unspaced(rooms.get(source, room)) != unspaced(room):
             raise InputError(
                 f"has {source} in {room}, while an earlier file has it in {rooms[source]}. If they are two sensors, "
                 "name them by both columns, as in --columns time=Time,sensor=Room+Sensor,value=Value. If this is "
@@ -66,7 +67,7 @@ def check_rooms(entry: Entry, near: list[Entry]) -> None:
     """Raises `InputError` if another file of that time puts one of the entry's sensors in another room."""
     for other in near:
         for source, room in entry.rooms.items():
-            if other.rooms.get(source, room).casefold() != room.casefold():
+            if unspaced(other.rooms.get(source, room)) != unspaced(room):
                 raise InputError(
                     f"has {source} in {room} while {Path(other.path).name} has it in {other.rooms[source]}, so they "
                     "are two sensors. Name them by both columns, as in --columns time=Time,sensor=Room+Sensor,"

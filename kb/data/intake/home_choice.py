@@ -16,7 +16,7 @@ PERIOD = re.compile(
     r"(?i)^[\d\W_]+$|(?<!\d)(19|20)\d\d|\d[-.]\d\d?[-.]\d|(?<![a-z])("
     r"jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|(nov|dec)(ember)?"
     r"|(mon|tues|wednes|thurs|fri|satur|sun)?day|week|weekend|month|year|q|part|session|visit|export|backup|old|new"
-    r"|train|training|test)s?(?![a-z])"
+    r"|train|training|test|download|batch|phase|wave|wk|baseline|follow.?up|spring|summer|autumn|winter)s?(?![a-z])"
 )
 
 
@@ -61,6 +61,26 @@ def home_called(name: str, entry: Entry | None, manifest: Manifest, is_only_name
     return unnamed.pop() if may_join and len(unnamed) == len(manifest.homes) == 1 else spelled
 
 
+def check_labels_meet_readings(entries: Sequence[Entry], manifest: Manifest) -> None:
+    """Raises `InputError` if labels name a home without readings, while another home lacks labels for its readings.
+
+    The readings may then name the house, and the labels whoever lives there.
+    """
+    with_readings = {entry.home for entry in manifest.files if entry.sources}
+    with_labels = {entry.home for entry in manifest.files if entry.activities}
+    unlabelled = [entry for entry in manifest.files if entry.sources and entry.home not in with_labels]
+    for labels in (entry for entry in entries if entry.home not in with_readings):
+        first, last = labels.extent
+        meanwhile = [log.home for log in unlabelled if log.extent[0] <= last and first <= log.extent[1]]
+        if meanwhile:
+            raise InputError(
+                f"has labels of {labels.home}, which has no readings, while the readings of {meanwhile[0]} have no "
+                f"labels. If these are its labels, give --home {meanwhile[0]}, and for several residents also "
+                "--columns 'actor=COLUMN'. If they are another home's, give --columns 'home=COLUMN'.",
+                Place(labels.path),
+            )
+
+
 def check_same_home(entry: Entry, others: Sequence[Entry]) -> None:
     """Raises `InputError` if a log, whose time none of the home's other logs shares, seems to be of another home."""
     logs = [other for other in others if other.sources and other.format != LIVE and entry.path not in other.paths]
@@ -80,14 +100,17 @@ def _namesake(entry: Entry, logs: Sequence[Entry]) -> str | None:
     path = PurePath(entry.path)
     if PERIOD.search(path.parent.name):
         return None
+    namesakes = set[str]()
     for other in logs:
         if not other.path.endswith(path.name):
             continue
         theirs = Path(other.path)
         is_sibling = theirs.name == path.name and theirs.parent.parent == path.parent.parent
         if is_sibling and not PERIOD.search(theirs.parent.name) and not set(entry.sources).isdisjoint(other.sources):
-            return f"has the name and sensors of {theirs.parent.name}/{theirs.name} in a folder beside that"
-    return None
+            namesakes.add(theirs.parent.name)
+    if len(namesakes) != 1:  # With several, the user has said already that such folders are of one home.
+        return None
+    return f"has the name and sensors of {namesakes.pop()}/{path.name} in a folder beside that"
 
 
 def _other_sensors(entry: Entry, logs: Sequence[Entry]) -> str | None:

@@ -11,7 +11,7 @@ import polars as pl
 
 from kb.data.frames import on_the_clock, slot_span
 from kb.data.intake.admission import Admission, Origin
-from kb.data.intake.home_choice import chosen_home, home_called
+from kb.data.intake.home_choice import check_labels_meet_readings, chosen_home, home_called
 from kb.data.intake.spellings import near_misses
 from kb.data.intake.staging import Read, Source, Staged, Staging, sources
 from kb.data.storage.store import Entry, Manifest, Store
@@ -80,6 +80,7 @@ def ingest(
             ingestion.take(files)
             if not ingestion.taken:
                 raise InputError("\n".join(["found no log to ingest.", *ingestion.skipped[:10]]))
+            check_labels_meet_readings(ingestion.placed_by_column, manifest)
             commit_draft(store, manifest, draft)
         except BaseException:
             store.sweep()
@@ -100,6 +101,7 @@ class _Ingestion:
     home_given: bool  # By --home.
     taken: list[Taken] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    placed_by_column: list[Entry] = field(default_factory=list)  # Labels whose home no one has confirmed.
 
     def take(self, files: dict[Source, str | None]) -> None:
         """Takes each file into the home that the user chose for it, if any.
@@ -145,6 +147,9 @@ class _Ingestion:
                 origin = Origin(asked=self.home_given or named_by_file, grouped=bool(chosen), file_homes=file_homes)
                 self.taken.append(_take(self.admission, self.draft, path, home, staged, origin))
                 self._remember(staged.log)
+                is_told = staged.log.header in manifest.columns
+                if named_by_file and not is_told and staged.entry and staged.entry.activities:
+                    self.placed_by_column.append(staged.entry)
 
     def _remember(self, log: Log) -> None:
         """Notes how tables with this log's header are read."""

@@ -39,6 +39,37 @@ def test_labels_of_one_participant_join_the_only_home(workspace, write, home):
     assert counts(workspace) == {home or "home": 96, "P02": 48}
 
 
+@pytest.mark.parametrize(
+    ("people", "remedy", "labelled"),
+    [
+        (["P1"], {"home": "H1"}, {"H1": 1}),
+        (["P1", "P2"], {"home": "H1", "columns": "actor=participant"}, {"H1": 2}),
+        (["P1"], {"columns": "home=participant"}, {"H1": 0, "P1": 1}),
+    ],
+)
+def test_labels_do_not_part_from_their_readings_unasked(workspace, write, people, remedy, labelled):
+    rows = "".join(f"2024-05-01 08:00,2024-05-01 09:00,Breakfast,{person}\n" for person in people)
+    labels = write(f"start,end,activity,participant\n{rows}", "labels.csv")
+    workspace.ingest(write(log(1, house="H1")))
+    with pytest.raises(InputError, match="labels of P1, which has no readings"):
+        workspace.ingest(labels)
+    workspace.ingest(labels, **remedy)
+    assert {home.name: home.labels.height for home in workspace.homes()} == labelled
+
+
+def test_a_room_may_be_spelled_otherwise_in_a_later_export(workspace, write):
+    workspace.ingest(write(log(1, room="Living room")))
+    workspace.ingest(write(log(2, room="living_room"), "later.csv"))
+    assert counts(workspace) == {"home": 96}
+
+
+def test_sibling_folders_are_asked_about_once(workspace, write, tmp_path):
+    for day, home in [(1, None), (2, "home"), (3, None)]:
+        (tmp_path / f"card{day}").mkdir()
+        workspace.ingest(write(log(day), f"card{day}/log.csv"), home=home)
+    assert counts(workspace) == {"home": 144}
+
+
 def test_readings_of_another_name_do_not_join_a_home_that_the_user_named(workspace, write):
     workspace.ingest(write(log(1)), home="north")
     workspace.ingest(write(log(2, house="south"), "south.csv"))
@@ -84,6 +115,7 @@ def test_a_log_whose_sensors_are_now_named_otherwise_is_not_stored_twice(workspa
         (("Anna", "Mary"), False),
         (("2024-05-01", "2024-05-09"), True),
         (("week1", "week2"), True),
+        (("baseline", "follow-up"), True),
     ],
 )
 def test_files_of_one_name_in_sibling_folders_are_one_home_only_if_those_are_periods(workspace, write, tmp_path, folders, one_home):  # fmt: skip

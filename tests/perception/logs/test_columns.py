@@ -344,12 +344,26 @@ def test_a_programs_sentences_are_no_events(read):
     [
         ("on,activated off,cleared on,activated", "a a a"),
         ("1,activated 0,cleared 1,heartbeat 0,heartbeat", "a a a a"),
+        ("on,app off,app on,hand off,app on,app off,hand", "a a a a a a"),
+        ("on,motion on,contact off,motion off,contact", "a_motion a_contact a_motion a_contact"),
         ("on,motion open,contact off,motion closed,contact", "a_motion a_contact a_motion a_contact"),
     ],
 )
 def test_a_type_that_follows_the_state_splits_no_sensor(read, cells, sensors):
     log = read(table("sensor,value,type", [(minute, f"a,{row}") for minute, row in enumerate(cells.split())]))
     assert log.readings["source"].to_list() == sensors.split()
+
+
+@pytest.mark.parametrize("other", ["living_room", "LivingRoom", "NA", "unknown", "-"])
+def test_a_room_that_is_respelled_or_not_given_splits_no_sensor(read, other):
+    log = read(table("sensor,value,room", [(0, "heat,20,Living room"), (1, f"heat,21,{other}")]))
+    assert log.sensors["source", "room"].rows() == [("heat", "Living room")]
+
+
+def test_an_id_that_most_rows_lack_is_left_out(read):
+    users = ["ann", "bob", "ann", "bob", *[""] * 6]
+    rows = [(minute, f"lamp,{'off' if minute % 2 else 'on'},{user}") for minute, user in enumerate(users)]
+    assert read(table("sensor,value,context_user_id", rows)).left_out == ["context_user_id"]
 
 
 @pytest.mark.parametrize(("days", "sensors"), [((1, 2, 9), "bed bed bed"), ((1, 9, 2), "old_bed old_bed new_bed")])
