@@ -5,12 +5,14 @@ A file shows at once which names are shared. Live, a sensor keeps the name under
 
 import json
 from collections.abc import Callable, Mapping
+from itertools import product
 
 import polars as pl
 
-from perception.logs.fields import AFTER, BEFORE, named_apart
+from perception.logs.fields import AFTER, BEFORE, KINDS, named_apart
 
 TELLING = ("quantity", *BEFORE, *AFTER)
+SWITCH = {"gives": "states"}  # Added to the description of a sensor that has been on or off.
 
 
 class SensorNames:
@@ -36,6 +38,26 @@ class SensorNames:
                 self._given[key] = name if self._is_known(name) else self._as_ingested(description) or name
             self._save()
         return [self._given[key] for key in keys]
+
+    def unclear_kind(self, description: Mapping[str, str]) -> str | None:
+        """For a sensor that gives a state, the field in which alone it differs from another that does.
+
+        A type such as `cleared` after `activated` is the same sensor's, and `contact` after `motion` another's. Only
+        later rows would tell. If there is no such field, the sensor is remembered as one that gives states.
+        """
+        fields = [field for field in KINDS if field in description]
+        key = _key({**description, **SWITCH})
+        if not fields or key in self._given:
+            return None
+        if _key(description) not in self._given and not self._as_ingested(description):
+            heard: list[dict[str, str]] = [json.loads(known) for known in self._given]
+            for other, field in product(heard, fields):
+                is_alike = field in other and _key(other | {field: description[field]}) == key
+                if is_alike and len({name.lower() for name in _apart([other, description])}) > 1:
+                    return field
+        (self._given[key],) = self.named([description])
+        self._save()
+        return None
 
     def _as_ingested(self, description: Mapping[str, str]) -> str | None:
         """The name that a file gave this sensor, if it had others of the same name."""

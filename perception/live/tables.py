@@ -81,7 +81,11 @@ class LiveTables:
             timed = any(row.cells[index] for index in columns.get("time", ()))
             if reason := self._objection(row) or (None if timed else objection_to_arrival(row, columns)):
                 self._refuse(row, reason)
-            elif self._is_own(row):
+            elif not self._is_own(row):
+                continue
+            elif reason := self._objection_to_kind(row):
+                self._refuse(row, reason)
+            else:
                 row = row if timed else at_arrival(row, columns)
                 tables[row.header, timed].append(row)
         for (_, timed), table in tables.items():
@@ -115,6 +119,24 @@ class LiveTables:
                     f"--columns 'home={name}'; if they share one, --columns 'actor={name}'."
                 )
         return None
+
+    def _objection_to_kind(self, row: Row) -> str | None:
+        """Why the row's type or object leaves open which sensor it is of."""
+        columns = self.shown(row.header).columns
+        if "sensor" not in columns or "value" not in columns:
+            return None
+        value = row.cells[columns["value"][0]].lower()
+        description = _description(row, columns)
+        is_state = "source" in description and (value in self.options.states or value in ("0", "1"))
+        kind = self._names.unclear_kind(description) if is_state else None
+        if kind is None:
+            return None
+        sensor = row.header[columns["sensor"][0]]
+        column = row.header[columns[kind][0]]
+        return (
+            f"{description['source']} had another {column} before. If it is one sensor, give "
+            f"--columns 'ignore={column}'; if they are two, --columns 'sensor={sensor}+{column}'."
+        )
 
     def _read_apart(self, rows: list[Row], timed: bool) -> None:
         """An ambiguous cell would have a whole file refused. Here only the rows of its shape are."""
