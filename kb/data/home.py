@@ -12,7 +12,9 @@ from kb.data.storage.corrections import corrected, corrections
 from kb.data.storage.store import Entry
 from kb.data.streams import imputed_stream, stream_of
 from kb.data.time_axis import TimeAxis, axis_of
-from kb.ontology.vocabulary import Sensor, Vocabulary, derived_source, folded
+from kb.ontology.logged_names import folded
+from kb.ontology.sensor import Sensor
+from kb.ontology.vocabulary import Vocabulary, derived_source
 from kb.support.settings import Settings
 from kb.support.times import Moment, span
 from reasoning import spans

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kb.ontology.vocabulary import Sensor
+from kb.ontology.sensor import Sensor
 from reasoning.arrays import Floats, Ints
 from reasoning.homes.event_state import State
 from reasoning.homes.stream import Stream

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kb.ontology.vocabulary import Sensor, Vocabulary
+from kb.ontology.sensor import Sensor
+from kb.ontology.vocabulary import Vocabulary
 from perception.live.readings import Reading
 from reasoning.homes.event_state import State
 from reasoning.homes.stream import Stream

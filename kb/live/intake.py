@@ -5,7 +5,7 @@ from collections import Counter
 from kb.data.storage.store import Store
 from kb.live.past import TIME, between
 from kb.live.view import View
-from kb.ontology.vocabulary import folded
+from kb.ontology.logged_names import folded
 from perception.live.readings import Key, Reading
 
 REMEMBERED = 50_000  # Readings, beyond those that may still come again.

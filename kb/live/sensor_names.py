@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from kb.live.watcher import Watcher
-from kb.ontology.vocabulary import folded
+from kb.ontology.logged_names import folded
 from kb.support.files import inside, write_whole
 from perception.live.sensor_names import SensorNames
 

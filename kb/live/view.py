@@ -13,7 +13,7 @@ from kb.live.incremental import IncrementalRecognition, Row
 from kb.live.knowledge import LoadedKnowledge
 from kb.live.past import slices
 from kb.live.results import Result, ResultFormat
-from kb.ontology.vocabulary import folded
+from kb.ontology.logged_names import folded
 from kb.recognition.run import INSTANCES
 from perception.errors import InputError
 from perception.live.readings import Reading

@@ -14,11 +14,13 @@ from kb.ontology.axioms import statements
 from kb.ontology.expectations import Plausibility
 from kb.ontology.expressions import Expressions
 from kb.ontology.loading import Ontology
+from kb.ontology.logged_names import folded, squeezed
 from kb.ontology.names import Names
+from kb.ontology.sensor import Sensor
 from kb.ontology.sensor_declarations import SensorDeclarations
 from kb.ontology.synonyms import Synonyms
 from kb.ontology.terms import ACTION, INGESTED, KERNEL, SENSOR, TIME, local_name
-from kb.ontology.vocabulary import Sensor, Vocabulary, digests, folded, squeezed
+from kb.ontology.vocabulary import Vocabulary, digests
 from perception.errors import InputError
 from reasoning.language import concepts as c
 from reasoning.language import theory as t

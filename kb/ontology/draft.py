@@ -12,11 +12,11 @@ from rdflib.term import Node
 
 from kb.ontology.draft_file import DraftFile
 from kb.ontology.loading import load_workspace
+from kb.ontology.logged_names import folded
 from kb.ontology.older_versions import with_additions
 from kb.ontology.sensor_declarations import SensorDeclarations
 from kb.ontology.synonyms import Synonyms, words
 from kb.ontology.terms import BASE, INGESTED, KERNEL, LOCATION, SENSOR, local_name, of_home, slug
-from kb.ontology.vocabulary import folded
 from perception.errors import InputError, suggestion
 
 MAX_NAMES = 10_000

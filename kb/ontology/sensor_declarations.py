@@ -7,8 +7,8 @@ from rdflib import RDF
 from rdflib.term import Node
 
 from kb.ontology.loading import Ontology
+from kb.ontology.sensor import Sensor
 from kb.ontology.terms import KERNEL, SENSOR, UNCERTAINTY, VALUES, local_name
-from kb.ontology.vocabulary import Sensor
 from perception.errors import InputError
 from reasoning.homes.event_state import State
 

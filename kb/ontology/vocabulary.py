@@ -1,7 +1,6 @@
 """What commands need of the ontologies, cached in build/ so that recognition does not have to load RDF."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from kb.ontology.logged_names import folded, squeezed
+from kb.ontology.sensor import Sensor
 from kb.ontology.steps import LAYOUT as LAYOUT_SOURCE
 from kb.ontology.steps import step_parts
 from kb.support.build import Build
@@ -34,16 +35,6 @@ _parsed = lru_cache(64)(parse)  # The axioms are the same for each home.
 DERIVED = {"event": "DerivedEvent", "action": "DerivedAction"}
 
 
-def folded(name: str) -> str:
-    """The name without letter case. Logged names that differ only in case are one name."""
-    return name.casefold()
-
-
-def squeezed(name: str) -> str:
-    """The name's letters and digits, without case. Sub-activities and objects are looked up by these."""
-    return re.sub(r"[\W_]+", "", name).casefold()
-
-
 def derived_source(name: str) -> str:
     """The source of a derived event. It clashes with no logged source, since those have only plain spaces."""
     return f"{name}\N{NO-BREAK SPACE}(derived)"
@@ -51,25 +42,6 @@ def derived_source(name: str) -> str:
 
 def object_iri(kind: str) -> str:
     return f"https://w3id.org/activity-kb/objects/{quote(kind, safe='')}"
-
-
-@dataclass(frozen=True)
-class Sensor:
-    """What the ontology declares of a sensor."""
-
-    iri: str
-    words: dict[str, int]  # The `State` of each declared value.
-    above: float | None = None  # It is on above this number.
-    numeric: bool = False
-    ignored: bool = False
-    imputation: list[str] = field(default_factory=list)  # The methods that its classes choose.
-    number: int = -1  # Its position among the individuals.
-    reliability: float = 1.0  # No reading of it is more certain than this.
-    expected: Expectation = field(default_factory=Expectation)
-
-    @classmethod
-    def from_json(cls, content: dict[str, Any]) -> "Sensor":
-        return replace(cls(**content), expected=Expectation(**content["expected"]))
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from kb.data.home import Home
 from kb.data.intake.spellings import near_misses
 from kb.data.quality import sensor_histories
 from kb.data.troubles import NO_PRESENCE, Kind, troubles
+from kb.ontology.logged_names import squeezed
 from kb.ontology.steps import step_parts
-from kb.ontology.vocabulary import squeezed
 from kb.validation.columns import MOST_LISTED
 from kb.validation.findings import Finding, lint
 from perception.errors import Place, suggestion

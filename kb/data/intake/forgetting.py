@@ -15,7 +15,7 @@ from kb.data.storage.forgotten import FEWEST_ROWS, Barred, Forgotten, marks, pat
 from kb.data.storage.parts import identity
 from kb.data.storage.store import Entry, Kind, Manifest, Store
 from kb.ontology.draft import Draft
-from kb.ontology.vocabulary import folded
+from kb.ontology.logged_names import folded
 from kb.support import times
 from kb.support.build import emptied
 from kb.support.files import inside, write_whole

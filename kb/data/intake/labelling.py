@@ -14,7 +14,7 @@ from kb.data.storage.corrections import CORRECTIONS, Correction, corrections
 from kb.data.storage.store import SCHEMAS, Entry, Store
 from kb.data.storage.wall_clock import WALL_CLOCK
 from kb.ontology.draft import Draft
-from kb.ontology.vocabulary import folded
+from kb.ontology.logged_names import folded
 from kb.support.settings import read_settings
 from kb.support.times import Moment, span
 from perception.errors import InputError

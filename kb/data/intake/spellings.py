@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
 
-from kb.ontology.vocabulary import squeezed
+from kb.ontology.logged_names import squeezed
 
 ALIKE = 0.85
 MOST_COMPARED = 500  # Each label is compared with each other.
