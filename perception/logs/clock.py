@@ -238,7 +238,10 @@ def _date_order(rows: pl.DataFrame, options: Options, log: Log, file: str) -> st
     if differing.is_empty():
         return "dmy"
     earlier = options.date_orders.get(log.header or "", "")
-    if earlier in fitting:
+    # Those who write the month first use no points, so such a file comes from elsewhere.
+    is_foreign = earlier == "mdy" and differing["text"].str.contains(r"^[0-9]+\.").any()
+    if earlier in fitting and not is_foreign:
+        log.borrows_date_order = True
         note = f"its dates are read as {earlier}, like those of an earlier file with this header. --dates overrules."
         if note not in log.notes:
             log.notes.append(note)

@@ -42,6 +42,8 @@ HOMES = (
     "home|house|household|hh|dwelling|flat|apartment|apt|residence|testbed|installation|site|building|facility"
     "|haus|haushalt|wohnung|woning|vivienda|hogar|casa|logement|maison"
 )
+# These may hold several homes.
+SITES = re.compile(rf"(?:id )?(?:site|building|facility)|(?:\w+ )*(?:site|building|facility){NUMBERED}")
 # Whoever is followed in a study has a home of their own, unless the table names homes too.
 FOLLOWED = "patient|participant|paciente|participante|teilnehmer|proband"
 # These may share a home or not.
@@ -130,12 +132,13 @@ def _identities(header: list[str], columns: Columns) -> Columns:
     homes = [index for index, kind in enumerate(kinds) if kind == "home"]
     followed = [index for index, kind in enumerate(kinds) if kind == "followed"]
     people = [index for index, kind in enumerate(kinds) if kind == "person"]
-    if not homes:
-        homes = followed
-        followed = []
+    sites = [index for index in homes if SITES.fullmatch(plain(header[index]))]
+    flats = [index for index in homes if index not in sites]
+    homes = sites + flats if flats else followed + sites
     identities = {"home": sorted(homes, key=lambda index: plain(header[index]) not in ("home", "house", "household"))}
     if "actor" not in columns:
-        identities["actor" if homes else "person"] = (followed + people)[:1]
+        residents = followed + people if flats else people
+        identities["actor" if flats or followed else "person"] = residents[:1]
     return {field: indices for field, indices in identities.items() if indices}
 
 

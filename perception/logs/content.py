@@ -134,7 +134,8 @@ def _settle_owner(header: Header, cells: pl.DataFrame, place: Place) -> None:
         columns["actor"] = person
     # A second column, such as a site beside a house, counts if it tells homes of one name apart.
     first, *others = columns.get("home") or [0]
-    if others and not header.told:
+    is_site = naming.SITES.fullmatch(naming.plain(header.cells[first]))  # That alone names none of its flats.
+    if others and not header.told and not is_site:
         homes = cells[str(first)].n_unique()
         columns["home"] = [first, *(index for index in others if cells.n_unique([str(first), str(index)]) > homes)]
 

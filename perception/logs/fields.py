@@ -98,24 +98,38 @@ def named_apart(
         rows = rows.with_columns(source=_compound(source, quantity))
         used.append("quantity")
     for field in (field for field in (*BEFORE, *AFTER) if field in rows):
-        rows = rows.with_columns(_as_first_spelled(rows[field]))
+        rows = rows.with_columns(as_first_spelled(rows[field]))
         shared = _shared_names(rows, field)
         if shared and field in KINDS and "value" in rows:
             shared -= _names_where_it_follows_the_state(rows, field) | _names_of_one_switch(rows, field)
         if shared and field == "device" and read_times:
             shared -= _names_of_replaced_devices(rows.with_columns(time=read_times()))
         if shared:
-            parts = (pl.col(field), source) if field in BEFORE else (source, pl.col(field))
-            rows = rows.with_columns(source=pl.when(source.is_in(shared)).then(_compound(*parts)).otherwise(source))
+            rows = rows.with_columns(source=pl.when(source.is_in(shared)).then(_long_name(field)).otherwise(source))
             used.append(field)
     return rows, used
+
+
+def long_names(rows: pl.DataFrame) -> dict[str, list[str]]:
+    """For each sensor, the names that it would have beside a namesake of another device, object, type or unit."""
+    names: dict[str, list[str]] = {}
+    for field in (field for field in ("device", *AFTER) if field in rows):
+        pairs = rows.lazy().select("source", field).unique().drop_nulls().filter(pl.len().over("source") == 1)
+        for source, name in pairs.select("source", name=_long_name(field)).collect().rows():
+            names.setdefault(source, []).append(name)
+    return names
+
+
+def _long_name(field: str) -> pl.Expr:
+    source = pl.col("source")
+    return _compound(pl.col(field), source) if field in BEFORE else _compound(source, pl.col(field))
 
 
 def _compound(*parts: pl.Expr) -> pl.Expr:
     return pl.when(pl.col("source").is_not_null()).then(pl.concat_str(parts, separator="_", ignore_nulls=True))
 
 
-def _as_first_spelled(cells: pl.Series) -> pl.Series:
+def as_first_spelled(cells: pl.Series) -> pl.Series:
     """The cells with one spelling for each name, and null for those such as `NA` that only fill a gap."""
     first: dict[str, str | None] = dict.fromkeys(NOT_GIVEN)
     spellings = cells.unique(maintain_order=True).drop_nulls()
@@ -141,7 +155,9 @@ def _names_where_it_follows_the_state(rows: pl.DataFrame, field: str) -> set[str
     distinct = rows.lazy().select("source", field, "value").unique().drop_nulls()
     distinct = distinct.with_columns(pl.col(field, "value").str.to_lowercase())
     constant = distinct.filter(_is_state(value), value.n_unique().over("source", field) == 1)
-    return set(constant.filter(value.n_unique().over("source") > 1).collect()["source"])
+    two_states = distinct.filter(_is_state(value), ~value.is_in(NO_STATE)).filter(value.n_unique().over("source") == 2)
+    constant = constant.filter(value.n_unique().over("source") > 1).join(two_states, on="source", how="semi")
+    return set(constant.collect()["source"])
 
 
 def _names_of_one_switch(rows: pl.DataFrame, field: str) -> set[str]:

@@ -79,6 +79,7 @@ class Log:
     scripted: bool = False  # A staged session: it says nothing of the time before its first row or after its last.
     header: str | None = None  # What `Options.remembered` and `Options.date_orders` know its table by.
     date_order: str | None = None  # Where its dates needed one, and it showed it or `Options.dates` gave it.
+    borrows_date_order: bool = False  # From `Options.date_orders`.
     home: str | None = None  # Where the file itself tells homes apart.
     part: str | None = None  # The sheet of a workbook, or the member of a zip file. Lines count within it.
     # The first and last line of each run of rows whose times name no zone, and so were read in `Options.zone`.
@@ -86,6 +87,7 @@ class Log:
     sampled: bool = False  # One column a sensor: a sensor's first reading may only restate its state.
     sampled_span: tuple[int, int] | None = None  # Its first and last row, in microseconds; changes may span less.
     columns: dict[str, list[str]] = field(default_factory=dict)  # For each field, the columns that it was taken from.
+    long_names: dict[str, list[str]] = field(default_factory=dict)  # See `fields.long_names`.
     left_out: list[str] = field(default_factory=list)  # The other columns.
 
 

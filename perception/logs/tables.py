@@ -13,7 +13,7 @@ from perception.logs.clock import instants
 from perception.logs.conflicts import telling_column
 from perception.logs.content import holds_states, holds_values, is_bookkeeping, settled, unplaced
 from perception.logs.document import LogFile
-from perception.logs.fields import named_apart, refuse_mixed_units, with_fields
+from perception.logs.fields import long_names, named_apart, refuse_mixed_units, with_fields
 from perception.logs.headers import find_header, lists_sensors, named, unmapped, without_repeats
 from perception.logs.home_assistant import without_attributes, without_statistics
 from perception.logs.homes import by_home, refuse_titled_homes
@@ -127,6 +127,7 @@ def _log(rows: pl.DataFrame, log: Log, header: Header, options: Options, file: s
         fields -= {"title", "unit"}
     elif "source" in rows:
         rows, telling = _with_sensors_apart(without_attributes(rows, header, log), log, options, file)
+        log.long_names = long_names(rows)
         fields -= {"device", "unit"} - set(telling)
         usable = _read_long(rows, header, log, options, file)
     else:

@@ -6,11 +6,14 @@ from perception.errors import InputError, Place
 from perception.logs import columns as naming
 from perception.logs.cells import Header
 from perception.logs.content import holds_values, is_bookkeeping
+from perception.logs.fields import as_first_spelled
 from perception.logs.headers import unmapped
 from perception.logs.log import Log, Options
 from perception.logs.rows import add_labels, add_readings, changes, runs, timed, valued
 
 NO_SENSORS = ("", "id", "index", *naming.MOMENTS.split(", "))
+DESCRIBING = ("device", "room", "type", "object")
+LONG_STAY = 5  # Rows.
 
 
 def sensor_columns(header: Header, cells: pl.DataFrame, options: Options, file: str) -> list[int]:
@@ -45,13 +48,16 @@ def _are_sensors(chosen: list[int], header: Header, cells: pl.DataFrame, options
 
 def read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, file: str) -> pl.DataFrame:
     """The timed rows. Their changes of value, and their labels, are added to the log."""
-    owners = [field for field in ("device", "room", "type", "object") if field in rows and rows[field].n_unique() > 1]
-    owners += [field for field in ("source", "quantity") if field in rows]
+    rows = rows.with_columns(as_first_spelled(rows[field]) for field in DESCRIBING if field in rows)
+    varying = [field for field in DESCRIBING if field in rows and rows[field].drop_nulls().n_unique() > 1]
+    owners = varying + [field for field in ("source", "quantity") if field in rows]
     if owners:
         rows = rows.with_columns(owner=pl.concat_str(owners, separator="_", ignore_nulls=True).replace("", None))
     # The order of each owner's rows tells the passes of the repeated hour apart.
     rows = rows.drop("value", "source", strict=False).with_columns(source=pl.col("owner") if owners else pl.lit(""))
     rows = timed(rows, log, options, file)
+    if "room" in varying and not header.told:
+        _refuse_whereabouts(rows, header, file)
     sensors = {str(index): header.cells[index] for index in header.columns["sensors"]}
     add_readings(log, valued(changes(rows, sensors), log, file))
     if "activity" in rows:
@@ -61,3 +67,15 @@ def read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, fi
         micros = pl.col("time").to_physical()
         log.sampled_span = rows.select(first=micros.min(), last=micros.max()).row(0)
     return rows
+
+
+def _refuse_whereabouts(rows: pl.DataFrame, header: Header, file: str) -> None:
+    """Raises if the room stays the same for many rows on end, as the resident's does. Sensors in rooms take turns."""
+    stays = rows.sort("time", maintain_order=True)["room"].rle().len()
+    if rows.height >= LONG_STAY * stays > 0:
+        name = header.cells[header.columns["room"][0]]
+        message = (
+            f"the column {name} may say where the resident is, or where the row's sensors are. "
+            f"Give --columns 'ignore={name}' for the first, or 'room={name}' for the second."
+        )
+        raise InputError(message, Place(file, header.skipped))

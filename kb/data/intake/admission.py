@@ -110,6 +110,7 @@ class Admission:
             content = self.store.content(entry)
             source = pl.col("source").replace(names)
             entry.rooms = {names.get(name, name): room for name, room in entry.rooms.items()}
+            entry.long_names = {names.get(name, name): longer for name, longer in entry.long_names.items()}
             skipped = content.skipped.with_columns(source)
             self.store.write(
                 entry, content.readings.with_columns(source), content.labels, content.refused, None, skipped

@@ -17,26 +17,27 @@ def usual_names(entry: Entry, others: Sequence[Entry]) -> dict[str, str]:
     """For each of the entry's sensors that the other entries know by another name, that name.
 
     A file in which two rooms have a `motion` calls them `kitchen_motion` and `hall_motion`. A file in which only one
-    of them reports calls it `motion`. The name that came first stays.
+    of them reports calls it `motion`. The name that came first stays. So it is with devices, types and units.
     """
-    if not entry.rooms and not any(other.rooms for other in others):
+    if not any(log.rooms or log.long_names for log in (entry, *others)):
         return {}
     known = {unspaced(source): source for other in others for source in other.sources}
-    rooms = {source: room for other in others for source, room in other.rooms.items()}
-    by_long_name = {_long_name(source, room): source for source, room in rooms.items()}
-    names = {}
-    for source in entry.sources:
-        long_name = _long_name(source, entry.rooms[source]) if source in entry.rooms else None
-        if long_name in known and long_name not in by_long_name:
-            names[source] = known[long_name]
-        elif unspaced(source) in by_long_name and unspaced(source) not in known:
-            names[source] = by_long_name[unspaced(source)]
+    by_long_name = {name: source for other in others for source, name in _long_names(other)}
+    names = {
+        source: by_long_name[unspaced(source)]
+        for source in entry.sources
+        if unspaced(source) in by_long_name and unspaced(source) not in known
+    }
+    names |= {source: known[name] for source, name in _long_names(entry) if name in known and name not in by_long_name}
     staying = set(entry.sources) - names.keys()
     return {source: name for source, name in names.items() if name not in staying}
 
 
-def _long_name(source: str, room: str) -> str:
-    return unspaced(room + source)
+def _long_names(entry: Entry) -> list[tuple[str, str]]:
+    """Each sensor with each name that it would have beside a namesake, as names are compared."""
+    pairs = [(source, room + source) for source, room in entry.rooms.items()]
+    pairs += [(source, name) for source, names in entry.long_names.items() for name in names]
+    return [(source, unspaced(name)) for source, name in pairs]
 
 
 def may_differ_in_precision(rows: pl.DataFrame, stored: pl.DataFrame) -> bool:

@@ -200,6 +200,9 @@ def _take(admission: Admission, draft: Draft, path: Path, home: str, staged: Sta
     """What the home gains by admitting a staged log."""
     log = staged.log
     _check_clock(admission.manifest, home, path, has_clock=True)
+    if log.borrows_date_order and home not in admission.manifest.homes:
+        message = f"no date of {home} shows whether the day or the month comes first, and homes may differ in that."
+        raise InputError(f"{message} Give --dates dmy or --dates mdy.", Place(str(path)))
     if staged.entry is None:
         log.notes += draft.describe(home, log.sensors)
         return _taken(path, home, log)

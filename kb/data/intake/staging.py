@@ -103,6 +103,7 @@ class Staging:
         if self.zone_given and log.wall_clock:
             entry.given_zone = self.options.zone
         entry.rooms = dict(log.sensors.drop_nulls("room")["source", "room"].rows())
+        entry.long_names = log.long_names
         entry.observes = observed(entry, log.readings, self.zone)
         if log.sampled_span:  # A table goes on observing after its last change.
             entry.observes = [whole_days(*log.sampled_span, self.zone)]

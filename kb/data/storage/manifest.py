@@ -39,6 +39,8 @@ class Entry:
     scripted: bool = False
     partial: bool = False
     rooms: dict[str, str] = field(default_factory=dict)  # Of the sensors for which the file names one.
+    # What its sensors would be called beside namesakes of another device, object, type or unit.
+    long_names: dict[str, list[str]] = field(default_factory=dict)
     named_home: str | None = None  # What the file itself calls its home, as in a column of participants.
     given_zone: str | None = None  # That of --tz, if the file has times without an offset.
     other_paths: list[str] = field(default_factory=list)  # Where else the file may be, since the workspace moved.
@@ -115,6 +117,7 @@ def checked(entry: Entry) -> Entry:
     times = [bound for start, end in (*entry.observes, *entry.covers) for bound in (start, end)]
     names = [entry.id, *entry.paths, *entry.sources, *entry.activities, *entry.actors]
     names += [*entry.rooms.values(), entry.named_home or ""]
+    names += [name for long_names in entry.long_names.values() for name in long_names]
     if not (HOME.fullmatch(entry.home) and _all_of_type(int, times + entry.extent) and _all_of_type(str, names)):
         raise ValueError
     for zone in (entry.zone, entry.given_zone):

@@ -189,6 +189,7 @@ class Store:
         entry.extent = [int(times.min()), int(times.max())] if len(times) else entry.extent or entry.observes[0]
         entry.sources = readings["source"].unique(maintain_order=True).to_list()
         entry.rooms = {source: entry.rooms[source] for source in entry.sources if source in entry.rooms}
+        entry.long_names = {source: entry.long_names[source] for source in entry.sources if source in entry.long_names}
         entry.activities = labels["activity"].unique(maintain_order=True).to_list()
         entry.actors = labels["actor"].drop_nulls().unique(maintain_order=True).to_list()
         entry.parts = {}

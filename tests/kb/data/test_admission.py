@@ -57,6 +57,34 @@ def test_labels_do_not_part_from_their_readings_unasked(workspace, write, people
     assert {home.name: home.labels.height for home in workspace.homes()} == labelled
 
 
+@pytest.mark.parametrize(
+    ("column", "homes"), [("patient_id", {"a": 48, "b": 48}), ("apartment", {"Oak_a": 48, "Oak_b": 48})]
+)
+def test_the_homes_of_one_site_stay_apart(workspace, write, column, homes):
+    for name in "ab":
+        workspace.ingest(write(log(1, facility="Oak", **{column: name}), f"{name}.csv"))
+    assert counts(workspace) == homes
+
+
+@pytest.mark.parametrize("column", ["device_id", "type", "unit"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_sensor_keeps_its_name_on_a_day_without_its_namesake(workspace, write, column, step):
+    header = f"time,sensor,value,{column}\n"
+    both = write(f"{header}2024-05-01 08:00,plug,5,x\n2024-05-01 08:01,plug,6,y\n", "both.csv")
+    alone = write(f"{header}2024-05-02 08:00,plug,7,y\n", "alone.csv")
+    workspace.ingest(*[both, alone][::step])
+    first, second, third = workspace.homes()[0].readings.sort("time")["source"]
+    assert first != second == third
+
+
+@pytest.mark.parametrize(("date", "home"), [("01/06/2024", "uk"), ("01.06.2024", "us")])
+def test_the_order_of_dates_is_not_taken_from_elsewhere(workspace, write, date, home):
+    workspace.ingest(write("time,sensor,value\n05/13/2024 08:00,bed,on\n"), home="us")
+    unclear = write(f"time,sensor,value\n{date} 08:00,bed,on\n", "unclear.csv")
+    with pytest.raises(InputError, match="--dates dmy"):
+        workspace.ingest(unclear, home=home)
+
+
 def test_a_room_may_be_spelled_otherwise_in_a_later_export(workspace, write):
     workspace.ingest(write(log(1, room="Living room")))
     workspace.ingest(write(log(2, room="living_room"), "later.csv"))

@@ -346,6 +346,7 @@ def test_a_programs_sentences_are_no_events(read):
         ("1,activated 0,cleared 1,heartbeat 0,heartbeat", "a a a a"),
         ("on,app off,app on,hand off,app on,app off,hand", "a a a a a a"),
         ("on,motion on,contact off,motion off,contact", "a_motion a_contact a_motion a_contact"),
+        ("detected,motion open,contact closed,contact off,tamper", "a_motion a_contact a_contact a_tamper"),
         ("on,motion open,contact off,motion closed,contact", "a_motion a_contact a_motion a_contact"),
     ],
 )
@@ -358,6 +359,14 @@ def test_a_type_that_follows_the_state_splits_no_sensor(read, cells, sensors):
 def test_a_room_that_is_respelled_or_not_given_splits_no_sensor(read, other):
     log = read(table("sensor,value,room", [(0, "heat,20,Living room"), (1, f"heat,21,{other}")]))
     assert log.sensors["source", "room"].rows() == [("heat", "Living room")]
+
+
+def test_a_room_that_may_be_the_residents_is_asked_about(read):
+    text = table("bed,location", [(minute, "1,bedroom" if minute < 6 else "0,hall") for minute in range(12)])
+    with pytest.raises(InputError, match="'ignore=location'"):
+        read(text)
+    assert read(text, columns="ignore=location").readings["source"].to_list() == ["bed", "bed"]
+    assert read(text, columns="room=location").readings["source"].to_list() == ["bedroom_bed", "hall_bed"]
 
 
 def test_an_id_that_most_rows_lack_is_left_out(read):
@@ -377,6 +386,7 @@ def test_a_device_that_replaces_another_is_the_same_sensor(read, days, sensors):
     [
         (table("sensor,value,unit", [(0, "kettle,900,W"), (1, "kettle,1.2,kW")]), ":3: kettle is given in both W and kW"),
         (table("site,sensor,value", [(0, "kitchen,fridge,on"), (1, "bedroom,bed,on")]), "'home=site' or 'room=site'"),
+        (table("site,subject,sensor,value", [(0, "S1,a,bed,on"), (1, "S1,b,bed,on")]), "'home=subject'"),
         (table("sensor,value,hub_id", [(0, "bed,on,H1"), (1, "bed,off,H2")]), "'home=hub_id'"),
         (table("sensor,value,tz_offset_minutes", [(0, "bed,on,-240")]), "tz_offset_minutes is an offset from UTC"),
     ],
