@@ -11,6 +11,9 @@ from perception.logs.columns import identity
 from perception.logs.log import home_name
 
 MAX_HOMES = 10_000
+NO_NAMES = {"na", "n_a", "nan", "null", "none", "unknown", "true", "false", "yes", "no"}
+WHOLE_NUMBER = re.compile(r"[0-9]{1,15}(\.0)?")
+MARK_IN_A_NUMBER = re.compile(r"(?<=[0-9])[./](?=[0-9])")
 TITLE = re.compile(r"(?P<key>[^:=,;|\t]{2,40})[:=,;|\t]+(?P<name>.*\w.*)|(?P<word>\D{2,40}) (?P<id>\w*\d\w*)\W*")
 
 
@@ -18,6 +21,7 @@ def by_home(rows: pl.DataFrame, file: str) -> Iterator[tuple[str | None, pl.Data
     """Each home that the column `home` names, with its rows. Those are gathered only when they are asked for."""
     spellings = rows["home"].drop_nulls().unique(maintain_order=True).to_list() if "home" in rows else []
     first = {home_name(spelling).casefold(): home_name(spelling) for spelling in reversed(spellings)}
+    _refuse_unclear_names(rows, spellings[:MAX_HOMES], file)
     if len(first) < 2:
         yield next(iter(first.values()), None), rows
         return
@@ -31,6 +35,28 @@ def by_home(rows: pl.DataFrame, file: str) -> Iterator[tuple[str | None, pl.Data
     groups = homes.with_row_index().group_by("home").agg("index").sort("home")
     for home, indices in zip(groups["home"], groups["index"], strict=True):
         yield home, rows[indices]
+
+
+def _refuse_unclear_names(rows: pl.DataFrame, spellings: list[str], file: str) -> None:
+    """Raises if a value names no home, or if two may be one home or two."""
+    if len(spellings) < 2:
+        return
+    by_number: dict[float, str] = {}
+    by_name: dict[str, str] = {}
+    for spelling in spellings:
+        name = home_name(spelling).casefold()
+        twin = by_name.setdefault(name, spelling)
+        is_unclear = MARK_IN_A_NUMBER.findall(twin) != MARK_IN_A_NUMBER.findall(spelling)
+        if WHOLE_NUMBER.fullmatch(spelling):
+            twin = by_number.setdefault(float(spelling), spelling)
+            is_unclear = twin != spelling
+        if name in NO_NAMES:
+            message = f"{spelling} is no home's name. Fill in the home, or leave the column out with --columns ignore=…"
+        elif is_unclear:
+            message = f"{twin} and {spelling} may be one home or two. Spell one home alike, and give two other names."
+        else:
+            continue
+        raise InputError(message, Place(file, rows.filter(home=spelling)["line"][0]))
 
 
 def refuse_titled_homes(header: Header, cells: pl.DataFrame, above: str, file: str) -> None:

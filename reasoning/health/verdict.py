@@ -93,7 +93,8 @@ def judge(streams: Iterable[Stream], observed: Ints, expectations: Expectations,
     for sensor, events in by_sensor.items():
         faults += stuck(sensor, events, expectations[sensor], heard)
         chatter += chattering(sensor, events, expectations[sensor])
-    faults += _of_a_minority(chatter, np.count_nonzero(np.bincount(outline.sensor[outline.state <= State.ON])))
+    switches = np.flatnonzero(np.bincount(outline.sensor[outline.state <= State.ON]))
+    faults += _of_a_minority(chatter, len(switches))
     if faults:  # A sick sensor's readings are no signs of life, and may have hidden a silence.
         signs, silences = judged(_without_later_readings(outline, faults))
     lively = lively_hours(signs)

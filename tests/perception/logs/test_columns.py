@@ -61,6 +61,17 @@ def test_ids_of_homes_part_the_rows(write, name, table):
     assert [log.home for log in read_logs(write(table.format(name, day=DAY)), MADRID)] == ["H1", "H2"]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [("H1", "NA", ":3: NA is no home's name"), ("true", "false", ":2: true is no"), ("1", "01", ":3: 1 and 01 may be"), ("1", "1.0", "one home or two"), ("1/2", "1.2", "one home or two")],
+)  # fmt: skip
+def test_unclear_names_of_homes_are_asked_about(write, first, second, words):
+    path = write(f"home,time,sensor\n{first},{DAY} 01:00,bed\n{second},{DAY} 02:00,bed")
+    with pytest.raises(InputError, match=words):
+        list(read_logs(path, MADRID))
+    assert read_log(path, replace(MADRID, columns="ignore=home")).readings.height == 2
+
+
 def test_beside_a_home_a_patient_is_an_actor(read):
     log = read(f"home,patient_id,time,sensor\nH1,P1,{DAY} 01:00,watch\nH1,P2,{DAY} 02:00,watch")
     assert (log.home, log.readings["actor"].to_list()) == ("H1", ["P1", "P2"])
