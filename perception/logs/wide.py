@@ -58,6 +58,13 @@ def read_wide(rows: pl.DataFrame, header: Header, log: Log, options: Options, fi
     rows = timed(rows, log, options, file)
     if "room" in varying and not header.told:
         _refuse_whereabouts(rows, header, file)
+    if "type" in varying and not header.told:
+        name = header.cells[header.columns["type"][0]]
+        message = (
+            f"the column {name} may say what kind of row it is, or what kind its sensors are. "
+            f"Give --columns 'ignore={name}' for the first, or 'type={name}' for the second."
+        )
+        raise InputError(message, Place(file, header.skipped))
     sensors = {str(index): header.cells[index] for index in header.columns["sensors"]}
     add_readings(log, valued(changes(rows, sensors), log, file))
     if "activity" in rows:

@@ -72,6 +72,14 @@ def test_unclear_names_of_homes_are_asked_about(write, first, second, words):
     assert read_log(path, replace(MADRID, columns="ignore=home")).readings.height == 2
 
 
+def test_the_type_of_a_wide_table_s_rows_is_asked_about(read):
+    table = f"time,type,bed,fridge\n{DAY} 01:00,event,on,off\n{DAY} 02:00,periodic,on,off\n{DAY} 03:00,event,off,on"
+    with pytest.raises(InputError, match=r"ignore=type.*type=type"):
+        read(table)
+    assert set(read(table, columns="ignore=type").readings["source"]) == {"bed", "fridge"}
+    assert read(table, columns="type=type").readings["source"].n_unique() == 4
+
+
 def test_beside_a_home_a_patient_is_an_actor(read):
     log = read(f"home,patient_id,time,sensor\nH1,P1,{DAY} 01:00,watch\nH1,P2,{DAY} 02:00,watch")
     assert (log.home, log.readings["actor"].to_list()) == ("H1", ["P1", "P2"])
