@@ -6,7 +6,7 @@ from contextlib import suppress
 import polars as pl
 
 from kb.data.storage.store import LIVE, Entry, Store
-from kb.support.files import inside, write_whole
+from kb.support.files import inside
 from perception.live.readings import Reading
 from reasoning import spans
 
@@ -84,5 +84,4 @@ class Gaps:
         return entry.format == LIVE and _source(entry.path) == self._source
 
     def _save(self) -> None:
-        with self._store.locked():  # A commit sweeps half-written files away.
-            write_whole(self._path, json.dumps(self._by_source))
+        self._store.save_json(self._path, self._by_source)

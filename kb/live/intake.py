@@ -2,8 +2,9 @@
 
 from collections import Counter
 
+from kb.data.storage.parts import TIME
 from kb.data.storage.store import Store
-from kb.live.past import TIME, between
+from kb.live.past import between
 from kb.live.view import View
 from kb.ontology.logged_names import folded
 from perception.live.readings import Key, Reading

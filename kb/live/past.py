@@ -8,12 +8,12 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
+from kb.data.storage.parts import TIME
 from kb.data.storage.store import Entry, Store
 from reasoning import spans
 
 SLICE = 50_000  # Readings.
 LONGEST = 15 * spans.DAY  # Of a slice, since each window takes memory too.
-TIME = pl.col("time").to_physical()
 
 
 def between(store: Store, entries: Sequence[Entry], first: int, last: int) -> pl.DataFrame:

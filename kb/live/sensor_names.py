@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from kb.live.watcher import Watcher
 from kb.ontology.logged_names import folded
-from kb.support.files import inside, write_whole
+from kb.support.files import inside
 from perception.live.sensor_names import SensorNames
 
 
@@ -17,8 +17,7 @@ def kept_names(watcher: Watcher) -> SensorNames:
         return folded(name) in watcher.view.values
 
     def save() -> None:
-        with watcher.store.locked():  # A commit sweeps half-written files away.
-            write_whole(path, json.dumps(given))
+        watcher.store.save_json(path, given)
 
     given: dict[str, str] = {}
     with suppress(OSError, ValueError, TypeError, AttributeError):

@@ -8,7 +8,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from kb.data.storage.store import LIVE, Store
-from kb.support.files import inside, write_whole
+from kb.support.files import inside
 from perception.live.subscription import Session
 
 
@@ -36,8 +36,7 @@ class KeptSession:
         return Session(path_name(self._store.root, home), list(dict.fromkeys(topics)))
 
     def save(self) -> None:
-        with self._store.locked():  # A commit sweeps half-written files away.
-            write_whole(self._path, json.dumps({"root": str(self._root), **asdict(self.session)}))
+        self._store.save_json(self._path, {"root": str(self._root), **asdict(self.session)})
 
 
 def _new_name() -> str:

@@ -17,7 +17,7 @@ from kb.live.knowledge import LoadedKnowledge
 from kb.live.results import Result
 from kb.live.view import View
 from kb.support.days import days_between
-from kb.support.files import fingerprint, inside, write_whole
+from kb.support.files import fingerprint, inside
 from kb.support.times import local, micros
 from perception.errors import InputError
 from perception.live.readings import Gap, Group, Reading, Refused
@@ -102,8 +102,7 @@ class Watcher:
 
     def _remember(self) -> None:
         """Saves how far results have been called final, for the next run."""
-        with self.store.locked():  # A commit sweeps half-written files away.
-            write_whole(self._spoken_path, json.dumps(self.spoken))
+        self.store.save_json(self._spoken_path, self.spoken)
 
     def _taken(self, group: Group, now: int) -> Iterator[Result]:
         read_in = self.zone
@@ -236,7 +235,7 @@ class Watcher:
             self._forgotten = [record for record in manifest.forgotten if record.home == self.home]
             self._barred = self.store.barred(manifest, self.home, self.origin, self.zone)
             self._committed = self._last_commit()
-        self._forgotten_time: list[list[int]] = [*self._barred.with_offset.tolist(), *self._barred.wall_clock.tolist()]
+        self._forgotten_time = self._barred.every_span
 
     def _last_commit(self) -> tuple[int, int] | None:
         with suppress(OSError):

@@ -18,12 +18,11 @@ from kb.data.intake.contradictions import (
 from kb.data.intake.home_choice import check_same_home
 from kb.data.intake.staging import Source
 from kb.data.storage.forgotten import Barred, Forgotten, path_digests
-from kb.data.storage.parts import identified, identity
+from kb.data.storage.parts import TIME, identified, identity
 from kb.data.storage.store import LIVE, Entry, Kind, Manifest, Store
 from perception.errors import InputError, Place
 from reasoning.spans import SECOND
 
-TIME = pl.col("time").to_physical()
 UNDONE = "this file had been forgotten, and is back because it was named alone and has not grown"
 KINDS: tuple[Kind, ...] = ("readings", "labels")
 
@@ -150,7 +149,7 @@ class Admission:
             return recordings_mark(entry) in records[0].marks
         barred = Barred.by(records, self._zone)
         first, last = entry.extent
-        return any(start <= first and last < end for start, end in (*barred.with_offset, *barred.wall_clock))
+        return any(start <= first and last < end for start, end in barred.every_span)
 
     def _join(self, entry: Entry, versions: list[Entry], origin: Origin) -> int:
         """The number of the entry's rows that were there already, once it is checked and added."""

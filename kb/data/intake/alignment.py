@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from kb.data.storage.manifest import Entry
-from kb.data.storage.parts import identity
+from kb.data.storage.parts import TIME, identity
 from perception.logs.names import unspaced
 from reasoning.spans import SECOND
 
-TIME = pl.col("time").to_physical()
 FEWEST_MATCHES = 3
 
 

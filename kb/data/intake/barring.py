@@ -12,7 +12,7 @@ from uuid import uuid4
 import polars as pl
 
 from kb.data.storage.forgotten import Barred, Forgotten, digest, marks, path_digests
-from kb.data.storage.parts import Content
+from kb.data.storage.parts import TIME, Content
 from kb.data.storage.store import Entry, Manifest, Store
 from kb.data.storage.wall_clock import WALL_CLOCK
 from kb.support.times import micros
@@ -77,7 +77,7 @@ def barring(store: Store, manifest: Manifest, entry: Entry, zone: str, new_to_ho
 
 def rows_within(content: Content, time: Sequence[int]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The readings and the labels that start in this span."""
-    within = pl.col("time").to_physical().is_between(time[0], time[1], closed="left")
+    within = TIME.is_between(time[0], time[1], closed="left")
     return content.readings.filter(within), content.labels.filter(within)
 
 
@@ -96,12 +96,12 @@ def whole_time(entry: Entry) -> list[int]:
 def reaches(entry: Entry, barred: Barred) -> bool:
     """Whether any of the barred time lies in the entry's."""
     first, last = whole_time(entry)
-    return any(start < last and first < end for start, end in (*barred.with_offset, *barred.wall_clock))
+    return any(start < last and first < end for start, end in barred.every_span)
 
 
 def without(store: Store, entry: Entry, barred: Barred) -> Rest:
     """The entry without that time. Its parts are written, and not yet committed."""
-    every_span = spans.united([*barred.with_offset, *barred.wall_clock])
+    every_span = spans.united(barred.every_span)
     if not len(every_span):
         return Rest(entry)
     unusable = store.rows([entry], "refused").drop("file")

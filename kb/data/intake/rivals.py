@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from kb.data.storage.parts import TIME
 from kb.data.storage.store import Entry
 from reasoning import spans
 
 PAUSE = 20 * spans.HOUR  # A log does not speak of a longer pause, so one of weekdays and one of weekends can be joined.
-TIME = pl.col("time").to_physical()
 SAID = ["time", "source", "actor", "word", "number"]
 
 

@@ -62,6 +62,11 @@ class Barred:
             spans.united([record.span(zone, True) for record in records]),
         )
 
+    @property
+    def every_span(self) -> list[list[int]]:
+        """The spans for rows with an offset, and those for rows without. They may overlap."""
+        return [*self.with_offset.tolist(), *self.wall_clock.tolist()]
+
     def holds(self, time: int, wall_clock: bool) -> bool:
         return any(start <= time < end for start, end in (self.wall_clock if wall_clock else self.with_offset))
 

@@ -17,6 +17,7 @@ SCHEMAS: dict[Kind, pl.Schema] = {
     # Readings and labels at a time that the zone's clocks skipped. They have that time as if it were UTC.
     "skipped": pl.Schema({**READINGS, **LABELS}),
 }
+TIME = pl.col("time").to_physical()  # In microseconds since 1970.
 LARGE = 2**24  # Bytes on disk: about two million readings.
 
 

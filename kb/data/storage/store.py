@@ -149,6 +149,11 @@ class Store:
         except Timeout:
             raise InputError("another kb command is using this workspace. Try again when it ends.") from None
 
+    def save_json(self, path: Path, content: object) -> None:
+        """Writes a file into the store's folder, under the lock, since a commit sweeps half-written files away."""
+        with self.locked():
+            write_whole(path, json.dumps(content))
+
     def _read_manifest(self) -> Manifest:
         if not self._manifest.exists():
             return Manifest()
